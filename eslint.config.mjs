@@ -1,0 +1,27 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import tseslint from "typescript-eslint";
+
+/** Keeps the layers of docs/architecture.md apart. */
+const forbid = (files, ...group) => ({
+  files,
+  rules: { "no-restricted-imports": ["error", { patterns: [{ group }] }] },
+});
+
+export default defineConfig(
+  js.configs.recommended,
+  {
+    files: ["**/*.ts"],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+    },
+  },
+  forbid(["config/**"], "**/plan/**", "**/components/**", "**/cli/**", "**/sandbox/**"),
+  forbid(["plan/**"], "@pulumi/*", "**/components/**", "**/cli/**", "**/sandbox/**"),
+  forbid(["components/**", "index.ts"], "**/cli/**", "**/sandbox/**"),
+  forbid(["cli/**"], "**/sandbox/**"),
+  forbid(["sandbox/**"], "**/components/**"),
+);
