@@ -1,0 +1,2 @@
+export type * from "./controls";
+export type * from "./types";
