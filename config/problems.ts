@@ -1,0 +1,50 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** One thing wrong with a stack's config. */
+export interface Problem {
+  /** The dotted path below the project's namespace, such as `controlPlane.count`. */
+  readonly key: string;
+  readonly value: unknown;
+  /** What is wrong and how to mend it. Follows "KEY is VALUE, ". */
+  readonly fix: string;
+}
+
+/** A `value` that is there but must not be shown. */
+export const HIDDEN = Symbol("hidden");
+
+// Whole sections, since a mistyped key in one of them may hold a secret too.
+const SECRET_KEY = /^(secrets|backups|hcloud:token)|(accessKey|secretKey|privateKey)$/i;
+
+function show({ key, value }: Problem): string {
+  if (value === undefined) return "not set";
+  if (value === HIDDEN) return "set";
+  if (SECRET_KEY.test(key)) return "[secret]";
+  const text = JSON.stringify(value, (name, inner: unknown) => (SECRET_KEY.test(name) ? "[secret]" : inner));
+  if (text.includes("PRIVATE KEY")) return "a private key";
+  return text.length > 100 ? `${text.slice(0, 97)}...` : text;
+}
+
+export function describeProblem(problem: Problem): string {
+  return `${problem.key} is ${show(problem)}, ${problem.fix}`;
+}
+
+export class ConfigError extends Error {
+  constructor(readonly problems: readonly Problem[]) {
+    const count = problems.length === 1 ? "1 problem" : `${problems.length} problems`;
+    const lines = problems.map((problem) => `  - ${describeProblem(problem)}`);
+    super([`The stack's config has ${count}; nothing was changed.`, ...lines].join("\n"));
+  }
+}
+
+export function refuse(problems: readonly Problem[]): void {
+  if (problems.length > 0) throw new ConfigError(problems);
+}
+
+/** The nearest of `known` if `word` looks like a slip for it, else all of them. */
+export function suggest(word: string, known: readonly string[]): string {
+  const lower = known.map((name) => name.toLowerCase());
+  const typed = word.toLowerCase();
+  const nearest = lower.find((name) => name.startsWith(typed) || typed.startsWith(name)) ?? closest(typed, lower);
+  const near = distance(typed, nearest) <= Math.max(2, Math.max(nearest.length, typed.length) / 2);
+  return near ? `did you mean ${known[lower.indexOf(nearest)] ?? nearest}?` : `use one of ${known.join(", ")}`;
+}

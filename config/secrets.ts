@@ -1,0 +1,46 @@
+import { generation } from "./fleet";
+import { defaulted, eachOf, Refusal, scalar } from "./values";
+
+/** The keys of ClawManager's own Secret. The user may supply any of them. */
+export const SUPPLIABLE_SECRETS = [
+  "mysql-root-password",
+  "mysql-password",
+  "jwt-secret",
+  "runtime-agent-control-token",
+  "runtime-agent-report-token",
+  "openclaw-gateway-token",
+  "minio-root-user",
+  "minio-root-password",
+  "minio-access-key",
+  "minio-secret-key",
+] as const;
+
+export const SECRET_NAMES = [
+  ...SUPPLIABLE_SECRETS,
+  "platform-redis-password",
+  "team-redis-password",
+  "admin-password",
+] as const;
+export type SecretName = (typeof SECRET_NAMES)[number];
+
+export const isAccountName = (name: SecretName): boolean => name === "minio-root-user" || name === "minio-access-key";
+
+const PUBLISHED_DEFAULT = /^(change-me.*|minioadmin\d*|root123|clawreef123|admin123)$/i;
+
+/** Visible ASCII and spaces: every consumer, from SQL to HTTP headers, can carry those. */
+export function credential(minLength: number) {
+  return scalar(`but must be ${minLength} to 128 ASCII characters on one line`, (text) => {
+    if (PUBLISHED_DEFAULT.test(text)) return new Refusal("a published default; remove it to have one generated");
+    return /^[ -~]{1,128}$/.test(text) && text.length >= minLength ? text : undefined;
+  });
+}
+
+const accountName = credential(3).refine((name) => /^\w[\w.@-]*$/.test(name), {
+  error: "but an account name may hold only letters, digits and _.@-",
+});
+
+export const secrets = defaulted(
+  eachOf(SUPPLIABLE_SECRETS, (name) => (isAccountName(name) ? accountName : credential(12)).optional()),
+);
+
+export const secretGenerations = defaulted(eachOf(SECRET_NAMES, () => generation));
