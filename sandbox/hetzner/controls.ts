@@ -19,7 +19,10 @@ export interface Events {
 /** How many of each a project may hold. */
 export type Quotas = Record<Exclude<keyof Project, "zones" | "rrsets">, number>;
 
-/** Milliseconds that an action takes, by its command (`create_server`, `attach_to_network`, ...) or `default`. */
+/**
+ * Milliseconds that an action takes, by its command (`create_server`, `attach_to_network`, ...) or `default`, which
+ * is 2. With 0 it has ended by the time of the reply, so that clients never poll and nothing is ever `locked`.
+ */
 export type Delays = Record<string, number>;
 
 export interface Options {

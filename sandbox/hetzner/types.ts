@@ -101,7 +101,7 @@ export interface Owned {
 }
 
 export interface Server extends Owned {
-  status: "initializing" | "starting" | "running" | "stopping" | "off" | "deleting" | "rebuilding";
+  status: "initializing" | "running" | "off";
   server_type: ServerType;
   location: Location;
   image: Image;

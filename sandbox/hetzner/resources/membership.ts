@@ -1,0 +1,95 @@
+import { z } from "zod";
+import type { Steps } from "../actions";
+import type { Cloud } from "../cloud";
+import { ApiError, invalid, parse } from "../errors";
+import { isIn } from "../links";
+import { firstHost, freeHost, isHost } from "../ranges";
+import type { LoadBalancer, Location, Network, Server } from "../types";
+
+const MAX_MEMBERS = 100;
+
+export const attachment = z.object({ network: z.int(), ip: z.ipv4().optional(), ip_range: z.cidrv4().optional() });
+export const aliasIps = z.array(z.ipv4()).max(5);
+
+export interface Member {
+  type: "server" | "load_balancer";
+  id: number;
+  ip: string;
+  alias_ips: string[];
+}
+
+export function membersOf(cloud: Cloud, network: Network): Member[] {
+  const of = (type: Member["type"], { id, private_net }: Server | LoadBalancer) =>
+    private_net
+      .filter((net) => net.network === network.id)
+      .map((net) => ({ type, id, ip: net.ip, alias_ips: "alias_ips" in net ? (net.alias_ips as string[]) : [] }));
+  return [
+    ...cloud.all("servers").flatMap((server) => of("server", server)),
+    ...cloud.all("loadBalancers").flatMap((balancer) => of("load_balancer", balancer)),
+  ];
+}
+
+const joiningTo = (cloud: Cloud, { id }: Network) => [...cloud.joining].filter(({ network }) => network === id);
+
+function usedAddresses(cloud: Cloud, network: Network): Set<string> {
+  return new Set([
+    firstHost(network.ip_range),
+    "172.31.1.1",
+    ...membersOf(cloud, network).flatMap(({ ip, alias_ips }) => [ip, ...alias_ips]),
+    ...joiningTo(cloud, network).map(({ ip }) => ip),
+  ]);
+}
+
+export function requireFree(cloud: Cloud, network: Network, ip: string): void {
+  if (!usedAddresses(cloud, network).has(ip) && network.subnets.some(({ ip_range }) => isHost(ip_range, ip))) return;
+  throw new ApiError("ip_not_available", `${ip} is taken or in no subnet`);
+}
+
+/** The address that a new member gets: the one it asks for, or the lowest free one of its subnet or the last. */
+export function chooseAddress(cloud: Cloud, location: Location, wanted: z.infer<typeof attachment>): string {
+  const network = cloud.referenced("networks", wanted.network);
+  if (membersOf(cloud, network).length + joiningTo(cloud, network).length >= MAX_MEMBERS) {
+    throw new ApiError("resource_limit_exceeded", `a network takes ${MAX_MEMBERS} members`);
+  }
+  const ranges = network.subnets
+    .filter(({ type, network_zone }) => type !== "vswitch" && network_zone === location.network_zone)
+    .map(({ ip_range }) => ip_range)
+    .filter((range) => range === (wanted.ip_range ?? range));
+
+  const { ip } = wanted;
+  if (ip && ranges.length > 0) {
+    requireFree(cloud, network, ip);
+    if (!ranges.some((range) => isHost(range, ip))) throw invalid("ip", "is outside ip_range");
+    return ip;
+  }
+  const used = usedAddresses(cloud, network);
+  const free = ranges.map((range) => freeHost(range, used)).findLast(Boolean);
+  if (!free) throw new ApiError("no_subnet_available", `no subnet in ${location.network_zone} has a free address`);
+  return free;
+}
+
+/** Holds the address while the action runs, then calls `join`, unless the network has gone meanwhile. */
+export function joinSteps(cloud: Cloud, network: number, ip: string, join: () => void): Steps {
+  const promise = { network, ip };
+  return {
+    start: () => cloud.joining.add(promise),
+    finish() {
+      cloud.joining.delete(promise);
+      if (cloud.project.networks.has(network)) join();
+    },
+  };
+}
+
+export function leave(cloud: Cloud, member: Server | LoadBalancer, network: number): void {
+  const index = member.private_net.findIndex((net) => net.network === network);
+  if (index < 0) return;
+  member.private_net.splice(index, 1);
+  if ("server_type" in member) cloud.announce("server.detached", member);
+}
+
+export function detachSteps(cloud: Cloud, member: Server | LoadBalancer, body: unknown): Steps {
+  const { network } = parse(z.object({ network: z.int() }), body);
+  if (isIn(member, network)) return { finish: () => leave(cloud, member, network) };
+  const type = "server_type" in member ? "server" : "load_balancer";
+  throw new ApiError(`${type}_not_attached_to_network`, `${member.name} is not in network ${network}`);
+}

@@ -1,0 +1,97 @@
+import { z } from "zod";
+import type { Cloud } from "../cloud";
+import { ApiError, invalid, parse } from "../errors";
+import { isIn } from "../links";
+import { overlap } from "../ranges";
+import { idOrName, named, type Resource } from "../routes";
+import type { Server } from "../types";
+import { aliasIps, attachment, chooseAddress, detachSteps, joinSteps, requireFree } from "./membership";
+import { groupWithRoom } from "./placement-groups";
+import { imageFor, requireInStock, userData } from "./server-offers";
+import { powerActions, requireOff, start, stop } from "./server-power";
+
+export const MAX_NETWORKS = 3;
+
+export function privateNet(server: number, network: number, ip: string, alias_ips: string[] = []) {
+  const bytes = [0x86, 0, network, server >> 16, server >> 8, server];
+  const mac_address = bytes.map((byte) => (byte & 255).toString(16).padStart(2, "0")).join(":");
+  return { network, ip, alias_ips, mac_address };
+}
+
+export function serverActions(cloud: Cloud): Resource<Server>["actions"] {
+  return {
+    ...powerActions(cloud),
+    attach_to_network(server, body) {
+      const input = parse(attachment.extend({ alias_ips: aliasIps.default([]) }), body);
+      const network = cloud.referenced("networks", input.network);
+      if (isIn(server, network.id)) throw new ApiError("server_already_attached", "the server is already attached");
+      if (server.private_net.length >= MAX_NETWORKS) {
+        throw new ApiError("resource_limit_exceeded", `a server joins at most ${MAX_NETWORKS} networks`);
+      }
+      if (cloud.all("networks").some(({ id, ip_range }) => isIn(server, id) && overlap(ip_range, network.ip_range))) {
+        throw new ApiError("networks_overlap", "the server is in a network with an overlapping range");
+      }
+      for (const alias of input.alias_ips) requireFree(cloud, network, alias);
+      const ip = chooseAddress(cloud, server.location, input);
+      return joinSteps(cloud, network.id, ip, () => {
+        server.private_net.push(privateNet(server.id, network.id, ip, input.alias_ips));
+        cloud.announce("server.attached", server);
+      });
+    },
+    detach_from_network: (server, body) => detachSteps(cloud, server, body),
+    change_alias_ips(server, body) {
+      const { network, alias_ips } = parse(z.object({ network: z.int(), alias_ips: aliasIps }), body);
+      const net = server.private_net.find((one) => one.network === network);
+      if (!net) throw invalid("network", "the server is not in it");
+      const added = alias_ips.filter((ip) => !net.alias_ips.includes(ip));
+      for (const ip of added) requireFree(cloud, cloud.referenced("networks", network), ip);
+      return { start: () => (net.alias_ips = alias_ips) };
+    },
+    change_type(server, body) {
+      const input = parse(z.object({ server_type: idOrName, upgrade_disk: z.boolean() }), body);
+      const type = named(cloud.serverTypes, input.server_type, "server_type");
+      requireOff(server);
+      if (type.architecture !== server.server_type.architecture || type.disk < server.primary_disk_size) {
+        throw new ApiError("invalid_server_type", `${type.name} has another architecture or too small a disk`);
+      }
+      requireInStock(type, server.location);
+      return {
+        finish() {
+          server.server_type = type;
+          if (input.upgrade_disk) server.primary_disk_size = type.disk;
+          start(cloud, server);
+        },
+      };
+    },
+    rebuild(server, body) {
+      const input = parse(z.object({ image: idOrName, user_data: userData.optional() }), body);
+      if (server.protection.rebuild) throw new ApiError("protected", `${server.name} is protected from rebuilding`);
+      const image = imageFor(server.server_type, input.image);
+      return {
+        start: () => stop(cloud, server),
+        finish() {
+          server.image = image;
+          server.user_data = input.user_data ?? server.user_data;
+          cloud.announce("server.rebuilt", server);
+          start(cloud, server);
+        },
+      };
+    },
+    change_protection(server, body) {
+      const wanted = {
+        ...server.protection,
+        ...parse(z.object({ delete: z.boolean(), rebuild: z.boolean() }).partial(), body),
+      };
+      if (wanted.delete !== wanted.rebuild) throw invalid("rebuild", "must equal delete");
+      return { finish: () => (server.protection = wanted) };
+    },
+    enable_backup: (server) => ({ finish: () => (server.backup_window = "22-02") }),
+    disable_backup: (server) => ({ finish: () => (server.backup_window = null) }),
+    add_to_placement_group(server, body) {
+      const group = groupWithRoom(cloud, parse(z.object({ placement_group: z.int() }), body).placement_group);
+      requireOff(server);
+      return { start: () => (server.placement_group = group) };
+    },
+    remove_from_placement_group: (server) => ({ finish: () => (server.placement_group = null) }),
+  };
+}

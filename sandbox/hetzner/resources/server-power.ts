@@ -1,0 +1,33 @@
+import type { Steps } from "../actions";
+import type { Cloud } from "../cloud";
+import { ApiError, invalid } from "../errors";
+import { isPublic } from "../links";
+import type { Server } from "../types";
+
+export const noInterface = () => invalid("public_net", "a server cannot start with no public or private network");
+
+export function requireOff(server: Server): void {
+  if (server.status !== "off") throw new ApiError("server_not_stopped", `server ${server.name} must be off`);
+}
+
+export function start(cloud: Cloud, server: Server): void {
+  if (server.status === "running") return;
+  server.status = "running";
+  cloud.announce("server.started", server);
+}
+
+export function stop(cloud: Cloud, server: Server): void {
+  if (server.status !== "running") return;
+  server.status = "off";
+  cloud.announce("server.stopped", server);
+}
+
+export function powerActions(cloud: Cloud): Record<string, (server: Server) => Steps> {
+  const poweroff = (server: Server) => ({ finish: () => stop(cloud, server) });
+  const poweron = (server: Server) => {
+    if (!isPublic(server) && server.private_net.length === 0) throw noInterface();
+    return { finish: () => start(cloud, server) };
+  };
+  const reset = (server: Server) => ({ start: () => stop(cloud, server), ...poweron(server) });
+  return { poweron, poweroff, shutdown: poweroff, reset, reboot: reset };
+}
