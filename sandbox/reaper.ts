@@ -5,7 +5,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
-import type { Socket } from "node:net";
+import type { Writable } from "node:stream";
 
 const MARK = `CLAWFLEET_OWNER_${randomBytes(8).toString("hex")}`;
 
@@ -21,10 +21,10 @@ rm -rf -- "$@"
 `;
 
 const directories = new Set<string>();
-let watchdog: Socket | undefined;
+let watchdog: Writable | undefined;
 let families = 0;
 
-function watch(): Socket {
+function watch(): Writable {
   if (watchdog) return watchdog;
   const child = spawn("/bin/sh", ["-c", WATCHDOG, "clawfleet-watchdog", MARK], {
     detached: true,
@@ -33,7 +33,7 @@ function watch(): Socket {
     stdio: ["pipe", "ignore", "ignore"],
   });
   child.unref();
-  watchdog = (child.stdin as Socket).unref().on("error", () => undefined);
+  watchdog = child.stdin.on("error", () => undefined);
   process.on("exit", () => {
     killMarked(`${MARK}=`);
     for (const dir of directories) removeDirectory(dir);

@@ -1,0 +1,28 @@
+import { accessSync, constants, statSync } from "node:fs";
+import path from "node:path";
+
+export const CHECKOUT = path.resolve(__dirname, "..");
+
+/** Resolves a path that the user gave. npm runs scripts in the checkout, but records where it was called. */
+export const userPath = (file: string): string => path.resolve(process.env.INIT_CWD ?? ".", file);
+
+/** An environment variable, with an empty one counted as unset. */
+export function setting(name: string): string | undefined {
+  const value = process.env[name];
+  return value === "" ? undefined : value;
+}
+
+export function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export const findOnPath = (name: string): string | undefined =>
+  (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .map((dir) => path.resolve(dir, name))
+    .find(isExecutable);
