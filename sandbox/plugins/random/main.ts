@@ -1,0 +1,4 @@
+import { serve } from "../serve";
+import { randomProvider } from "./provider";
+
+serve(randomProvider);

@@ -1,0 +1,4 @@
+import { serve } from "../serve";
+import { tlsProvider } from "./provider";
+
+serve(tlsProvider);
