@@ -1,0 +1,145 @@
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { startClusters } from "./cluster";
+import { placesIn, sandboxEnvironment } from "./environment";
+import { type Hetzner, type Options as HetznerOptions, startHetzner } from "./hetzner";
+import { type Log, logToStderr, SandboxError } from "./log";
+import { longhornEnvironment } from "./longhorn-source";
+import { newCipher } from "./passphrase";
+import { CHECKOUT } from "./paths";
+import { installPlugins, userPlugins } from "./plugins/install";
+import { capture, type Output } from "./process";
+import { mirrorProject } from "./project";
+import { removeOnExit } from "./reaper";
+import { readStackFile, sandboxCopy, type StackFile } from "./stack-file";
+import { acquireTools } from "./tools";
+
+export interface SandboxOptions {
+  /** The checkout's Pulumi.dev.yaml by default. */
+  stackFile?: string;
+  /** The Pulumi project to run; this checkout by default. */
+  project?: string;
+  hetzner?: HetznerOptions;
+  log?: Log;
+}
+
+export interface RunOptions {
+  /** Added to the sandbox's environment; `undefined` removes a variable. */
+  env?: NodeJS.ProcessEnv;
+  /** Aborting kills the command and its descendants at once, as a power cut would. */
+  signal?: AbortSignal;
+  onOutput?: (text: string) => void;
+}
+
+export interface Sandbox {
+  /** The project directory, which holds the stack files' copies. */
+  dir: string;
+  /** Holds `pulumi` and `kubectl`, and leads the PATH of `env`. */
+  binDir: string;
+  env: NodeJS.ProcessEnv;
+  /** The selected stack. */
+  stack: string;
+  hetzner: Hetzner;
+  cluster: Awaited<ReturnType<typeof startClusters>>;
+  run(command: string, args: readonly string[], options?: RunOptions): Promise<Output>;
+  /** Adds a stack in the same Hetzner project without selecting it, and returns its name. */
+  addStack(file: string): Promise<string>;
+  stop(): Promise<void>;
+}
+
+type Cleanup = () => unknown;
+
+/** Starts an empty simulated Hetzner project, with a stack that is ready for `pulumi up`. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const cleanups: Cleanup[] = [];
+  let stopped: Promise<void> | undefined;
+  const stop = () => (stopped ??= unwind(cleanups));
+  try {
+    return { ...(await assemble(options, (cleanup) => cleanups.push(cleanup))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Runs the cleanups, last first, even if one fails. */
+async function unwind(cleanups: Cleanup[]): Promise<void> {
+  try {
+    await cleanups.pop()?.();
+  } finally {
+    if (cleanups.length > 0) await unwind(cleanups);
+  }
+}
+
+async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => void): Promise<Omit<Sandbox, "stop">> {
+  const { log = logToStderr, project = CHECKOUT } = options;
+  // The user's mistakes come to light before any long install.
+  const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"));
+  const plugins = userPlugins();
+  const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log), newCipher()]);
+
+  const places = placesIn(realpathSync(mkdtempSync(path.join(tmpdir(), "clawfleet-"))));
+  defer(removeOnExit(places.root));
+  const clusterDir = path.join(places.root, "clusters");
+  for (const dir of [places.state, places.bin, clusterDir]) mkdirSync(dir);
+  mirrorProject(project, places.project);
+  symlinkSync(engine.cli, path.join(places.bin, "pulumi"));
+  symlinkSync(path.join(binDir, "kubectl"), path.join(places.bin, "kubectl"));
+  log(engine.description);
+  log(`Plugins, ${installPlugins(places.pulumiHome, engine.plugins, plugins)}`);
+  const longhorn = await longhornEnvironment(firstStack, places.root, log);
+
+  const hetzner = await startHetzner(options.hetzner);
+  defer(() => hetzner.stop());
+  const cluster = await startClusters({ hetzner, binDir, dir: clusterDir });
+  defer(() => cluster.stop());
+
+  const { endpoint, token } = hetzner;
+  const access = { endpoint, token, passphrase: cipher.passphrase, kubeconfig: cluster.kubeconfigPath };
+  const env = { ...sandboxEnvironment(process.env, places, access), ...longhorn };
+
+  const running = new Map<AbortController, Promise<Output>>();
+  defer(() => {
+    for (const abort of running.keys()) abort.abort();
+    return Promise.allSettled(running.values());
+  });
+  const run: Sandbox["run"] = (command, args, { env: extra, signal, onOutput } = {}) => {
+    // Not AbortSignal.any: on Node 20 it lets a timeout signal be collected before it fires.
+    const abort = new AbortController();
+    if (signal?.aborted) abort.abort();
+    signal?.addEventListener("abort", () => abort.abort());
+    const result = capture(command, args, {
+      cwd: places.project,
+      env: { ...env, ...extra },
+      signal: abort.signal,
+      onOutput,
+    });
+    running.set(abort, result);
+    return result.finally(() => running.delete(abort));
+  };
+
+  const initStack = async (stack: StackFile, ...flags: string[]) => {
+    const fileOf = (name: string) => path.join(places.project, `Pulumi.${name}.yaml`);
+    let name = stack.name;
+    for (let copy = 2; existsSync(fileOf(name)); copy++) name = `${stack.name}-${copy}`;
+
+    const { text, replaced } = sandboxCopy(stack, token, cipher);
+    if (replaced.length > 0) log(`Your secrets cannot be decrypted here, so these are random: ${replaced.join(", ")}`);
+    writeFileSync(fileOf(name), text);
+    const { code, stderr } = await run("pulumi", ["stack", "init", name, "--non-interactive", ...flags]);
+    if (code !== 0) throw new SandboxError(`Pulumi cannot make the stack ${name}: ${stderr.trim()}`);
+    return name;
+  };
+
+  return {
+    dir: places.project,
+    binDir: places.bin,
+    env,
+    stack: await initStack(firstStack),
+    hetzner,
+    cluster,
+    run,
+    addStack: async (file) => initStack(readStackFile(file), "--no-select"),
+  };
+}

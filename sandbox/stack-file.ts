@@ -1,0 +1,94 @@
+// Reads a user's stack file, and makes the copy of it that the sandbox deploys.
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { type Document, isMap, isScalar, parseDocument, Scalar, visit, YAMLMap } from "yaml";
+import { messageOf, SandboxError } from "./log";
+import type { Cipher } from "./passphrase";
+
+/** These would tie the copy to the user's own secrets provider or to Pulumi's service. */
+const FOREIGN_KEYS = ["secretsprovider", "encryptedkey", "encryptionsalt", "environment"];
+/** These could point a provider at something real. */
+const FOREIGN_CONFIG = /^(hcloud:(config:)?(token|endpoint\w*)|kubernetes:.*)$/;
+const QUICK_POLLING = { "hcloud:pollInterval": "50ms", "hcloud:pollFunction": "constant" };
+
+export interface StackFile {
+  name: string;
+  document: Document;
+}
+
+export function stackName(file: string): string {
+  const base = path.basename(file).replace(/\.(ya?ml|json)$/i, "");
+  const name = base.replace(/^Pulumi(\.|$)/, "").replace(/[^\w.-]+/g, "-");
+  return name.replace(/^[.-]+/, "").slice(0, 90) || "sandbox";
+}
+
+function readText(file: string): string {
+  try {
+    const bytes = readFileSync(file);
+    // Windows PowerShell writes UTF-16. The decoder drops either kind of byte order mark.
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  } catch (error) {
+    const reason = (error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : messageOf(error);
+    throw new SandboxError(`Cannot read the stack file ${file}: ${reason}.`);
+  }
+}
+
+const isNull = (value: unknown) => value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
+const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value));
+
+export function readStackFile(file: string): StackFile {
+  const malformed = (reason: string) => new SandboxError(`${file} is not a valid stack file: ${reason}`);
+  // With this schema every scalar stays as it was typed, so that Pulumi alone decides what `0123` or `1.10` is.
+  const document: Document = parseDocument(readText(file).replaceAll("\r\n", "\n"), { schema: "failsafe" });
+  const [error] = document.errors;
+  if (error) throw malformed(error.message.trimEnd());
+  try {
+    document.toJS();
+  } catch (aliasError) {
+    throw malformed(messageOf(aliasError));
+  }
+
+  if (isBlank(document.contents)) document.contents = new YAMLMap();
+  if (!isMap(document.contents)) throw malformed("it must be a mapping with a `config:` key.");
+  const stray = document.contents.items.map(({ key }) => String(key)).find((key) => key.includes(":"));
+  if (stray) throw malformed(`${stray} must be indented under \`config:\`.`);
+  if (isBlank(document.get("config", true))) document.set("config", new YAMLMap());
+  if (!isMap(document.get("config"))) throw malformed("`config:` must be a mapping of keys to values.");
+  return { name: stackName(file), document };
+}
+
+/** One field of a `clawfleet:` object, if it is plain text. Judging the value is left to the program. */
+export function configText({ document }: StackFile, key: string, field: string): string | undefined {
+  const { config } = document.toJS() as { config: Record<string, unknown> };
+  let section = config[`clawfleet:${key}`] ?? config[key];
+  // `pulumi config set` without --path stores an object as JSON text.
+  if (typeof section === "string") section = parseDocument(section).toJS();
+  const value = (section as Record<string, unknown> | null | undefined)?.[field];
+  return typeof value === "string" && !isNull(value) ? value.trim() : undefined;
+}
+
+const quoted = (text: string) => Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
+
+/** The copy's text, and the keys whose secret values had to be made up. */
+export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher): { text: string; replaced: string[] } {
+  const document = stack.document.clone();
+  for (const key of FOREIGN_KEYS) document.delete(key);
+  const config = document.get("config") as YAMLMap;
+  config.items = config.items.filter(({ key }) => !FOREIGN_CONFIG.test(String(key)));
+
+  const replaced: string[] = [];
+  visit(document, {
+    Map(_key, map, ancestors) {
+      if (map.items.length !== 1 || !isScalar(map.get("secure", true))) return;
+      map.set("secure", quoted(cipher.encrypt(randomBytes(16).toString("hex"))));
+      const keys = ancestors.flatMap((node) => ("key" in node ? [String(node.key)] : []));
+      replaced.push(keys.slice(1).join("."));
+    },
+  });
+
+  config.set("hcloud:token", document.createNode({ secure: quoted(cipher.encrypt(token)) }));
+  for (const [key, value] of Object.entries(QUICK_POLLING)) if (!config.has(key)) config.set(key, value);
+  document.set("encryptionsalt", quoted(cipher.salt));
+  return { text: document.toString({ lineWidth: 0 }), replaced };
+}
