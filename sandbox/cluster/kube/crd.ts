@@ -1,11 +1,17 @@
+import type { Kind } from "./kinds";
+
+export function crdName({ apiVersion, plural }: Kind): string {
+  return `${plural}.${apiVersion.replace(/\/.*/, "")}`;
+}
+
 /** The definition of a custom kind that accepts any content. */
-export function looseCrd({ apiVersion, kind, namespaced }: { apiVersion: string; kind: string; namespaced: boolean }) {
-  const [group = "", version = ""] = apiVersion.split("/");
-  const plural = `${kind.toLowerCase()}s`;
+export function looseCrd(custom: Kind) {
+  const { apiVersion, kind, plural, namespaced } = custom;
+  const [group, version] = apiVersion.split("/");
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
+    metadata: { name: crdName(custom) },
     spec: {
       group,
       scope: namespaced ? "Namespaced" : "Cluster",

@@ -2,20 +2,18 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
 import { looseCrd } from "../kube/crd";
+import { driver, longhornKinds, namespace, RecurringJob } from "./kinds";
 
-const namespace = "longhorn-system";
 const priorityClassName = "longhorn-critical";
 const serviceAccountName = "longhorn-service-account";
 const version = "v1.12.0";
 const image = (name: string) => `docker.io/longhornio/${name}:${version}`;
 
-const customKinds = ["BackupTarget", "Node", "RecurringJob", "Replica", "Setting", "Volume"];
-
 const defaultClass = {
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
   metadata: { name: "longhorn", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
-  provisioner: "driver.longhorn.io",
+  provisioner: driver,
   reclaimPolicy: "Delete",
   volumeBindingMode: "Immediate",
   allowVolumeExpansion: true,
@@ -75,7 +73,7 @@ function standInObjects(): object[] {
     configMap("longhorn-default-resource", "default-resource.yaml", ""),
     configMap("longhorn-default-setting", "default-setting.yaml", stringify(settings)),
     configMap("longhorn-storageclass", "storageclass.yaml", stringify(defaultClass)),
-    ...customKinds.map((kind) => looseCrd({ apiVersion: "longhorn.io/v1beta2", kind, namespaced: true })),
+    ...[...longhornKinds, RecurringJob].map(looseCrd),
     service("longhorn-backend", "longhorn-manager", 9500, "manager"),
     service("longhorn-admission-webhook", "longhorn-manager", 9502, "admission-wh"),
     service("longhorn-recovery-backend", "longhorn-manager", 9503, "recov-backend"),

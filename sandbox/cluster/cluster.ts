@@ -1,0 +1,160 @@
+import { nthAddress } from "./addresses";
+import { CertManager, certManagerKinds } from "./cert-manager";
+import { ControlPlane } from "./control-plane";
+import { type Journal, messageOf } from "./journal";
+import { addons } from "./k3s/addons";
+import { loadAuthorities } from "./k3s/authorities";
+import { Etcd } from "./k3s/etcd";
+import { HelmChart, helmController } from "./k3s/helm";
+import { caProblem, type JoinTarget } from "./k3s/join";
+import type { Founding, K3sConfig } from "./k3s/setup";
+import { Controllers } from "./kube/controllers";
+import { ApiConnection, type Credentials } from "./kube/http";
+import { Node, watchedKinds } from "./kube/kinds";
+import { Kube } from "./kube/kube";
+import { leases, memberRemovals, nodes } from "./kubelet/nodes";
+import { pods } from "./kubelet/pods";
+import { longhorn } from "./longhorn";
+import { longhornKinds } from "./longhorn/kinds";
+import { Relay } from "./relay";
+import { Watcher } from "./watcher";
+import type { Host, World } from "./world";
+
+export interface ClusterOptions {
+  /** The name of its Hetzner network. */
+  name: string;
+  binDir: string;
+  dir: string;
+  journal: Journal;
+  imageFails: (image: string) => boolean;
+  /** Its membership or its nodes have changed. */
+  onChange: () => void;
+}
+
+interface Running {
+  admin: Credentials;
+  /** The port of the API as the world sees it, which closes during an outage. */
+  publicPort: number;
+  config: K3sConfig;
+  kube: Kube;
+  watcher: Watcher;
+  certManager: CertManager;
+}
+
+/** One k3s cluster: a real control plane, its simulated members and the controllers that play the rest. */
+export class Cluster {
+  readonly etcd: Etcd;
+  readonly hosts = new Map<string, Host>();
+  running?: Running;
+  /** An outage that a test asked for. */
+  apiForcedDown = false;
+  private readonly names = new Set(["localhost", "127.0.0.1", "::1", "kubernetes", "kubernetes.default"]);
+  private readonly door = new Relay(() => this.apiPort);
+  private readonly controllers = new Controllers(
+    () => this.apiPort !== undefined && this.running?.kube.serves() === true,
+    (error) => this.options.journal.incident("simulator-error", messageOf(error)),
+  );
+  private plane?: ControlPlane;
+  private stopped = false;
+
+  constructor(private readonly options: ClusterOptions) {
+    this.etcd = new Etcd(options.journal);
+  }
+
+  get name(): string {
+    return this.options.name;
+  }
+
+  /** Where the real API server listens, unless the API is down. */
+  get apiPort(): number | undefined {
+    return this.stopped || this.apiForcedDown || !this.etcd.hasQuorum ? undefined : this.running?.admin.port;
+  }
+
+  /** What a joining node finds; undefined while the API is down. */
+  get joinTarget(): JoinTarget | undefined {
+    if (!this.running || this.apiPort === undefined) return undefined;
+    const { config, admin } = this.running;
+    const members = [...this.etcd.members];
+    return { config, serverCa: admin.ca, names: [...this.names], members, nodeNames: [...this.hosts.keys()] };
+  }
+
+  /** Starts the control plane as the founder's k3s would, or throws what that would die of. */
+  async found(founder: Host, { config, tls }: Founding): Promise<void> {
+    const { binDir, dir, journal } = this.options;
+    this.admit(founder);
+    const authorities = await loadAuthorities(tls);
+    const problem = caProblem(config.token, authorities.server.cert);
+    if (problem ?? this.stopped) throw new Error(problem ?? "the server is gone");
+
+    const [podCidr = "", serviceCidr = ""] = [config["cluster-cidr"][0], config["service-cidr"][0]];
+    const clusterDomain = config["cluster-domain"];
+    const service = "kubernetes.default.svc";
+    for (const name of [service, `${service}.${clusterDomain}`, nthAddress(serviceCidr, 1)]) this.names.add(name);
+    const onExit = (message: string) => journal.incident("simulator-error", message);
+    this.plane = new ControlPlane({ binDir, dir, authorities, names: [...this.names], podCidr, clusterDomain, onExit });
+    const admin = await this.plane.start();
+    const publicPort = await this.door.listen("127.0.0.1", 0);
+    if (this.stopped) this.door.close();
+    else this.running = { admin, publicPort, config, ...this.startControllers(admin, config) };
+  }
+
+  admit(host: Host): void {
+    this.hosts.set(host.name, host);
+    if (host.setup.role === "server") {
+      this.etcd.add(host);
+      for (const name of [host.name, host.address, ...host.setup.config["tls-san"]]) this.names.add(name);
+      this.plane?.certify([...this.names]).catch((error: unknown) => {
+        this.options.journal.incident("simulator-error", messageOf(error));
+      });
+    }
+  }
+
+  /** Whether this host's k3s answers on the API's port. */
+  isServedBy(host: Host): boolean {
+    return this.running !== undefined && host.live && this.etcd.members.has(host);
+  }
+
+  /** The host's server was deleted or rebuilt. */
+  lose(host: Host, how: "deleted" | "rebuilt"): void {
+    this.running?.watcher.diskLost(host, how);
+    this.etcd.guardQuorum(`the loss of server ${host.name}`, () => Object.assign(host, { live: false, wiped: true }));
+  }
+
+  /** Takes in a change to its hosts or its outage. */
+  refresh(): void {
+    this.door.review();
+    this.running?.watcher.countDownNodes();
+    this.controllers.wake();
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    this.door.close();
+    this.running?.kube.stop();
+    await this.plane?.stop();
+  }
+
+  private startControllers(admin: Credentials, config: K3sConfig) {
+    const { hosts, etcd, controllers } = this;
+    const { journal, imageFails, onChange } = this.options;
+    const kinds = { builtIn: watchedKinds, custom: [...longhornKinds, ...certManagerKinds, HelmChart] };
+    const kube = new Kube(new ApiConnection(admin), kinds, () => controllers.wake());
+    const world: World = { kube, hosts, imageFails, elapsed: (key, ms) => controllers.elapsed(key, ms) };
+
+    // The watcher goes first, to see a deleted Node's host before it is forgotten.
+    const watcher = new Watcher(kube, hosts, journal);
+    kube.observe(Node, (before, after) => {
+      const host = before && !after ? hosts.get(before.metadata.name) : undefined;
+      if (!host) return;
+      hosts.delete(host.name);
+      etcd.remove(host);
+      onChange();
+    });
+
+    const certManager = new CertManager(world);
+    controllers.add(nodes(world, etcd), leases(world), memberRemovals(world, etcd, onChange), pods(world));
+    controllers.add(addons(world, config), ...longhorn(world), () => certManager.reconcile());
+    if (!config["disable-helm-controller"]) controllers.add(helmController(world));
+    return { kube, watcher, certManager };
+  }
+}

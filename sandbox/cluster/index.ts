@@ -1,0 +1,87 @@
+import type { Cluster } from "./cluster";
+import type { ClusterEvent, Incident } from "./journal";
+import { type ClustersOptions, type Pattern, Simulation } from "./simulation";
+
+export type { ClusterEvent, ClustersOptions, Incident, Pattern };
+
+/** The clusters of one Hetzner project. Where `network` (a name) is left out, the newest cluster is meant. */
+export interface Clusters {
+  /** An administrator's kubeconfig that bypasses the balancers: a context for each network, the newest current. */
+  readonly kubeconfigPath: string;
+  readonly incidents: Incident[];
+  readonly events: ClusterEvent[];
+  /** The address that gateways' firewalls see callers come from. While unset, any rule for the port lets them in. */
+  operatorAddress: string | undefined;
+  /** A server's boot log, which says why it has not registered. Empty if it never started. */
+  console(serverName: string): string;
+  etcdMembers(network?: string): { name: string; live: boolean }[];
+  /** The names of the servers that pass the health check of a balancer's service. */
+  healthyTargets(balancerName: string, listenPort: number): string[];
+  /** Closes every way to the API. Returns a function that brings it back. */
+  takeApiDown(network?: string): () => void;
+  /** Fails the first boot of matching servers, for good. Returns a function that spares later ones. */
+  failBoots(serverName: Pattern): () => void;
+  /** Crashes the containers with a matching image, running ones too. Returns a function that heals them. */
+  failImage(image: Pattern): () => void;
+  /** Has cert-manager issue a Certificate anew. */
+  renewCertificate(namespace: string, name: string, network?: string): void;
+  stop(): Promise<void>;
+}
+
+/** Boots the project's servers from their user data, now and whenever more are created. */
+export function startClusters(options: ClustersOptions): Promise<Clusters> {
+  const simulation = new Simulation(options);
+  const { journal, balancers } = simulation;
+
+  function clusterOn(network?: string): Cluster {
+    const cluster = [...simulation.clusters.values()].findLast(({ name }) => (network ?? name) === name);
+    if (!cluster) throw new Error(network ? `network ${network} has no cluster` : "there is no cluster");
+    return cluster;
+  }
+
+  function inject(patterns: Pattern[], pattern: Pattern): () => void {
+    patterns.push(pattern);
+    simulation.refresh();
+    return () => {
+      if (patterns.includes(pattern)) patterns.splice(patterns.indexOf(pattern), 1);
+      simulation.refresh();
+    };
+  }
+
+  return Promise.resolve({
+    kubeconfigPath: simulation.kubeconfigPath,
+    incidents: journal.incidents,
+    events: journal.events,
+    get operatorAddress() {
+      return balancers.operatorAddress;
+    },
+    set operatorAddress(address) {
+      balancers.operatorAddress = address;
+      simulation.refresh();
+    },
+    console: (serverName) => simulation.consoles.get(serverName)?.join("\n") ?? "",
+    etcdMembers: (network) => [...clusterOn(network).etcd.members].map(({ name, live }) => ({ name, live })),
+    healthyTargets(balancerName, listenPort) {
+      const balancer = [...options.hetzner.project.loadBalancers.values()].find(({ name }) => name === balancerName);
+      const service = balancer?.services.find(({ listen_port }) => listen_port === listenPort);
+      if (!balancer || !service) throw new Error(`no load balancer ${balancerName} listens on port ${listenPort}`);
+      return balancers.healthyTargets(balancer, service).map(({ server }) => server.name);
+    },
+    takeApiDown(network) {
+      const cluster = clusterOn(network);
+      const force = (down: boolean) => {
+        cluster.apiForcedDown = down;
+        simulation.refresh();
+      };
+      force(true);
+      return () => force(false);
+    },
+    failBoots: (serverName) => inject(simulation.failingBoots, serverName),
+    failImage: (image) => inject(simulation.failingImages, image),
+    renewCertificate(namespace, name, network) {
+      clusterOn(network).running?.certManager.renew(namespace, name);
+      simulation.refresh();
+    },
+    stop: () => simulation.stop(),
+  });
+}

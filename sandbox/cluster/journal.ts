@@ -1,0 +1,53 @@
+export interface Incident {
+  kind:
+    | "split-brain"
+    | "refounded"
+    | "quorum-lost"
+    | "last-replica-deleted"
+    | "deleted-undrained"
+    | "two-nodes-down"
+    | "adopted-object"
+    /** The simulation itself failed: a process exited, or the API server refused a simulated controller. */
+    | "simulator-error";
+  message: string;
+}
+
+export interface ClusterEvent {
+  kind:
+    | "cluster-founded"
+    | "cluster-ended"
+    | "member-added"
+    | "member-removed"
+    | "node-registered"
+    | "node-ready"
+    | "node-not-ready"
+    | "node-cordoned"
+    | "node-uncordoned"
+    | "node-deleted"
+    | "pod-evicted"
+    | "replica-added"
+    | "replica-removed"
+    | "server-deleted"
+    | "server-rebuilt";
+  /** The node or server that it happened to. */
+  name: string;
+  /** The pod or volume, where there is one. */
+  detail?: string;
+}
+
+/** What happened, in order, and what should never have. */
+export class Journal {
+  readonly events: ClusterEvent[] = [];
+  readonly incidents: Incident[] = [];
+
+  event(kind: ClusterEvent["kind"], name: string, detail?: string): void {
+    this.events.push({ kind, name, ...(detail && { detail }) });
+  }
+
+  incident(kind: Incident["kind"], message: string): void {
+    if (this.incidents.some((known) => known.kind === kind && known.message === message)) return;
+    this.incidents.push({ kind, message });
+  }
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

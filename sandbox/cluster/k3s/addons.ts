@@ -1,0 +1,54 @@
+import { type Controller, each } from "../kube/controllers";
+import { Deployment, type Kind, Namespace, Service, StorageClass } from "../kube/kinds";
+import type { Manifest } from "../kube/kube";
+import { workload } from "../kube/objects";
+import type { World } from "../world";
+import type { K3sConfig } from "./setup";
+
+const namespace = "kube-system";
+
+function deployment(name: string, app: string, priorityClassName: string): [Kind, Manifest] {
+  const resources = { requests: { cpu: "100m", memory: "70Mi" } };
+  const pod = {
+    priorityClassName,
+    tolerations: [
+      { key: "CriticalAddonsOnly", operator: "Exists" },
+      { key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" },
+    ],
+    containers: [{ name, image: `sandbox.invalid/${name}`, resources }],
+  };
+  return [Deployment, workload({ name, namespace, labels: { "k8s-app": app }, replicas: 1, pod })];
+}
+
+const dnsService = {
+  metadata: { name: "kube-dns", namespace, labels: { "k8s-app": "kube-dns" } },
+  spec: {
+    selector: { "k8s-app": "kube-dns" },
+    ports: [
+      { name: "dns", port: 53, protocol: "UDP" },
+      { name: "dns-tcp", port: 53, protocol: "TCP" },
+    ],
+  },
+};
+
+const localPath = {
+  metadata: { name: "local-path", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
+  provisioner: "rancher.io/local-path",
+  volumeBindingMode: "WaitForFirstConsumer",
+};
+
+const packaged: Record<string, [Kind, Manifest][]> = {
+  coredns: [deployment("coredns", "kube-dns", "system-cluster-critical"), [Service, dnsService]],
+  "metrics-server": [deployment("metrics-server", "metrics-server", "system-node-critical")],
+  "local-storage": [[StorageClass, localPath]],
+};
+
+/** Deploys k3s's packaged components, once. */
+export function addons({ kube }: World, config: K3sConfig): Controller {
+  let pending = Object.entries(packaged).flatMap(([name, objects]) => (config.disable.includes(name) ? [] : objects));
+  return async () => {
+    if (!kube.get(Namespace, namespace)) return;
+    await each(pending, ([kind, manifest]) => kube.ensure(kind, manifest));
+    pending = [];
+  };
+}

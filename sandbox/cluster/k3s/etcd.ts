@@ -1,0 +1,38 @@
+import type { Journal } from "../journal";
+import type { Host } from "../world";
+
+/** The membership of k3s's embedded etcd. One real etcd holds the data for all of them. */
+export class Etcd {
+  readonly members = new Set<Host>();
+
+  constructor(private readonly journal: Journal) {}
+
+  get hasQuorum(): boolean {
+    return [...this.members].filter((member) => member.live).length > this.members.size / 2;
+  }
+
+  /** Whether any member's disk still exists. */
+  get hasData(): boolean {
+    return [...this.members].some((member) => !member.wiped);
+  }
+
+  add(host: Host): void {
+    this.members.add(host);
+    this.journal.event("member-added", host.name);
+  }
+
+  /** etcd never removes its last member. */
+  remove(host: Host): boolean {
+    if (this.members.size === 1 || !this.members.has(host)) return false;
+    this.guardQuorum(`removing the etcd member ${host.name}`, () => this.members.delete(host));
+    this.journal.event("member-removed", host.name);
+    return true;
+  }
+
+  /** Makes a change, and records it if it costs the quorum. */
+  guardQuorum(cause: string, change: () => void): void {
+    const had = this.hasQuorum;
+    change();
+    if (had && !this.hasQuorum) this.journal.incident("quorum-lost", `${cause} left etcd without a quorum`);
+  }
+}

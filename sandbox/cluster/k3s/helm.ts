@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { certManagerKinds } from "../cert-manager";
+import { type Controller, each } from "../kube/controllers";
+import { looseCrd } from "../kube/crd";
+import { Crd, Deployment, kind, Namespace, type Stored } from "../kube/kinds";
+import { workload } from "../kube/objects";
+import { parseYaml } from "../user-data";
+import type { World } from "../world";
+
+interface Chart {
+  spec?: {
+    chart?: string;
+    version?: string;
+    targetNamespace?: string;
+    createNamespace?: boolean;
+    valuesContent?: string;
+    values?: object;
+    set?: Record<string, unknown>;
+  };
+}
+
+export const HelmChart = kind<Chart>("helm.cattle.io/v1", "HelmChart", "namespaced");
+
+const placement = z.object({
+  tolerations: z.array(z.looseObject({})).optional(),
+  nodeSelector: z.record(z.string(), z.string()).optional(),
+});
+
+const valuesSchema = placement.extend({
+  installCRDs: z.boolean().optional(),
+  crds: z.object({ enabled: z.boolean().optional() }).optional(),
+  webhook: placement.optional(),
+  cainjector: placement.optional(),
+});
+
+/** Installs cert-manager when a HelmChart asks for it. Other charts are left alone. */
+export function helmController(world: World): Controller {
+  const { kube } = world;
+
+  async function install({ metadata, spec = {} }: Stored<Chart>): Promise<void> {
+    const namespace = spec.targetNamespace ?? metadata.namespace ?? "";
+    if (spec.createNamespace) await kube.ensure(Namespace, { metadata: { name: namespace } });
+    if (!kube.get(Namespace, namespace)) return;
+
+    const read = (text: string) => parseYaml(valuesSchema, text, `the values of HelmChart ${metadata.name}`);
+    const values = { ...read(JSON.stringify(spec.values ?? {})), ...read(spec.valuesContent ?? "") };
+    const switches = [values.installCRDs, values.crds?.enabled, spec.set?.installCRDs, spec.set?.["crds.enabled"]];
+    if (switches.map(String).includes("true")) await each(certManagerKinds, (own) => kube.ensure(Crd, looseCrd(own)));
+
+    const components = { controller: values, webhook: values.webhook, cainjector: values.cainjector };
+    await each(Object.entries(components), async ([component, { tolerations, nodeSelector } = {}]) => {
+      const app = component === "controller" ? "cert-manager" : component;
+      const name = component === "controller" ? app : `cert-manager-${component}`;
+      const labels = {
+        app,
+        "app.kubernetes.io/name": app,
+        "app.kubernetes.io/instance": metadata.name,
+        "app.kubernetes.io/component": component,
+      };
+      const image = `quay.io/jetstack/cert-manager-${component}:${spec.version ?? "latest"}`;
+      const pod = { tolerations, nodeSelector, containers: [{ name, image }] };
+      await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));
+    });
+  }
+
+  return async () => {
+    if (world.elapsed("helm-controller", 1000)) await kube.ensure(Crd, looseCrd(HelmChart));
+    const charts = kube.list(HelmChart).filter(({ spec }) => /(^|\/)cert-manager$/.test(spec?.chart ?? ""));
+    await each(
+      charts.filter(({ metadata }) => world.elapsed(`chart ${metadata.uid}`, 1500)),
+      install,
+    );
+  };
+}

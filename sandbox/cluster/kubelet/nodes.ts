@@ -1,0 +1,82 @@
+import type { Etcd } from "../k3s/etcd";
+import { type Controller, each } from "../kube/controllers";
+import { Lease, Namespace, Node, type NodeObject } from "../kube/kinds";
+import { type Condition, truth, withConditions } from "../kube/objects";
+import type { Host, World } from "../world";
+import { memberName, nodeOf } from "./registration";
+
+const leaseNamespace = "kube-node-lease";
+const renewMs = 20_000;
+
+function conditionsOf(host: Host, etcd: Etcd): Condition[] {
+  const pressures = ["MemoryPressure", "DiskPressure", "PIDPressure"];
+  // The node controller would write this itself, but only after a grace period that needs frequent heartbeats.
+  if (!host.live)
+    return [...pressures, "Ready"].map((type) => ({ type, status: "Unknown", reason: "NodeStatusUnknown" }));
+  return [
+    ...pressures.map((type) => ({ type, status: "False" })),
+    ...(host.setup.role === "server" ? [{ type: "EtcdIsVoter", status: truth(etcd.members.has(host)) }] : []),
+    { type: "Ready", status: "True", reason: "KubeletReady" },
+  ];
+}
+
+/** Registers each host once, and keeps its Node's conditions true to its power. */
+export function nodes({ kube, hosts }: World, etcd: Etcd): Controller {
+  const registered = new WeakSet<Host>();
+  return () =>
+    each(hosts.values(), async (host) => {
+      if (host.live && !registered.has(host)) {
+        await kube.ensure(Node, nodeOf(host));
+        registered.add(host);
+      }
+      const node = kube.get(Node, host.name);
+      if (!node) return;
+      const conditions = withConditions(node.status?.conditions, conditionsOf(host, etcd));
+      await kube.setStatus(Node, node, { conditions });
+    });
+}
+
+/** Renews the leases of live nodes. */
+export function leases(world: World): Controller {
+  const { kube, hosts } = world;
+  const renewed = new WeakMap<Host, number>();
+  let round = 0;
+
+  const renew = ({ metadata: { name, uid } }: NodeObject) =>
+    kube.upsert(Lease, {
+      metadata: { name, namespace: leaseNamespace, ownerReferences: [{ apiVersion: "v1", kind: "Node", name, uid }] },
+      spec: {
+        holderIdentity: name,
+        leaseDurationSeconds: 40,
+        renewTime: new Date().toISOString().replace("Z", "000Z"),
+      },
+    });
+
+  return async () => {
+    while (world.elapsed(`leases ${round}`, renewMs)) round++;
+    if (!kube.get(Namespace, leaseNamespace)) return;
+    await each(hosts.values(), async (host) => {
+      const node = kube.get(Node, host.name);
+      if (!node || !host.live || renewed.get(host) === round) return;
+      await renew(node);
+      renewed.set(host, round);
+    });
+  };
+}
+
+/** Removes the etcd member of a Node that is annotated so, and confirms it as k3s does. */
+export function memberRemovals({ kube, hosts }: World, etcd: Etcd, onRemoved: () => void): Controller {
+  return () =>
+    each(kube.list(Node), async (node) => {
+      const host = hosts.get(node.metadata.name);
+      if (host?.setup.role !== "server" || node.metadata.annotations?.["etcd.k3s.cattle.io/remove"] !== "true") return;
+      if (etcd.remove(host)) onRemoved();
+      if (etcd.members.has(host)) return;
+      const annotations = {
+        "etcd.k3s.cattle.io/removed-node-name": memberName(host),
+        "etcd.k3s.cattle.io/node-name": null,
+        "etcd.k3s.cattle.io/node-address": null,
+      };
+      await kube.patch(Node, node, { metadata: { annotations } });
+    });
+}

@@ -1,0 +1,67 @@
+import { nthAddress } from "../addresses";
+import { type Controller, each } from "../kube/controllers";
+import { Node, Pod, type PodObject } from "../kube/kinds";
+import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
+import type { Host, World } from "../world";
+import { type Outcome, podStatus } from "./pod-status";
+import { containersOf, obstacleOf } from "./verdict";
+
+/** Plays every kubelet's part for its pods. No container runs. */
+export function pods(world: World): Controller {
+  const { kube, hosts } = world;
+  const deletedNodes = new Set<string>();
+  kube.observe(Node, (before, after) => {
+    if (after) deletedNodes.delete(after.metadata.name);
+    else if (before) deletedNodes.add(before.metadata.name);
+  });
+
+  function outcomeOf(pod: PodObject, started: PodObject[]): Outcome {
+    if (pod.status?.phase !== "Running") {
+      const obstacle = obstacleOf(pod, kube, started);
+      if (obstacle) return { phase: "Pending", ...obstacle };
+      started.push(pod);
+    }
+    const failing = containersOf(pod).find(({ image = "" }) => world.imageFails(image));
+    const message = failing && `container ${failing.name} exits with an error`;
+    if (ownerOf(pod)?.kind !== "Job") return { phase: "Running", message };
+    return message ? { phase: "Failed", message } : { phase: "Succeeded" };
+  }
+
+  function addressFor(pod: PodObject, host: Host, taken: Set<string | undefined>): string | undefined {
+    if (pod.spec?.hostNetwork) return host.address;
+    const range = kube.get(Node, host.name)?.spec?.podCIDR;
+    if (!range) return undefined;
+    let offset = 2;
+    while (taken.has(nthAddress(range, offset))) offset++;
+    taken.add(nthAddress(range, offset));
+    return nthAddress(range, offset);
+  }
+
+  async function markUnreachable(pod: PodObject): Promise<void> {
+    if (!isReady(pod)) return;
+    const conditions = withConditions(pod.status?.conditions, [{ type: "Ready", status: "False" }]);
+    await kube.setStatus(Pod, pod, { conditions });
+  }
+
+  return () => {
+    const all = kube.list(Pod);
+    const started = all.filter((pod) => pod.status?.phase === "Running");
+    const taken = new Set(all.map((pod) => pod.status?.podIP));
+
+    return each(all, async (pod) => {
+      const nodeName = pod.spec?.nodeName ?? "";
+      const host = hosts.get(nodeName);
+      // Kubernetes collects these too, but takes a minute.
+      if (deletedNodes.has(nodeName)) return kube.remove(Pod, pod);
+      if (!host?.live) return markUnreachable(pod);
+      if (pod.metadata.deletionTimestamp) return kube.remove(Pod, pod);
+      if (isFinished(pod)) return;
+
+      const podIP = pod.status?.podIP ?? addressFor(pod, host, taken);
+      const outcome: Outcome = podIP
+        ? outcomeOf(pod, started)
+        : { phase: "Pending", reason: "ContainerCreating", message: `node ${nodeName} has no pod range` };
+      return kube.setStatus(Pod, pod, podStatus(pod, outcome, { hostIP: host.address, podIP }));
+    });
+  };
+}

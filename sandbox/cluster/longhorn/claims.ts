@@ -1,0 +1,126 @@
+import type { V1StorageClass } from "@kubernetes/client-node";
+import { each } from "../kube/controllers";
+import { Claim, type ClaimObject, Event, PersistentVolume, StorageClass, type Stored } from "../kube/kinds";
+import { now, quantity } from "../kube/objects";
+import type { World } from "../world";
+import { csiRuns } from "./csi";
+import { driver, finalizer, namespace, Volume } from "./kinds";
+import { volumeNameOf } from "./mounts";
+import { disksOf } from "./nodes";
+import { pickSlots } from "./placement";
+import { replicasOf, wantedReplicas } from "./replicas";
+import { reconcileVolume } from "./volumes";
+
+const requestOf = (claim: ClaimObject) => claim.spec?.resources?.requests?.storage;
+
+/** Provisions, expands and reclaims volumes, as the CSI sidecars do. */
+export class Claims {
+  private readonly complaints = new Map<string, string>();
+
+  constructor(private readonly world: World) {}
+
+  async reconcile(claim: ClaimObject): Promise<void> {
+    const { kube } = this.world;
+    const { deletionTimestamp, annotations } = claim.metadata;
+    const storageClass = kube.get(StorageClass, claim.spec?.storageClassName ?? "");
+    if (deletionTimestamp) return;
+    if (claim.status?.phase === "Bound") return this.expand(claim);
+    // Kubernetes sets this once it has found no volume to bind, and any wait for a first consumer is over.
+    if (annotations?.["volume.kubernetes.io/storage-provisioner"] !== driver) return;
+    if (storageClass && !claim.spec?.volumeName && csiRuns(kube, "csi-provisioner")) {
+      await this.provision(claim, storageClass);
+    }
+  }
+
+  async reclaim(): Promise<void> {
+    const { kube } = this.world;
+    const unwanted = kube
+      .list(PersistentVolume)
+      .filter(({ spec }) => spec?.csi?.driver === driver && spec.persistentVolumeReclaimPolicy === "Delete")
+      .filter(({ status }) => status?.phase === "Released");
+    await each(unwanted, (pv) => {
+      const volume = kube.get(Volume, pv.spec?.csi?.volumeHandle ?? "", namespace);
+      return volume ? kube.remove(Volume, volume) : kube.remove(PersistentVolume, pv);
+    });
+  }
+
+  private async provision(claim: ClaimObject, storageClass: Stored<V1StorageClass>): Promise<void> {
+    const { kube } = this.world;
+    const name = `pvc-${claim.metadata.uid}`;
+    const { parameters = {}, reclaimPolicy } = storageClass;
+    const { accessModes = [], storageClassName, volumeMode } = claim.spec ?? {};
+
+    if (!kube.get(Volume, name, namespace)) {
+      const [size, numberOfReplicas] = [
+        Math.ceil(quantity(requestOf(claim))),
+        wantedReplicas(kube, parameters.numberOfReplicas),
+      ];
+      const open = disksOf(kube).filter((disk) => disk.open);
+      const fitting = pickSlots(open, size, numberOfReplicas).length;
+      if (fitting < numberOfReplicas) {
+        const problem = `${numberOfReplicas} replicas need as many storage nodes with room; there are ${fitting}`;
+        return this.complain(claim, "ProvisioningFailed", problem);
+      }
+      const accessMode = accessModes.includes("ReadWriteMany") ? "rwx" : "rwo";
+      await kube.ensure(Volume, {
+        metadata: { name, namespace, labels: { longhornvolume: name }, finalizers: [finalizer] },
+        spec: { size: String(size), numberOfReplicas, accessMode, dataEngine: "v1", frontend: "blockdev" },
+      });
+      // Its replicas take their room before the next claim is weighed.
+      const volume = kube.get(Volume, name, namespace);
+      if (volume) await reconcileVolume(this.world, volume);
+    }
+
+    await kube.ensure(PersistentVolume, {
+      metadata: { name, annotations: { "pv.kubernetes.io/provisioned-by": driver } },
+      spec: {
+        capacity: { storage: requestOf(claim) },
+        accessModes,
+        storageClassName,
+        volumeMode,
+        persistentVolumeReclaimPolicy: reclaimPolicy,
+        claimRef: referenceTo(claim),
+        csi: { driver, volumeHandle: name, volumeAttributes: parameters },
+      },
+    });
+  }
+
+  private async expand(claim: ClaimObject): Promise<void> {
+    const { kube } = this.world;
+    const storage = requestOf(claim);
+    const size = Math.ceil(quantity(storage));
+    if (quantity(storage) <= quantity(claim.status?.capacity?.storage) || !csiRuns(kube, "csi-resizer")) return;
+    const pv = kube.get(PersistentVolume, claim.spec?.volumeName ?? "");
+    const volume = kube.get(Volume, volumeNameOf(kube, claim) ?? "", namespace);
+    if (!pv || !volume) return;
+
+    const disks = disksOf(kube);
+    const full = replicasOf(kube, volume.metadata.name).find(({ spec }) =>
+      disks.some(({ diskID, room }) => diskID === spec.diskID && room < size - Number(spec.volumeSize)),
+    );
+    if (full) return this.complain(claim, "VolumeResizeFailed", `the disk of node ${full.spec.nodeID} has no room`);
+    await kube.patch(Volume, volume, { spec: { size: String(size) } });
+    await reconcileVolume(this.world, kube.get(Volume, volume.metadata.name, namespace) ?? volume);
+    await kube.patch(PersistentVolume, pv, { spec: { capacity: { storage } } });
+    await kube.setStatus(Claim, claim, { capacity: { storage } });
+  }
+
+  private async complain(claim: ClaimObject, reason: string, message: string): Promise<void> {
+    const { name, namespace, uid } = claim.metadata;
+    if (this.complaints.get(uid) === message) return;
+    await this.world.kube.ensure(Event, {
+      metadata: { name: `${name}.${Date.now().toString(16)}`, namespace },
+      involvedObject: referenceTo(claim),
+      source: { component: driver },
+      type: "Warning",
+      lastTimestamp: now(),
+      reason,
+      message,
+    });
+    this.complaints.set(uid, message);
+  }
+}
+
+function referenceTo({ metadata: { name, namespace, uid } }: ClaimObject) {
+  return { apiVersion: Claim.apiVersion, kind: Claim.kind, name, namespace, uid };
+}

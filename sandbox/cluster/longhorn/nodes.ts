@@ -1,0 +1,140 @@
+import { each } from "../kube/controllers";
+import { Node, type NodeObject } from "../kube/kinds";
+import type { Objects } from "../kube/kube";
+import { type Condition, holds, isReady, truth, withConditions } from "../kube/objects";
+import { diskBytes } from "../kubelet/registration";
+import type { Host, World } from "../world";
+import {
+  type Disk,
+  finalizer,
+  LonghornNode,
+  type LonghornNodeObject,
+  namespace,
+  readyPods,
+  released,
+  Replica,
+} from "./kinds";
+import type { Slot } from "./placement";
+import { setting } from "./settings";
+
+function replicasOn(objects: Objects, diskID: string): Record<string, number> {
+  const replicas = objects.list(Replica).filter(({ spec }) => spec.diskID === diskID);
+  return Object.fromEntries(replicas.map(({ metadata, spec }) => [metadata.name, Number(spec.volumeSize)]));
+}
+
+const sum = (sizes: Record<string, number>) => Object.values(sizes).reduce((total, size) => total + size, 0);
+
+function roomOn(
+  objects: Objects,
+  disk: Disk,
+  { diskUUID, storageMaximum }: { diskUUID: string; storageMaximum: number },
+) {
+  const factor = Number(setting(objects, "storage-over-provisioning-percentage")) / 100;
+  return (storageMaximum - (disk.storageReserved ?? 0)) * factor - sum(replicasOn(objects, diskUUID));
+}
+
+/** Every disk, with whether it takes new replicas and whether it is to be emptied. */
+export function disksOf(objects: Objects): (Slot & { open: boolean; evicting: boolean })[] {
+  return objects.list(LonghornNode).flatMap(({ metadata, spec, status }) =>
+    Object.entries(spec.disks ?? {}).flatMap(([name, disk]) => {
+      const state = status?.diskStatus?.[name];
+      if (!state) return [];
+      const allowed = spec.allowScheduling === true && disk.allowScheduling === true;
+      const usable = holds(status.conditions, "Schedulable") && holds(state.conditions, "Schedulable");
+      return {
+        node: metadata.name,
+        diskID: state.diskUUID,
+        room: roomOn(objects, disk, state),
+        open: allowed && usable && isReady(objects.get(Node, metadata.name)),
+        // Longhorn takes an eviction request only from a node or disk that is closed to new replicas.
+        evicting: !allowed && (spec.evictionRequested === true || disk.evictionRequested === true),
+      };
+    }),
+  );
+}
+
+function defaultDisk(objects: Objects, node: NodeObject, host: Host): Record<string, Disk> | undefined {
+  const labelled = node.metadata.labels?.["node.longhorn.io/create-default-disk"] === "true";
+  if (setting(objects, "create-default-disk-labeled-nodes") === "true" && !labelled) return undefined;
+  const share = Number(setting(objects, "storage-reserved-percentage-for-default-disk")) / 100;
+  const disk = {
+    path: setting(objects, "default-data-path"),
+    diskType: "filesystem",
+    allowScheduling: true,
+    evictionRequested: false,
+    storageReserved: Math.floor(diskBytes(host) * share),
+  };
+  return { [`default-disk-${host.diskId.slice(0, 8)}`]: disk };
+}
+
+const condition = (type: string, reason: string): Condition => ({ type, status: truth(reason === ""), reason });
+
+function notReadyReason(node: NodeObject | undefined, hasManager: boolean): string {
+  if (!node) return "KubernetesNodeGone";
+  if (!isReady(node)) return "KubernetesNodeNotReady";
+  return hasManager ? "" : "ManagerPodMissing";
+}
+
+function diskStatusOf({ kube, hosts }: World, { metadata, spec, status }: LonghornNodeObject, nodeIsReady: boolean) {
+  const host = hosts.get(metadata.name);
+  const entries = Object.entries(spec.disks ?? {}).flatMap(([name, disk]) => {
+    const known = status?.diskStatus?.[name];
+    const state = known ?? (host && { diskUUID: host.diskId, storageMaximum: diskBytes(host) });
+    if (!state) return [];
+    const scheduled = replicasOn(kube, state.diskUUID);
+    const forgotten = Object.fromEntries(Object.keys(known?.scheduledReplica ?? {}).map((replica) => [replica, null]));
+    const problem = !nodeIsReady ? "NodeNotReady" : state.diskUUID === host?.diskId ? "" : "DiskFilesystemChanged";
+    const pressure = roomOn(kube, disk, state) < 0 ? "DiskPressure" : "";
+    const conditions = [condition("Ready", problem), condition("Schedulable", problem || pressure)];
+    const diskStatus = {
+      diskName: name,
+      diskPath: disk.path,
+      diskType: "filesystem",
+      diskUUID: state.diskUUID,
+      storageMaximum: state.storageMaximum,
+      storageAvailable: state.storageMaximum,
+      storageScheduled: sum(scheduled),
+      scheduledReplica: { ...forgotten, ...scheduled },
+      conditions: withConditions(known?.conditions, conditions),
+    };
+    return [[name, diskStatus] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Keeps a Longhorn Node for every node that has run a manager. */
+export async function reconcileNodes(world: World): Promise<void> {
+  const { kube, hosts } = world;
+  const managed = new Set(readyPods(kube, "longhorn-manager").map((pod) => pod.spec?.nodeName ?? ""));
+  await each(managed, async (name) => {
+    if (!kube.get(Node, name)) return;
+    await kube.ensure(LonghornNode, {
+      metadata: { name, namespace, finalizers: [finalizer] },
+      spec: { name, allowScheduling: true, evictionRequested: false, disks: {} },
+    });
+  });
+
+  await each(kube.list(LonghornNode), async (own) => {
+    const { name, deletionTimestamp } = own.metadata;
+    const [node, host] = [kube.get(Node, name), hosts.get(name)];
+    const reason = notReadyReason(node, managed.has(name));
+
+    const isEmpty = !kube.list(Replica).some(({ spec }) => spec.nodeID === name);
+    if (["KubernetesNodeGone", "ManagerPodMissing"].includes(reason) && !own.spec.allowScheduling && isEmpty) {
+      if (deletionTimestamp) return kube.patch(LonghornNode, own, released(own));
+      if (!node) return kube.remove(LonghornNode, own);
+    }
+
+    if (node && host && reason === "" && Object.keys(own.spec.disks ?? {}).length === 0) {
+      await kube.patch(LonghornNode, own, { spec: { disks: defaultDisk(kube, node, host) } });
+    }
+    const cordoned = node?.spec?.unschedulable ? "KubernetesNodeCordoned" : "";
+    return kube.setStatus(LonghornNode, own, {
+      conditions: withConditions(own.status?.conditions, [
+        condition("Ready", reason),
+        condition("Schedulable", cordoned),
+      ]),
+      diskStatus: diskStatusOf(world, kube.get(LonghornNode, name, namespace) ?? own, reason === ""),
+    });
+  });
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { type Controller, each } from "../kube/controllers";
+import { ConfigMap, StorageClass } from "../kube/kinds";
+import type { Objects } from "../kube/kube";
+import { parseYaml } from "../user-data";
+import type { World } from "../world";
+import { BackupTarget, driver, finalizer, namespace, Setting } from "./kinds";
+
+const defaults = {
+  "create-default-disk-labeled-nodes": "false",
+  "default-data-path": "/var/lib/longhorn/",
+  "default-replica-count": "3",
+  "deleting-confirmation-flag": "false",
+  "node-down-pod-deletion-policy": "do-nothing",
+  "node-drain-policy": "block-if-contains-last-replica",
+  "priority-class": "",
+  "storage-minimal-available-percentage": "25",
+  "storage-over-provisioning-percentage": "100",
+  "storage-reserved-percentage-for-default-disk": "30",
+  "system-managed-components-node-selector": "",
+  "taint-toleration": "",
+};
+
+/** A setting's value; of one that is given per data engine, the first engine's. */
+export function setting(objects: Objects, name: keyof typeof defaults): string {
+  const value = objects.get(Setting, name, namespace)?.value ?? defaults[name];
+  return /^\{.*"v1":\s*"([^"]*)"/.exec(value)?.[1] ?? value;
+}
+
+const flatMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));
+
+function readMap(objects: Objects, name: string, key: string): Record<string, string | undefined> {
+  return parseYaml(flatMap, objects.get(ConfigMap, name, namespace)?.data?.[key] ?? "", `ConfigMap ${name}`);
+}
+
+/** Turns the ConfigMap of defaults into Settings. An edit applies live; a removed key keeps its value. */
+export function settings({ kube }: World): Controller {
+  let applied: string | undefined;
+  return async () => {
+    const version = kube.get(ConfigMap, "longhorn-default-setting", namespace)?.metadata.resourceVersion;
+    const given = readMap(kube, "longhorn-default-setting", "default-setting.yaml");
+    await each(Object.entries({ ...defaults, ...given }), async ([name, value]) => {
+      await kube.ensure(Setting, { metadata: { name, namespace }, value });
+      const object = kube.get(Setting, name, namespace);
+      if (!object) return;
+      if (name in given && version !== applied) await kube.patch(Setting, object, { value });
+      await kube.setStatus(Setting, object, { applied: true });
+    });
+    applied = version;
+  };
+}
+
+export function hasSettings(objects: Objects): boolean {
+  return Object.keys(defaults).every((name) => objects.get(Setting, name, namespace));
+}
+
+export function backupTarget({ kube }: World): Controller {
+  return async () => {
+    const given = readMap(kube, "longhorn-default-resource", "default-resource.yaml");
+    await kube.ensure(BackupTarget, {
+      metadata: { name: "default", namespace, finalizers: [finalizer] },
+      spec: { backupTargetURL: "", credentialSecret: "", pollInterval: "300s" },
+    });
+    const target = kube.get(BackupTarget, "default", namespace);
+    const seconds = given["backupstore-poll-interval"];
+    const spec = {
+      backupTargetURL: given["backup-target"],
+      credentialSecret: given["backup-target-credential-secret"],
+      pollInterval: seconds ? `${seconds}s` : undefined,
+    };
+    if (target) await kube.patch(BackupTarget, target, { spec });
+  };
+}
+
+const classSchema = z.looseObject({
+  metadata: z.looseObject({ name: z.string(), annotations: z.record(z.string(), z.string()).optional() }),
+});
+
+/** Creates Longhorn's two classes, and recreates the first when its ConfigMap's text changes. */
+export function storageClasses({ kube }: World): Controller {
+  const sourceAnnotation = "longhorn.io/last-applied-configmap";
+  return async () => {
+    await kube.ensure(StorageClass, {
+      metadata: { name: "longhorn-static" },
+      provisioner: driver,
+      allowVolumeExpansion: true,
+      parameters: { staleReplicaTimeout: "30" },
+    });
+
+    const text = kube.get(ConfigMap, "longhorn-storageclass", namespace)?.data?.["storageclass.yaml"];
+    if (!text) return;
+    const { metadata, ...rest } = parseYaml(classSchema, text, "ConfigMap longhorn-storageclass");
+    const existing = kube.get(StorageClass, metadata.name);
+    if (existing && existing.metadata.annotations?.[sourceAnnotation] !== text)
+      await kube.remove(StorageClass, existing);
+    const annotations = { ...metadata.annotations, [sourceAnnotation]: text };
+    await kube.ensure(StorageClass, { ...rest, metadata: { ...metadata, annotations } });
+  };
+}

@@ -1,0 +1,73 @@
+import { each } from "../kube/controllers";
+import { Claim, Node, PersistentVolume, Pod } from "../kube/kinds";
+import { claimNames, isReady, ownerOf, truth, withConditions } from "../kube/objects";
+import type { World } from "../world";
+import { finalizer, released, Volume, type VolumeObject } from "./kinds";
+import { usersOf, volumeNameOf } from "./mounts";
+import { isHealthy } from "./placement";
+import { reconcileReplicas, replicasOf, wantedReplicas } from "./replicas";
+import { setting } from "./settings";
+
+function statusOf({ kube }: World, volume: VolumeObject) {
+  const { name } = volume.metadata;
+  const pv = kube.list(PersistentVolume).find(({ spec }) => spec?.csi?.volumeHandle === name);
+  const claim = pv?.spec?.claimRef;
+  const users = claim ? usersOf(claim, kube.list(Pod)) : [];
+  const node = users.find((pod) => pod.status?.phase === "Running")?.spec?.nodeName;
+  const replicas = replicasOf(kube, name);
+  const healthy = replicas.filter(isHealthy).length;
+  const wanted = wantedReplicas(kube, volume.spec.numberOfReplicas);
+
+  // Longhorn judges a volume's health only while it is attached.
+  let robustness = !node ? "unknown" : healthy < wanted ? "degraded" : "healthy";
+  if (healthy === 0) robustness = replicas.length > 0 || volume.status?.robustness ? "faulted" : "";
+  const scheduled = replicas.filter(({ spec }) => !spec.failedAt).length >= wanted;
+  return {
+    robustness,
+    state: node && healthy > 0 ? "attached" : "detached",
+    currentNodeID: node ?? "",
+    restoreRequired: false,
+    conditions: withConditions(volume.status?.conditions, [
+      { type: "Scheduled", status: truth(scheduled), reason: scheduled ? "" : "ReplicaSchedulingFailure" },
+    ]),
+    kubernetesStatus: {
+      pvName: pv?.metadata.name ?? "",
+      pvStatus: pv?.status?.phase ?? "",
+      namespace: claim?.namespace ?? "",
+      pvcName: claim?.name ?? "",
+      workloadsStatus: users.map((pod) => ({
+        podName: pod.metadata.name,
+        podStatus: pod.status?.phase,
+        workloadName: ownerOf(pod)?.name,
+        workloadType: ownerOf(pod)?.kind,
+      })),
+    },
+  };
+}
+
+export async function reconcileVolume(world: World, volume: VolumeObject): Promise<void> {
+  const { kube } = world;
+  const { name, deletionTimestamp, finalizers = [] } = volume.metadata;
+  await reconcileReplicas(world, volume);
+  if (deletionTimestamp) {
+    if (replicasOf(kube, name).length === 0) await kube.patch(Volume, volume, released(volume));
+    return;
+  }
+  await kube.patch(Volume, volume, { metadata: { finalizers: [...new Set([...finalizers, finalizer])] } });
+  await kube.setStatus(Volume, volume, statusOf(world, volume));
+}
+
+/** Frees the volumes of pods that are stuck terminating on a dead node, where the policy says so. */
+export async function freeStuckPods({ kube }: World): Promise<void> {
+  const policy = setting(kube, "node-down-pod-deletion-policy");
+  const covered: Record<string, boolean> = {
+    ReplicaSet: policy.includes("deployment"),
+    StatefulSet: policy.includes("statefulset"),
+  };
+  const stuck = kube
+    .list(Pod)
+    .filter((pod) => pod.metadata.deletionTimestamp && covered[ownerOf(pod)?.kind ?? ""])
+    .filter((pod) => !isReady(kube.get(Node, pod.spec?.nodeName ?? "")))
+    .filter((pod) => claimNames(pod).some((name) => volumeNameOf(kube, kube.get(Claim, name, pod.metadata.namespace))));
+  await each(stuck, (pod) => kube.remove(Pod, pod));
+}

@@ -1,0 +1,154 @@
+import { randomUUID } from "node:crypto";
+import type { Server } from "../hetzner";
+import { within } from "./addresses";
+import type { Cluster } from "./cluster";
+import { messageOf } from "./journal";
+import { joinProblem } from "./k3s/join";
+import { type Founding, type NodeSetup, readSetup } from "./k3s/setup";
+import { nodeOf } from "./kubelet/registration";
+import { parseEnv, writtenFiles } from "./user-data";
+import type { Host } from "./world";
+
+/** What a booting server can reach. */
+export interface Surroundings {
+  bootFails(server: Server): boolean;
+  /** The cluster that answers at a URL on a network, or why none does. */
+  dial(network: number, url: string): Cluster | string;
+  /** Initialises a cluster on a network. `started` rejects if k3s dies. */
+  found(network: number, founder: Host, founding: Founding): { cluster?: Cluster; started: Promise<void> };
+}
+
+type Phase = "new" | "awaiting-address" | "founding" | "joining" | "joined" | "left" | "idle";
+
+/** One server, from its first boot until its disk is wiped: the boot script and k3s's start-up. */
+export class Machine {
+  /** On a gateway, the address that it forwards the API's port to. */
+  forwardsTo?: string;
+  host?: Host;
+  cluster?: Cluster;
+  private phase: Phase = "new";
+  private setup?: NodeSetup;
+  private network = 0;
+
+  constructor(
+    public server: Server,
+    private readonly log: string[],
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  /** Brings the host's liveness up to date with its server. */
+  checkPower(): void {
+    if (!this.host) return;
+    const attached = this.server.private_net.some(
+      ({ ip, network }) => network === this.network && ip === this.host?.address,
+    );
+    this.host.live = attached && this.server.status === "running";
+    // A kubelet whose Node was deleted registers again only when it restarts.
+    if (this.phase === "left" && !this.host.live) this.phase = "joining";
+  }
+
+  /** Goes as far as it can, and says whether it has just joined. */
+  advance(): boolean {
+    if (this.server.status !== "running") return false;
+    try {
+      if (this.phase === "new") this.boot();
+      if (this.phase === "awaiting-address") this.start();
+      if (this.phase === "joined") this.checkMembership();
+      return this.phase === "joining" && this.join();
+    } catch (error) {
+      this.fail(error);
+      return false;
+    }
+  }
+
+  /** Its cluster has no server left, so k3s knocks at the join address again. */
+  orphan(): void {
+    this.cluster = undefined;
+    if (this.phase === "joined") this.phase = "joining";
+  }
+
+  private boot(): void {
+    this.say("booting");
+    if (this.surroundings.bootFails(this.server)) throw new Error("a fault was injected");
+    const files = writtenFiles(this.server.user_data);
+    this.forwardsTo = parseEnv(files.get("/etc/clawfleet/gateway.env") ?? "").API_ADDRESS;
+    this.setup = readSetup(files, this.server.name);
+    this.phase = this.setup ? "awaiting-address" : "idle";
+    if (!this.setup) this.say(this.forwardsTo ? `forwarding to ${this.forwardsTo}` : "the user data sets up no node");
+  }
+
+  private start(): void {
+    const { setup, server } = this;
+    if (!setup) return;
+    const nic = server.private_net.find(({ ip }) => within(ip, setup.nodesCidr));
+    if (!nic) return this.say(`waiting for a private address in ${setup.nodesCidr}`);
+
+    const { name, founding, joinUrl } = setup;
+    const type = server.server_type;
+    const host = { name, setup, type, address: nic.ip, diskId: randomUUID(), live: true, wiped: false };
+    // Throws where the kubelet would refuse its flags.
+    nodeOf(host);
+    [this.host, this.network, this.phase] = [host, nic.network, "joining"];
+
+    if (!founding) return;
+    if (Date.now() >= founding.untilMs) return this.say("the time for founding a cluster has passed");
+    if (typeof this.surroundings.dial(nic.network, joinUrl) !== "string") return this.say(`${joinUrl} answers`);
+    // With a server to join, k3s ignores cluster-init.
+    if (founding.config.server) return;
+    if (setup.role !== "server" || !founding.config["cluster-init"]) throw new Error("start.yaml starts no etcd");
+    this.found(host, founding);
+  }
+
+  private found(host: Host, founding: Founding): void {
+    this.say("initialising a new cluster");
+    this.phase = "founding";
+    const { cluster, started } = this.surroundings.found(this.network, host, founding);
+    this.cluster = cluster;
+    started.then(
+      () => {
+        this.phase = "joined";
+        this.say("the control plane is up");
+      },
+      (error: unknown) => this.fail(error),
+    );
+  }
+
+  private join(): boolean {
+    const { host } = this;
+    if (!host?.live) return false;
+    const url = host.setup.config.server;
+    if (!url) throw new Error("k3s has no server to join");
+    const cluster = this.surroundings.dial(this.network, url);
+    if (typeof cluster === "string") return this.retry(url, cluster);
+    const target = cluster.joinTarget;
+    const problem = target ? joinProblem(host.setup, target) : "the API is down";
+    if (problem) return this.retry(url, problem);
+
+    // A new object, because this is a new registration.
+    this.host = { ...host };
+    cluster.admit(this.host);
+    [this.cluster, this.phase] = [cluster, "joined"];
+    this.say(`joined through ${url}`);
+    return true;
+  }
+
+  private retry(url: string, problem: string): false {
+    this.say(`cannot join ${url}: ${problem}`);
+    return false;
+  }
+
+  private checkMembership(): void {
+    if (!this.host || this.cluster?.hosts.get(this.host.name) === this.host) return;
+    this.phase = "left";
+    this.say("its Node was deleted");
+  }
+
+  private fail(error: unknown): void {
+    this.phase = "idle";
+    this.say(`boot failed: ${messageOf(error)}`);
+  }
+
+  private say(line: string): void {
+    if (this.log.at(-1) !== line) this.log.push(line);
+  }
+}

@@ -1,0 +1,27 @@
+import type { ServerType } from "../hetzner";
+import type { NodeSetup } from "./k3s/setup";
+import type { Kube } from "./kube/kube";
+
+/** One installation of k3s on one disk. A rebuilt server is another host. */
+export interface Host {
+  /** The node's name. */
+  readonly name: string;
+  readonly diskId: string;
+  readonly address: string;
+  readonly type: Pick<ServerType, "architecture" | "cores" | "memory" | "disk">;
+  readonly setup: NodeSetup;
+  /** Powered on and on the network. */
+  live: boolean;
+  /** Its server was deleted or rebuilt. */
+  wiped: boolean;
+}
+
+/** What the simulated controllers of one cluster work with. */
+export interface World {
+  readonly kube: Kube;
+  /** By node name, from joining until the Node is deleted. */
+  readonly hosts: ReadonlyMap<string, Host>;
+  /** Whether this long has passed since the first call with this key. */
+  elapsed(key: string, ms: number): boolean;
+  imageFails(image: string): boolean;
+}
