@@ -67,7 +67,7 @@ export class Cloud {
   }
 
   all<K extends Kind>(kind: K): Item<K>[] {
-    return [...this.project[kind].values()] as Item<K>[];
+    return [...(this.project[kind] as Map<number, Owned>).values()] as Item<K>[];
   }
 
   find<K extends Kind>(kind: K, id: number): Item<K> | undefined {

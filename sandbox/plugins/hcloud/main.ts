@@ -1,0 +1,4 @@
+import { serve } from "../serve";
+import { hcloudProvider } from "./provider";
+
+serve(hcloudProvider());

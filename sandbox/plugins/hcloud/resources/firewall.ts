@@ -1,0 +1,130 @@
+import { isIP } from "node:net";
+import { isDeepStrictEqual } from "node:util";
+import { anyCidr, canonical, hasHostBits } from "../../../hetzner/ranges";
+import type { Firewall, FirewallTarget } from "../../../hetzner/types";
+import type { Client } from "../client";
+import { aValid, block, computed, labelsField, number, required, text } from "../fields";
+import { same } from "../plan";
+import { Crash, type Edit, type Named, putNameAndLabels, type Resource, unlessEmpty } from "../resource";
+
+type Rule = {
+  direction: string;
+  protocol: string;
+  port?: string | null;
+  description?: string | null;
+  sourceIps?: string[];
+  destinationIps?: string[];
+};
+type ApplyTo = { labelSelector?: string; server?: number };
+type State = Named & { rules?: Rule[] | null; applyTos?: ApplyTo[] | null };
+
+const asCidr = (value: string) => (isIP(value) ? `${value}/${isIP(value) === 4 ? 32 : 128}` : value);
+const normalized = (value: string) => canonical(asCidr(value));
+
+function checkCidr(value: string): string | undefined {
+  const cidr = asCidr(value);
+  if (!anyCidr.safeParse(cidr).success) return `invalid CIDR address: ${value}`;
+  return hasHostBits(cidr) ? `${value} is not the start of the cidr block ${canonical(cidr)}` : undefined;
+}
+
+const cidrs = text({ many: "set", check: checkCidr, stored: normalized });
+const ruleField = block({
+  direction: text({ ...required, check: aValid("direction", "in", "out") }),
+  protocol: text({ ...required, check: aValid("protocol", "tcp", "udp", "icmp", "esp", "gre") }),
+  port: text(),
+  description: text(),
+  sourceIps: cidrs,
+  destinationIps: cidrs,
+});
+
+const ruleBody = (rule: Rule) => ({
+  direction: rule.direction,
+  protocol: rule.protocol,
+  port: unlessEmpty(rule.port),
+  description: unlessEmpty(rule.description),
+  source_ips: unlessEmpty(rule.sourceIps?.map(normalized)),
+  destination_ips: unlessEmpty(rule.destinationIps?.map(normalized)),
+});
+
+const targetBody = ({ labelSelector, server = 0 }: ApplyTo): FirewallTarget =>
+  labelSelector
+    ? { type: "label_selector", label_selector: { selector: labelSelector } }
+    : { type: "server", server: { id: server } };
+
+const appliedTo = ({ applied_to }: Firewall): ApplyTo[] =>
+  applied_to.map((to) =>
+    to.type === "server" ? { server: to.server.id } : { labelSelector: to.label_selector.selector },
+  );
+
+const stateOf = (found: Firewall): State => ({
+  name: found.name,
+  labels: found.labels,
+  applyTos: appliedTo(found),
+  rules: found.rules.map(({ source_ips, destination_ips, ...rule }) => ({
+    ...rule,
+    sourceIps: source_ips,
+    destinationIps: destination_ips,
+  })),
+});
+
+/** Returns whether a rule was lost: any update drops those that it leaves alone and that are not spelled as stored. */
+async function setRules(client: Client, path: string, { old, want, changed }: Edit<State>): Promise<boolean> {
+  const wanted = want.rules ?? [];
+  const isLost = (rule: Rule) =>
+    [...(rule.sourceIps ?? []), ...(rule.destinationIps ?? [])].some((cidr) => cidr !== normalized(cidr)) &&
+    (old.rules ?? []).some((before) => same(ruleField, before, rule));
+  const kept = wanted.filter((rule) => !isLost(rule));
+  const lost = kept.length < wanted.length;
+  // An empty list is never sent, so the last rules stay.
+  if ((changed("rules") || lost) && kept.length > 0) await client.act(path, "set_rules", { rules: kept.map(ruleBody) });
+  return lost;
+}
+
+async function reapply(client: Client, found: Firewall, wanted: ApplyTo[]): Promise<void> {
+  const [before, after] = [appliedTo(found).map(targetBody), wanted.map(targetBody)];
+  const without = (all: object[], others: object[]) => all.filter((a) => !others.some((b) => isDeepStrictEqual(a, b)));
+  const [remove_from, apply_to] = [without(before, after), without(after, before)];
+  if (remove_from.length > 0) await client.act(`/firewalls/${found.id}`, "remove_from_resources", { remove_from });
+  if (apply_to.length > 0) await client.act(`/firewalls/${found.id}`, "apply_to_resources", { apply_to });
+}
+
+export const firewall: Resource<State> = {
+  fields: {
+    name: text(required),
+    labels: labelsField(),
+    rules: { ...ruleField, many: "set" },
+    applyTos: block({ labelSelector: text(computed), server: number(computed) }, { many: "set", computed: "silently" }),
+  },
+  async create(client, { name, labels, rules, applyTos }, exists) {
+    const body = {
+      name,
+      labels,
+      rules: unlessEmpty(rules?.map(ruleBody)),
+      apply_to: unlessEmpty(applyTos?.map(targetBody)),
+    };
+    const reply = await client.send("POST", "/firewalls", body);
+    exists(reply.firewall.id);
+    await client.settle(reply);
+    return stateOf(await client.get("firewall", reply.firewall.id));
+  },
+  async read(client, { id }) {
+    const found = await client.find("firewall", id);
+    return found && stateOf(found);
+  },
+  async update(client, edit) {
+    const { want, changed } = edit;
+    const found = await client.get("firewall", want.id);
+    const path = `/firewalls/${found.id}`;
+    const lost = await setRules(client, path, edit);
+    if (changed("applyTos")) await reapply(client, found, want.applyTos ?? []);
+    await putNameAndLabels(client, path, edit);
+    // Only a refresh notices a lost rule.
+    return { ...stateOf(await client.get("firewall", want.id)), ...(lost && { rules: want.rules }) };
+  },
+  async remove(client, { id }) {
+    const found = await client.find("firewall", id);
+    if (!found) throw new Crash(`panic: nil pointer dereference, as firewall ${id} no longer exists`);
+    await reapply(client, found, []);
+    await client.retry(["resource_in_use", "conflict", "locked"], () => client.send("DELETE", `/firewalls/${id}`), 10);
+  },
+};

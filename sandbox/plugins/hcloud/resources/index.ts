@@ -1,0 +1,37 @@
+import type { Resource } from "../resource";
+import { firewall } from "./firewall";
+import { loadBalancer, loadBalancerNetwork } from "./load-balancer";
+import { loadBalancerService } from "./load-balancer-service";
+import { loadBalancerTarget } from "./load-balancer-target";
+import { network, networkRoute, networkSubnet } from "./network";
+import { placementGroup } from "./placement-group";
+import { primaryIp } from "./primary-ip";
+import { server } from "./server";
+import { sshKey } from "./ssh-key";
+import { volume, volumeAttachment } from "./volume";
+import { zoneRrset } from "./zone-rrset";
+
+const RESOURCES: Partial<Record<string, Pick<Resource, "fields">>> = {
+  Firewall: firewall,
+  LoadBalancer: loadBalancer,
+  LoadBalancerNetwork: loadBalancerNetwork,
+  LoadBalancerService: loadBalancerService,
+  LoadBalancerTarget: loadBalancerTarget,
+  Network: network,
+  NetworkRoute: networkRoute,
+  NetworkSubnet: networkSubnet,
+  PlacementGroup: placementGroup,
+  PrimaryIp: primaryIp,
+  Server: server,
+  SshKey: sshKey,
+  Volume: volume,
+  VolumeAttachment: volumeAttachment,
+  ZoneRrset: zoneRrset,
+};
+
+export function resourceOf(type: string): Resource {
+  const resource = RESOURCES[type.slice(type.lastIndexOf(":") + 1)];
+  if (!resource) throw new Error(`The sandbox has no stand-in for ${type}.`);
+  // Check holds the inputs to `fields`, which is what each resource's own state type describes.
+  return resource as Resource;
+}
