@@ -66,7 +66,7 @@ export function serverTypes(): ServerType[] {
           id,
           name,
           available: !soldOut.includes(name) && !retired.includes(name),
-          recommended: false,
+          recommended: name === "hel1" && !soldOut.includes(name) && !retired.includes(name),
           deprecation: retired.includes(name) ? RETIRED : null,
         })),
     };

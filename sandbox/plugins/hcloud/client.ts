@@ -167,6 +167,6 @@ export class Client {
     for (const [key, value] of Object.entries(query)) if (value) search.set(key, String(value));
     search.sort();
     const reply = await this.send("GET", `/${noun}s?${search.toString()}`);
-    return { items: reply[`${noun as Noun}s`] as Objects[N][], next: reply.meta?.pagination.next_page };
+    return { items: reply[`${noun}s`] as Objects[N][], next: reply.meta?.pagination.next_page };
   }
 }
