@@ -1,6 +1,7 @@
 import type { Hetzner, LoadBalancer, Service } from "../hetzner";
+import { messageOf } from "../log";
 import type { Cluster } from "./cluster";
-import { type Journal, messageOf } from "./journal";
+import type { Journal } from "./journal";
 import type { Machine } from "./machine";
 import { Relay } from "./relay";
 import { apiPort, k3sPasses, letsIn, nodeAnswers, passesThrough, reachableTargets } from "./traffic";

@@ -1,7 +1,8 @@
+import { messageOf } from "../log";
 import { nthAddress } from "./addresses";
 import { CertManager, certManagerKinds } from "./cert-manager";
 import { ControlPlane } from "./control-plane";
-import { type Journal, messageOf } from "./journal";
+import type { Journal } from "./journal";
 import { addons } from "./k3s/addons";
 import { loadAuthorities } from "./k3s/authorities";
 import { Etcd } from "./k3s/etcd";
@@ -84,7 +85,8 @@ export class Cluster {
     this.admit(founder);
     const authorities = await loadAuthorities(tls);
     const problem = caProblem(config.token, authorities.server.cert);
-    if (problem ?? this.stopped) throw new Error(problem ?? "the server is gone");
+    if (problem) throw new Error(problem);
+    this.checkWanted();
 
     const [podCidr = "", serviceCidr = ""] = [config["cluster-cidr"][0], config["service-cidr"][0]];
     const clusterDomain = config["cluster-domain"];
@@ -95,7 +97,8 @@ export class Cluster {
     const admin = await this.plane.start();
     const publicPort = await this.door.listen("127.0.0.1", 0);
     if (this.stopped) this.door.close();
-    else this.running = { admin, publicPort, config, ...this.startControllers(admin, config) };
+    this.checkWanted();
+    this.running = { admin, publicPort, config, ...this.startControllers(admin, config) };
   }
 
   admit(host: Host): void {
@@ -132,6 +135,10 @@ export class Cluster {
     this.door.close();
     this.running?.kube.stop();
     await this.plane?.stop();
+  }
+
+  private checkWanted(): void {
+    if (this.stopped) throw new Error("the cluster ended while it was starting");
   }
 
   private startControllers(admin: Credentials, config: K3sConfig) {

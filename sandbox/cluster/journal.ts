@@ -49,5 +49,3 @@ export class Journal {
     this.incidents.push({ kind, message });
   }
 }
-
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

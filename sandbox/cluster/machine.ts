@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Server } from "../hetzner";
+import { messageOf } from "../log";
 import { within } from "./addresses";
 import type { Cluster } from "./cluster";
-import { messageOf } from "./journal";
 import { joinProblem } from "./k3s/join";
 import { type Founding, type NodeSetup, readSetup } from "./k3s/setup";
 import { nodeOf } from "./kubelet/registration";
@@ -81,9 +81,12 @@ export class Machine {
     const { setup, server } = this;
     if (!setup) return;
     const nic = server.private_net.find(({ ip }) => within(ip, setup.nodesCidr));
-    if (!nic) return this.say(`waiting for a private address in ${setup.nodesCidr}`);
+    if (!nic) {
+      this.say(`waiting for a private address in ${setup.nodesCidr}`);
+      return;
+    }
 
-    const { name, founding, joinUrl } = setup;
+    const { name, founding } = setup;
     const type = server.server_type;
     const host = { name, setup, type, address: nic.ip, diskId: randomUUID(), live: true, wiped: false };
     // Throws where the kubelet would refuse its flags.
@@ -91,15 +94,19 @@ export class Machine {
     [this.host, this.network, this.phase] = [host, nic.network, "joining"];
 
     if (!founding) return;
-    if (Date.now() >= founding.untilMs) return this.say("the time for founding a cluster has passed");
-    if (typeof this.surroundings.dial(nic.network, joinUrl) !== "string") return this.say(`${joinUrl} answers`);
-    // With a server to join, k3s ignores cluster-init.
-    if (founding.config.server) return;
-    if (setup.role !== "server" || !founding.config["cluster-init"]) throw new Error("start.yaml starts no etcd");
-    this.found(host, founding);
+    const reason = this.reasonToJoin(setup, founding);
+    if (reason) this.say(`founding no cluster: ${reason}`);
+    else this.found(host, founding);
+  }
+
+  private reasonToJoin({ joinUrl }: NodeSetup, { untilMs, config }: Founding): string | undefined {
+    if (Date.now() >= untilMs) return "the time for it has passed";
+    if (typeof this.surroundings.dial(this.network, joinUrl) !== "string") return `${joinUrl} answers`;
+    return config.server && "k3s ignores cluster-init when it has a server";
   }
 
   private found(host: Host, founding: Founding): void {
+    if (host.setup.role !== "server" || !founding.config["cluster-init"]) throw new Error("start.yaml starts no etcd");
     this.say("initialising a new cluster");
     this.phase = "founding";
     const { cluster, started } = this.surroundings.found(this.network, host, founding);

@@ -36,8 +36,8 @@ export function newKey(): string {
 
 export async function newAuthority(name: string): Promise<KeyPair> {
   const key = newKey();
-  const usages = x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature;
-  const extensions = [new x509.BasicConstraintsExtension(true, undefined, true), new x509.KeyUsagesExtension(usages)];
+  const usages = new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign);
+  const extensions = [new x509.BasicConstraintsExtension(true, undefined, true), usages];
   return sign({ subject: `CN=${name}`, key, days: 3650, extensions }, `CN=${name}`, key);
 }
 

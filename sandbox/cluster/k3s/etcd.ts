@@ -31,8 +31,9 @@ export class Etcd {
 
   /** Makes a change, and records it if it costs the quorum. */
   guardQuorum(cause: string, change: () => void): void {
-    const had = this.hasQuorum;
+    const before = this.hasQuorum;
     change();
-    if (had && !this.hasQuorum) this.journal.incident("quorum-lost", `${cause} left etcd without a quorum`);
+    const after = this.hasQuorum;
+    if (before && !after) this.journal.incident("quorum-lost", `${cause} left etcd without a quorum`);
   }
 }

@@ -1,4 +1,3 @@
-import type { V1PodSpec } from "@kubernetes/client-node";
 import type { PodObject } from "./kinds";
 
 export interface Condition {
@@ -74,7 +73,7 @@ interface Workload {
   labels: Record<string, string>;
   /** Left out for a DaemonSet. */
   replicas?: number;
-  pod: V1PodSpec;
+  pod: object;
 }
 
 /** A Deployment or DaemonSet that selects its pods by all of its labels. */

@@ -1,4 +1,3 @@
-import type { V1Taint } from "@kubernetes/client-node";
 import type { K3sConfig } from "../k3s/setup";
 import { quantity } from "../kube/objects";
 import type { Host } from "../world";
@@ -27,7 +26,7 @@ function labelsOf(config: K3sConfig): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-function taintsOf(config: K3sConfig): V1Taint[] {
+function taintsOf(config: K3sConfig) {
   return config["node-taint"].map((taint) => {
     const [, key, value, effect] = taintPattern.exec(taint) ?? [];
     if (!key || !effect) throw new Error(`the node-taint "${taint}" is malformed`);

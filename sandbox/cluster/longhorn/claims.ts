@@ -48,7 +48,7 @@ export class Claims {
     const { kube } = this.world;
     const name = `pvc-${claim.metadata.uid}`;
     const { parameters = {}, reclaimPolicy } = storageClass;
-    const { accessModes = [], storageClassName, volumeMode } = claim.spec ?? {};
+    const { accessModes = [], storageClassName, volumeMode } = { ...claim.spec };
 
     if (!kube.get(Volume, name, namespace)) {
       const [size, numberOfReplicas] = [

@@ -1,4 +1,3 @@
-import type { V1Toleration } from "@kubernetes/client-node";
 import { type Controller, each } from "../kube/controllers";
 import { CsiDriver, DaemonSet, Deployment, type Kind } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
@@ -15,7 +14,7 @@ function pairs(text: string): string[][] {
   return entries.map((entry) => entry.split(":").map((part) => part.trim()));
 }
 
-export function parseTolerations(text: string): V1Toleration[] {
+export function parseTolerations(text: string): object[] {
   return pairs(text).map(([taint = "", effect]) => {
     const [key, value] = taint.split("=");
     const toleration = { key, operator: value === undefined ? "Exists" : "Equal", value, effect };
