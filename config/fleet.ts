@@ -52,7 +52,7 @@ const servers = {
 
 export const network = defaulted({
   cidr: privateRange(8, 24).default("10.0.0.0/16"),
-  podCidr: privateRange(8, 22).default("10.42.0.0/16"),
+  podCidr: privateRange(16, 22).default("10.42.0.0/16"),
   serviceCidr: privateRange(12, 24).default("10.43.0.0/16"),
 });
 

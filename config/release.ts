@@ -48,6 +48,10 @@ const longhorn = scalar(`but must be one of ${Object.keys(LONGHORN_RELEASES).joi
   return version in LONGHORN_RELEASES ? version : undefined;
 });
 
+const certManager = scalar("but must be a release of cert-manager, such as v1.21.1", (text) =>
+  /^v?1\.\d+\.\d+$/i.test(text) ? text.replace(/^v?/i, "v") : undefined,
+);
+
 const REFERENCE = /^[a-z0-9][a-z0-9._-]*(?::\d+(?=\/))?(?:\/[a-z0-9._-]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/;
 
 function image(fallback: string) {
@@ -64,5 +68,6 @@ export const release = defaulted({
   k3s: k3s.default(DEFAULT_K3S),
   k3sSha256: defaulted({ amd64: sha256.optional(), arm64: sha256.optional() }),
   longhorn: longhorn.default(DEFAULT_LONGHORN),
+  certManager: certManager.default("v1.21.1"),
   images: defaulted(eachOf(Object.keys(DEFAULT_IMAGES) as ImageName[], (name) => image(DEFAULT_IMAGES[name]))),
 });

@@ -13,8 +13,15 @@ function misplaced(key: string, project: string): Problem[] {
   ];
 }
 
+export interface StackConfig {
+  config: Config;
+  hetzner: HetznerAccess;
+  /** The part of `hetzner` that config sets. The rest comes from the environment, and so stays out of state. */
+  hetznerSettings: Partial<HetznerAccess>;
+}
+
 /** The only reader of stack config. Throws a ConfigError that lists every problem. */
-export function readStackConfig(): { config: Config; hetzner: HetznerAccess } {
+export function readStackConfig(): StackConfig {
   const project = pulumi.getProject();
   const all = pulumi.runtime.allConfig();
   const hetzner = hetznerAccess((key) => all[key]);
@@ -28,5 +35,5 @@ export function readStackConfig(): { config: Config; hetzner: HetznerAccess } {
   if (LONGHORN_MANIFEST) {
     config.storage = { ...config.storage, manifest: LONGHORN_MANIFEST, manifestSha256: LONGHORN_MANIFEST_SHA256 };
   }
-  return { config, hetzner };
+  return { config, hetzner, hetznerSettings: { token: all["hcloud:token"], endpoint: all["hcloud:endpoint"] } };
 }

@@ -119,7 +119,7 @@ export function dictionary<T extends z.ZodType>(
   return z.preprocess((raw) => (Array.isArray(raw) && raw.length === 0 ? {} : fromJson(raw)), record).prefault({});
 }
 
-/** A schema for each of `keys`. */
-export function eachOf<Key extends string, T extends z.ZodType>(keys: readonly Key[], schema: (key: Key) => T) {
-  return Object.fromEntries(keys.map((key) => [key, schema(key)])) as Record<Key, T>;
+/** A map with an entry for each of `keys`. */
+export function eachOf<Key extends string, T>(keys: readonly Key[], make: (key: Key) => T) {
+  return Object.fromEntries(keys.map((key) => [key, make(key)])) as Record<Key, T>;
 }

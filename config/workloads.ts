@@ -60,4 +60,5 @@ export const objectStorage = section({
 export const app = defaulted({
   openRegistration: flag.default(false),
   clusterAdmin: flag.default(false),
+  instancesPerRuntime: integer(1, 100).default(10),
 });

@@ -1,0 +1,123 @@
+/** Runs the real program against a recording monitor in place of the engine. */
+import { createHash } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
+import type { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
+import { parseAllDocuments } from "yaml";
+import type { Outside } from "../components/prepare";
+import { isRecord } from "../config/values";
+import program from "../index";
+
+export const MASK = "[secret]";
+
+export interface Declared {
+  type: string;
+  name: string;
+  inputs: Record<string, unknown>;
+  /** Other resources appear as `type::name`. */
+  options: {
+    parent?: string;
+    provider?: string;
+    /** Both explicit and through inputs. */
+    dependsOn?: string[];
+    deletedWith?: string;
+    protect?: true;
+    deleteBeforeReplace?: true;
+    ignoreChanges?: string[];
+    additionalSecretOutputs?: string[];
+  };
+}
+
+export interface StackInput {
+  project: string;
+  stack: string;
+  /** By keys with their namespace. */
+  config: Record<string, unknown>;
+}
+
+/** Outputs that the program reads and only a provider could know. */
+const COMPUTED: Record<string, string[]> = {
+  RandomPassword: ["result", "bcryptHash"],
+  PrivateKey: ["privateKeyPem", "publicKeyOpenssh"],
+  CertRequest: ["certRequestPem"],
+  SelfSignedCert: ["certPem"],
+  LocallySignedCert: ["certPem"],
+  Server: ["ipv4Address"],
+  LoadBalancer: ["ipv4", "ipv6"],
+  Member: ["privateIp"],
+};
+
+const mocks: pulumi.runtime.Mocks = {
+  newResource({ type, name, inputs }) {
+    const state = { ...(inputs as Record<string, unknown>) };
+    const kind = type.split(":").at(-1) ?? "";
+    const generation = isRecord(state.keepers) ? ` ${String(state.keepers.generation)}` : "";
+    for (const key of COMPUTED[kind] ?? []) state[key] = `<${name}.${key}${generation}>`;
+    if (kind === "RuntimeImage") state.image = state.released;
+    // Hetzner's resources refer to each other by number.
+    return { id: String(createHash("sha256").update(`${type}::${name}`).digest().readUIntBE(0, 3)), state };
+  },
+  call({ token, inputs }) {
+    if (token !== "kubernetes:yaml:decode") throw new Error(`render cannot answer ${token}`);
+    const documents = parseAllDocuments((inputs as { text: string }).text, { version: "1.1" });
+    return { result: documents.map((document): unknown => document.toJS()).filter(Boolean) };
+  },
+};
+
+/** Keeps a secret map's keys, which are no secret. */
+function mask(value: unknown, secret = false): unknown {
+  if (pulumi.runtime.isRpcSecret(value)) return mask(pulumi.runtime.unwrapRpcSecret(value), true);
+  if (Array.isArray(value)) return value.map((item) => mask(item, secret));
+  if (!isRecord(value)) return secret ? MASK : value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mask(inner, secret)]));
+}
+
+function short(urn: string): string {
+  const [, , types = "", name] = urn.split("::");
+  return urn && `${types.split("$").at(-1) ?? ""}::${name ?? ""}`;
+}
+
+function record(request: RegisterResourceRequest): Declared {
+  const options = {
+    parent: short(request.getParent()),
+    provider: short(request.getProvider()),
+    dependsOn: request.getDependenciesList().map(short).sort(),
+    deletedWith: short(request.getDeletedwith()),
+    protect: request.getProtect(),
+    deleteBeforeReplace: request.getDeletebeforereplace(),
+    ignoreChanges: request.getIgnorechangesList(),
+    additionalSecretOutputs: request.getAdditionalsecretoutputsList(),
+  };
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+  return {
+    type: request.getType(),
+    name: request.getName(),
+    inputs: mask(request.getObject()?.toJavaScript() ?? {}) as Declared["inputs"],
+    options: Object.fromEntries(Object.entries(options).filter(([, value]) => isSet(value))),
+  };
+}
+
+/** Mocks see neither options nor which part of an input is secret, so this listens one level below them. */
+function listen(monitor: MockMonitor): Declared[] {
+  const declared: Declared[] = [];
+  const register = monitor.registerResource.bind(monitor);
+  monitor.registerResource = (request: RegisterResourceRequest, done) => {
+    declared.push(record(request));
+    return register(request, done);
+  };
+  return declared;
+}
+
+/** Every resource that the program declares for a stack, sorted by type and name, with secrets masked. */
+export async function declare({ project, stack, config }: StackInput, outside: Outside): Promise<Declared[]> {
+  await pulumi.runtime.setMocks(mocks, project, stack);
+  const declared = listen(pulumi.runtime.getMonitor() as unknown as MockMonitor);
+  const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
+  pulumi.runtime.setAllConfig(
+    Object.fromEntries(Object.entries(config).map(([key, value]) => [key, asText(value ?? "")])),
+  );
+  await program(outside);
+  await pulumi.runtime.disconnect();
+  const key = ({ type, name }: Declared): string => `${type} ${name}`;
+  return declared.sort((a, b) => (key(a) < key(b) ? -1 : 1));
+}

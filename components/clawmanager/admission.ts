@@ -1,0 +1,127 @@
+/** What RBAC cannot say: where the app may write, and what may run there. Namespaces match by name, so later ones do too. */
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../kubernetes/scope";
+import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "./names";
+
+type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec;
+
+const isUserNamespace = (name: string): string => `${name}.matches('^${NAMESPACE_PREFIX}-user-[0-9]+$')`;
+const HERE = "request.?namespace.orValue('')";
+const IN_OUR_NAMESPACES = { name: "ours", expression: `${HERE} == '${NAMESPACE}' || ${isUserNamespace(HERE)}` };
+
+const matching = (operations: string[], apiGroups: string[], resources: string[]) => ({
+  resourceRules: [{ operations, apiGroups, apiVersions: ["*"], resources }],
+});
+
+const APP_SCOPE: PolicySpec = {
+  matchConstraints: matching(["*"], ["*"], ["*/*"]),
+  matchConditions: [
+    { name: "app", expression: `request.userInfo.username == 'system:serviceaccount:${NAMESPACE}:${SERVICE_ACCOUNT}'` },
+  ],
+  variables: [
+    { name: "kind", expression: "request.resource.resource" },
+    { name: "target", expression: "request.?name.orValue('')" },
+  ],
+  validations: [
+    {
+      expression: [
+        isUserNamespace(HERE),
+        `variables.kind == 'namespaces' && ${isUserNamespace("variables.target")}`,
+        `variables.kind == 'persistentvolumes' && request.operation == 'DELETE' &&
+          ${isUserNamespace("oldObject.spec.?claimRef.?namespace.orValue('')")}`,
+        `${HERE} == '${NAMESPACE}' && (
+          variables.kind == 'leases' ||
+          variables.kind == 'deployments' && request.operation == 'UPDATE' &&
+            variables.target in ['${PODS.openclaw}', '${PODS.hermes}', '${PODS.skillScanner}'] ||
+          request.operation == 'CONNECT' && variables.target.matches('^(${PODS.openclaw}|${PODS.hermes})-'))`,
+        // Asking "can I?" and "who am I?" counts as a create.
+        "variables.kind.startsWith('selfsubject')",
+      ].join(" ||\n"),
+      message: "ClawManager may change only its users' namespaces and its own runtimes",
+      reason: "Forbidden",
+    },
+  ],
+};
+
+/** What the container runtime grants anyway. */
+const ORDINARY_CAPABILITIES =
+  "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT";
+/** The kubelet mounts NFS, iSCSI and CSI volumes from the host, past every network policy. */
+const SAFE_VOLUMES = "configMap secret emptyDir persistentVolumeClaim projected downwardAPI";
+
+const forbid = (what: string, unless: string) => ({
+  expression: unless,
+  message: `${what} are not allowed in ClawManager's namespaces`,
+  reason: "Forbidden",
+});
+
+/** Close to Pod Security's baseline, which itself would refuse OpenClaw's unconfined seccomp and AppArmor. */
+const POD_SAFETY: PolicySpec = {
+  // Deployments too, so that the app is told at once and not left with one that never gets a pod.
+  matchConstraints: matching(["CREATE", "UPDATE"], ["", "apps"], ["pods", "pods/ephemeralcontainers", "deployments"]),
+  matchConditions: [IN_OUR_NAMESPACES],
+  variables: [
+    { name: "pod", expression: "request.kind.kind == 'Pod' ? dyn(object).spec : dyn(object).spec.template.spec" },
+    {
+      name: "containers",
+      expression:
+        "variables.pod.containers + variables.pod.?initContainers.orValue([]) + variables.pod.?ephemeralContainers.orValue([])",
+    },
+  ],
+  validations: [
+    forbid("Privileged containers", "variables.containers.all(c, !c.?securityContext.?privileged.orValue(false))"),
+    forbid(
+      "The host's network, processes and IPC",
+      ["hostNetwork", "hostPID", "hostIPC"].map((field) => `!variables.pod.?${field}.orValue(false)`).join(" && "),
+    ),
+    forbid("Host ports", "variables.containers.all(c, c.?ports.orValue([]).all(p, p.?hostPort.orValue(0) == 0))"),
+    forbid(
+      "Host paths and volumes that the host mounts",
+      `variables.pod.?volumes.orValue([]).all(v, ${SAFE_VOLUMES.split(" ")
+        .map((type) => `has(v.${type})`)
+        .join(" || ")})`,
+    ),
+    forbid(
+      "Added capabilities",
+      `variables.containers.all(c, c.?securityContext.?capabilities.?add.orValue([]).all(
+        name, name in ${JSON.stringify(ORDINARY_CAPABILITIES.split(" "))}))`,
+    ),
+    forbid("Priority classes", "variables.pod.?priorityClassName.orValue('') == ''"),
+  ],
+};
+
+/** An external IP would capture other pods' traffic to that address, and a node port would pass by the edge. */
+const SERVICE_SAFETY: PolicySpec = {
+  matchConstraints: matching(["CREATE", "UPDATE"], [""], ["services"]),
+  matchConditions: [IN_OUR_NAMESPACES],
+  validations: [
+    forbid(
+      "Node ports, load balancers and external IPs",
+      "!(object.spec.type in ['NodePort', 'LoadBalancer']) && size(object.spec.?externalIPs.orValue([])) == 0",
+    ),
+  ],
+};
+
+export function createAdmission(scope: Scope, clusterAdmin: boolean): pulumi.Resource[] {
+  const policies = {
+    "clawmanager-pod-safety": POD_SAFETY,
+    "clawmanager-service-safety": SERVICE_SAFETY,
+    ...(!clusterAdmin && { "clawmanager-app-scope": APP_SCOPE }),
+  };
+  const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
+  return Object.entries(policies).map(([name, spec]) => {
+    const metadata = { name };
+    const policy = new ValidatingAdmissionPolicy(
+      scope.name(name),
+      { metadata, spec: { failurePolicy: "Fail", ...spec } },
+      scope.options(),
+    );
+    const binding = { policyName: name, validationActions: ["Deny"] };
+    return new ValidatingAdmissionPolicyBinding(
+      scope.name(name),
+      { metadata, spec: binding },
+      scope.options({ dependsOn: [policy] }),
+    );
+  });
+}

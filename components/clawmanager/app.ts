@@ -1,0 +1,77 @@
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { deployment, probes, service } from "../kubernetes/workload";
+import { CA_HOURS, issue } from "../trust/certificates";
+import { appEnv } from "./app-env";
+import type { Claim, Context } from "./context";
+import type { Backend } from "./mysql";
+import { PODS, PORTS, SERVICE_ACCOUNT, SERVICES, WORKSPACES } from "./names";
+
+const TLS_SECRET = "clawmanager-tls";
+
+/** Without one, the app would keep a self-signed key on the volume that agents mount. */
+function createCertificate({ scope, args }: Context) {
+  const host = scope.host(SERVICES.frontend);
+  // As long-lived as its CA: only the edge sees it, and its expiry would take the site down.
+  const { cert, key } = issue(
+    scope.name(TLS_SECRET),
+    args.authority,
+    { subject: { commonName: SERVICES.frontend }, dnsNames: [host], use: "server_auth", hours: CA_HOURS },
+    scope.parent,
+  );
+  const resource = new k8s.core.v1.Secret(
+    scope.name(TLS_SECRET),
+    {
+      metadata: scope.metadata(TLS_SECRET),
+      type: "kubernetes.io/tls",
+      stringData: { "tls.crt": cert, "tls.key": key },
+    },
+    scope.options(),
+  );
+  return { resource, cert };
+}
+
+/** @returns the Services that reach the app, which exist only once `bootstrap` has run */
+export function createApp(
+  context: Context,
+  backends: Backend[],
+  workspaces: Claim,
+  bootstrap: pulumi.Resource,
+): pulumi.Resource[] {
+  const { scope, args } = context;
+  const certificate = createCertificate(context);
+  const workload = deployment(scope, {
+    name: PODS.app,
+    size: args.workloads.app,
+    scaling: "spread",
+    container: {
+      name: PODS.app,
+      image: args.images.app,
+      env: backends.reduce((env, backend) => ({ ...env, ...backend.env }), appEnv(context)),
+      ports: [
+        { name: "https", containerPort: PORTS.https },
+        { name: "proxy", containerPort: PORTS.api },
+      ],
+      volumeMounts: [
+        { name: "tls-cert", mountPath: "/var/run/clawreef-tls", readOnly: true },
+        { name: workspaces.volume.name, mountPath: WORKSPACES.mountPath },
+      ],
+      // /healthz shows only that nginx lives. The server behind it opens its port when it can serve.
+      ...probes({ tcpSocket: { port: "proxy" } }, { httpGet: { scheme: "HTTPS", path: "/healthz", port: "https" } }),
+      // Gives every node time to stop sending requests here.
+      lifecycle: { preStop: { sleep: { seconds: 5 } } },
+    },
+    spec: {
+      serviceAccountName: SERVICE_ACCOUNT,
+      volumes: [{ name: "tls-cert", secret: { secretName: TLS_SECRET } }, workspaces.volume],
+    },
+    // The app copies its certificate once, at its start.
+    restartOn: [certificate.cert],
+    dependsOn: [bootstrap, certificate.resource, workspaces.resource, ...backends.map(({ ready }) => ready)],
+  });
+  return [
+    service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] }),
+    service(scope, SERVICES.gateway, workload, { ports: [{ name: "api", port: PORTS.api, targetPort: PORTS.api }] }),
+    service(scope, SERVICES.egressProxy, workload, { ports: [{ name: "proxy", port: 3128, targetPort: PORTS.api }] }),
+  ];
+}

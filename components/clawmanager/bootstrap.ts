@@ -1,0 +1,42 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { job, UNPRIVILEGED } from "../kubernetes/workload";
+import { clusterEnv } from "./app-env";
+import { script, type Context } from "./context";
+import { MYSQL_UID, type Backend } from "./mysql";
+import { PODS, PORTS, SERVICE_ACCOUNT } from "./names";
+
+/**
+ * Migrates the database and replaces the published admin password, in a pod that no Service selects.
+ * It runs again for each new app image, ahead of the rollout.
+ */
+export function createBootstrap(context: Context, mysql: Backend, objectStore: Backend): pulumi.Resource {
+  const { scope, args, secret } = context;
+  return job(scope, {
+    name: PODS.bootstrap,
+    size: args.workloads.app,
+    initContainer: {
+      name: "migrate",
+      image: args.images.app,
+      command: script("migrate"),
+      env: {
+        SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
+        // It would fall back to a published constant.
+        JWT_SECRET: secret("jwt-secret"),
+        RUNTIME_SCHEDULER_ENABLED: "false",
+        ...clusterEnv(context),
+        ...mysql.env,
+        ...objectStore.env,
+      },
+    },
+    container: {
+      name: "admin-password",
+      image: args.images.mysql,
+      command: script("admin-password"),
+      env: { ...mysql.env, ADMIN_PASSWORD_HASH: secret("admin-password-hash") },
+      securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
+    },
+    // The server's start-up expects a Kubernetes client.
+    spec: { serviceAccountName: SERVICE_ACCOUNT },
+    dependsOn: [mysql.ready, objectStore.ready],
+  });
+}

@@ -1,0 +1,44 @@
+import path from "node:path";
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { showMib } from "../../config/quantities";
+import type { VolumeName } from "../../config/schema";
+import type { SecretKey } from "../kubernetes/env";
+import type { Scope } from "../kubernetes/scope";
+import { scriptCommand } from "../kubernetes/script";
+import type { ClawManagerArgs } from "./args";
+import type { StoredSecret } from "./secrets";
+
+/** What every part of ClawManager is built from. */
+export interface Context {
+  scope: Scope;
+  args: ClawManagerArgs;
+  secret: (name: StoredSecret) => SecretKey;
+  /** The network and admission policies. No pod starts before them. */
+  fences: pulumi.Resource[];
+}
+
+export const script = (name: string): string[] => scriptCommand(path.join(__dirname, "scripts", `${name}.sh`));
+
+export interface Claim {
+  resource: pulumi.Resource;
+  volume: { name: string; persistentVolumeClaim: { claimName: string } };
+}
+
+export function claim({ scope, args }: Context, name: string, size: VolumeName): Claim {
+  const shared = size === "workspaces";
+  const resource = new k8s.core.v1.PersistentVolumeClaim(
+    scope.name(name),
+    {
+      metadata: scope.metadata(name),
+      spec: {
+        accessModes: [shared ? "ReadWriteMany" : "ReadWriteOnce"],
+        storageClassName: shared ? args.storage.classes.shared : args.storage.classes.singleWriter,
+        resources: { requests: { storage: showMib(args.volumesGib[size] * 1024) } },
+      },
+    },
+    // Replacing a claim deletes its data.
+    scope.options({ protect: args.protect, dependsOn: args.storage.ready }),
+  );
+  return { resource, volume: { name: shared ? "workspaces" : name, persistentVolumeClaim: { claimName: name } } };
+}

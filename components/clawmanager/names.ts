@@ -1,0 +1,38 @@
+/** ClawManager derives addresses from these names, and edits the Deployments that have them. */
+export const NAMESPACE_PREFIX = "clawmanager";
+export const NAMESPACE = `${NAMESPACE_PREFIX}-system`;
+
+/** Workloads, by their `app` label. */
+export const PODS = {
+  app: "clawmanager-app",
+  bootstrap: "clawmanager-bootstrap",
+  bucket: "clawmanager-bucket",
+  mysql: "mysql",
+  objectStore: "minio",
+  redis: "clawmanager-redis",
+  teamRedis: "clawmanager-team-redis",
+  skillScanner: "skill-scanner",
+  openclaw: "openclaw-runtime",
+  hermes: "hermes-runtime",
+} as const;
+
+export const SERVICES = {
+  frontend: "clawmanager-frontend",
+  gateway: "clawmanager-gateway",
+  egressProxy: "clawmanager-egress-proxy",
+} as const;
+
+export const PORTS = {
+  https: 8443,
+  api: 9001,
+  mysql: 3306,
+  redis: 6379,
+  s3: 9000,
+  skillScanner: 8000,
+  runtimeAgent: 19090,
+  firstGateway: 20000,
+  lastGateway: 20299,
+} as const;
+
+export const SERVICE_ACCOUNT = "clawmanager-app";
+export const WORKSPACES = { claim: "clawmanager-workspaces", mountPath: "/workspaces" };

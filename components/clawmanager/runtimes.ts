@@ -1,0 +1,70 @@
+import * as pulumi from "@pulumi/pulumi";
+import { checksum, PodField, type Env } from "../kubernetes/env";
+import { deployment, podTemplate, probes, type DeploymentSpec } from "../kubernetes/workload";
+import { Step } from "../steps/step";
+import { gatewayUrl, sharedEnv } from "./app-env";
+import type { Claim, Context } from "./context";
+import { PODS, PORTS, WORKSPACES } from "./names";
+
+export const RUNTIMES = ["openclaw", "hermes"] as const;
+type Runtime = (typeof RUNTIMES)[number];
+
+function ownEnv({ secret }: Context, runtime: Runtime): Env {
+  if (runtime === "openclaw") {
+    return {
+      RUNTIME_GATEWAY_COMMAND:
+        "/usr/local/bin/openclaw gateway run --allow-unconfigured --auth token --bind lan --force",
+      OPENCLAW_GATEWAY_TOKEN: secret("openclaw-gateway-token"),
+    };
+  }
+  return {
+    HERMES_TUI_DIR: "/usr/local/lib/hermes-agent/ui-tui",
+    // Hermes also reads the shared settings under these names.
+    CLAWMANAGER_AGENT_PORT: String(PORTS.runtimeAgent),
+    CLAWMANAGER_GATEWAY_PORT_START: String(PORTS.firstGateway),
+    CLAWMANAGER_GATEWAY_PORT_END: String(PORTS.lastGateway),
+    CLAWMANAGER_AGENT_CONTROL_TOKEN: secret("runtime-agent-control-token"),
+    CLAWMANAGER_AGENT_REPORT_TOKEN: secret("runtime-agent-report-token"),
+  };
+}
+
+/** The shared pods in which "Lite" instances run as processes. Their supervisor switches users, so it needs root. */
+export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, app: pulumi.Resource[]): void {
+  const { scope, args } = context;
+  const name = PODS[runtime];
+  const describe = (image: pulumi.Input<string>): DeploymentSpec => ({
+    name,
+    labels: { "clawmanager.io/runtime-type": runtime },
+    size: args.workloads[runtime],
+    scaling: "external",
+    // Takes the image back from the app when config has the later word.
+    annotations: { "pulumi.com/patchForce": "true" },
+    container: {
+      name: "runtime",
+      image,
+      env: {
+        CLAWMANAGER_RUNTIME_TYPE: runtime,
+        CLAWMANAGER_RUNTIME_DEPLOYMENT_NAME: name,
+        CLAWMANAGER_RUNTIME_IMAGE_REF: image,
+        CLAWMANAGER_BACKEND_URL: gatewayUrl(context),
+        RUNTIME_AGENT_LISTEN_ADDR: `0.0.0.0:${PORTS.runtimeAgent}`,
+        RUNTIME_AGENT_PUBLIC_PORT: String(PORTS.runtimeAgent),
+        POD_IP: new PodField("status.podIP"),
+        NODE_NAME: new PodField("spec.nodeName"),
+        ...sharedEnv(context),
+        ...ownEnv(context, runtime),
+      },
+      ports: [{ name: "agent", containerPort: PORTS.runtimeAgent }],
+      volumeMounts: [{ name: workspaces.volume.name, mountPath: WORKSPACES.mountPath }],
+      ...probes({ tcpSocket: { port: "agent" } }),
+    },
+    spec: { volumes: [workspaces.volume] },
+    dependsOn: [workspaces.resource, ...app],
+  });
+
+  const released = args.images[runtime];
+  const revision = checksum([pulumi.jsonStringify(podTemplate(describe(released)))]);
+  const inputs = { kubeconfig: args.kubeconfig, namespace: scope.namespace, deployment: name, released, revision };
+  const image = new Step("RuntimeImage", scope.name(name), inputs, { parent: scope.parent }, ["image"]);
+  deployment(scope, describe(image.output("image")));
+}

@@ -1,0 +1,37 @@
+#!/bin/bash
+# Gives the user admin the generated password, once for each one generated: a password that the admin chooses later
+# stays until the next rotation.
+set -euo pipefail
+
+if [[ ! $ADMIN_PASSWORD_HASH =~ ^\$2[aby]\$[0-9]{2}\$[./A-Za-z0-9]{53}$ ]]; then
+  echo "ADMIN_PASSWORD_HASH is not a bcrypt hash" >&2
+  exit 1
+fi
+
+sql() { MYSQL_PWD=$DB_PASSWORD mysql -h "$DB_HOST" -P "$DB_PORT" -u "$DB_USER" --batch --skip-column-names "$DB_NAME"; }
+
+# A new pod's network policy takes a moment to reach the node.
+for _ in {1..15}; do sql <<<'DO 1' 2>/dev/null && break || sleep 2; done
+
+# One transaction, so that an interrupted run leaves both the password and its record, or neither.
+outcome=$(
+  sql <<SQL
+CREATE TABLE IF NOT EXISTS clawfleet_admin_passwords (fingerprint CHAR(64) CHARACTER SET ascii PRIMARY KEY);
+START TRANSACTION;
+INSERT IGNORE INTO clawfleet_admin_passwords
+  SELECT SHA2('$ADMIN_PASSWORD_HASH', 256) FROM users WHERE username = 'admin';
+SET @fresh = ROW_COUNT();
+UPDATE users SET password_hash = '$ADMIN_PASSWORD_HASH' WHERE username = 'admin' AND @fresh = 1;
+COMMIT;
+SELECT @fresh, COUNT(*) FROM clawfleet_admin_passwords WHERE fingerprint = SHA2('$ADMIN_PASSWORD_HASH', 256);
+SQL
+)
+
+case $outcome in
+  1*1) echo "The admin's password is set" ;;
+  0*1) echo "The admin's password was set before, and is left as it is" ;;
+  *)
+    echo "The database has no user named admin, so the generated password could not be set" >&2
+    exit 1
+    ;;
+esac

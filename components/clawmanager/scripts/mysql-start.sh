@@ -1,0 +1,34 @@
+#!/bin/bash
+# Starts MySQL with the passwords in the environment, whatever they were before. The image's own entry point sets
+# them only once, and pastes them into SQL unescaped.
+set -euo pipefail
+: "${MYSQL_VOLUME:=/var/lib/mysql}" "${MYSQL_SCRATCH:=/run/clawfleet}"
+
+# A subdirectory, because MySQL will not initialise next to lost+found.
+data=$MYSQL_VOLUME/data
+if [[ ! -d $data ]]; then
+  rm -rf "$data.new"
+  mysqld "$@" --initialize-insecure --datadir="$data.new"
+  mv "$data.new" "$data"
+fi
+
+literal() {
+  local quote=\'
+  printf "'%s'" "${1//$quote/$quote$quote}"
+}
+
+# MySQL runs this with full rights before it accepts a connection, so no old password is needed.
+accounts=$MYSQL_SCRATCH/accounts.sql
+user="$(literal "$MYSQL_USER")@'%'"
+rm -f "$accounts"
+(
+  umask 077
+  printf '%s;\n' \
+    "SET SESSION sql_mode = 'NO_BACKSLASH_ESCAPES', sql_log_bin = 0" \
+    "ALTER USER 'root'@'localhost' IDENTIFIED BY $(literal "$MYSQL_ROOT_PASSWORD")" \
+    "CREATE DATABASE IF NOT EXISTS $MYSQL_DATABASE" \
+    "CREATE USER IF NOT EXISTS $user" \
+    "ALTER USER $user IDENTIFIED BY $(literal "$MYSQL_PASSWORD")" \
+    "GRANT ALL ON $MYSQL_DATABASE.* TO $user" >"$accounts"
+)
+exec mysqld "$@" --datadir="$data" --init-file="$accounts"

@@ -1,0 +1,53 @@
+/** Who may talk to whom. By pod and not by namespace, because untrusted agents share this one with MySQL. */
+import type * as pulumi from "@pulumi/pulumi";
+import { EDGE } from "../edge/names";
+import { allow, denyAll, INTERNET, pods, type Flow, type Peer } from "../kubernetes/network-policy";
+import type { Scope } from "../kubernetes/scope";
+import type { ClawManagerArgs } from "./args";
+import { PODS, PORTS } from "./names";
+
+/** One of our workloads by its `app` label, or a peer outside the namespace. */
+type Party = string | Peer;
+type Route = [from: Party[], to: Party[], ports?: Flow["ports"]];
+
+/** The pods of "Pro" instances, in the namespaces that the app creates. */
+const INSTANCES: Peer = {
+  namespaceSelector: { matchLabels: { "managed-by": "clawreef" } },
+  podSelector: { matchLabels: { app: "clawreef" } },
+};
+
+function routes({ apiServerCidr, objectStorage }: ClawManagerArgs): Route[] {
+  const { app, bootstrap, bucket } = PODS;
+  const runtimes = [PODS.openclaw, PODS.hermes];
+  return [
+    [[pods(EDGE.app, EDGE.namespace)], [app], [PORTS.https]],
+    [[app, bootstrap], [PODS.mysql], [PORTS.mysql]],
+    [[app, bootstrap], [{ ipBlock: { cidr: apiServerCidr } }], [6443]],
+    [[app], [PODS.redis, PODS.teamRedis], [PORTS.redis]],
+    objectStorage ? [[bucket], [INTERNET]] : [[app, bucket], [PODS.objectStore], [PORTS.s3]],
+    [[app], [PODS.skillScanner], [PORTS.skillScanner]],
+    [[app], runtimes, [PORTS.runtimeAgent, [PORTS.firstGateway, PORTS.lastGateway]]],
+    [[app], [INSTANCES], [3000, 3001, 8082]],
+    // The API and the agents' unfiltered proxy share this port, so agents can reach all that the app can.
+    [[...runtimes, INSTANCES], [app], [PORTS.api]],
+    [[...runtimes, INSTANCES], [PODS.teamRedis], [PORTS.redis]],
+    [[app, ...runtimes, PODS.skillScanner], [INTERNET]],
+  ];
+}
+
+export function createNetworkPolicies(scope: Scope, args: ClawManagerArgs): pulumi.Resource[] {
+  const all = routes(args);
+  const flow = (parties: Party[], ports: Flow["ports"]): Flow => ({
+    peers: parties.map((party) => (typeof party === "string" ? pods(party) : party)),
+    ports,
+  });
+  const ours = new Set(all.flatMap(([from, to]) => [...from, ...to]).filter((party) => typeof party === "string"));
+  return [
+    denyAll(scope),
+    ...[...ours].map((app) => {
+      const incoming = all.filter(([, to]) => to.includes(app)).map(([from, , ports]) => flow(from, ports));
+      const outgoing = all.filter(([from]) => from.includes(app)).map(([, to, ports]) => flow(to, ports));
+      return allow(scope, app, incoming, outgoing);
+    }),
+  ];
+}

@@ -1,0 +1,112 @@
+import * as hcloud from "@pulumi/hcloud";
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { LABELS } from "../../plan/labels";
+import type { LiveFleet } from "../../plan/project";
+import type { Fleet } from "../fleet";
+import { identity } from "../fleet/scope";
+import { Step } from "../steps/step";
+import type { Trust } from "../trust";
+import { describeCluster } from "./identity";
+
+export interface ClusterArgs {
+  fleet: Fleet;
+  trust: Trust;
+  /** What Hetzner had when the program began. */
+  live: LiveFleet;
+  /** How long a node may take to join, and to hand over its replicas or its pods. */
+  timeouts: { joinSeconds: number; drainSeconds: number };
+}
+
+export interface NodeInfo {
+  name: string;
+  pool: string;
+  role: string;
+  serverType: string;
+  location: string;
+  publicIp: string;
+  privateIp: string;
+}
+
+/** The k3s cluster that a Fleet's servers form by themselves: waits for it, and lets nodes in and out. */
+export class Cluster extends pulumi.ComponentResource {
+  readonly provider: k8s.Provider;
+  /** For people. It lasts a year, and an `up` in its last three months renews it. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** The provider's own, for components that have to wait for something. */
+  readonly providerKubeconfig: pulumi.Output<string>;
+  readonly nodes: pulumi.Output<NodeInfo[]>;
+  /** The `deletedWith` of whatever runs here. It is never replaced, and goes only when the servers go. */
+  readonly lifetime: pulumi.Resource;
+
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("clawfleet:index:Cluster", name, {}, opts);
+    const { fleet, trust, live, timeouts } = args;
+    const parent = this;
+    const kubeconfig = trust.kubeconfig("pulumi", apiAddress(args));
+
+    const needed = [
+      ...fleet.nodes.filter(({ plan }) => plan.role === "server"),
+      ...(fleet.gateway ? [fleet.gateway] : []),
+    ];
+    const api = new Step(
+      "ApiReady",
+      `${name}-api`,
+      { kubeconfig, servers: pulumi.all(needed.map(({ ref }) => ref)), seconds: timeouts.joinSeconds },
+      { parent, dependsOn: fleet.balancers.api.complete },
+    );
+    this.lifetime = api;
+    // The id is unknown only until the step exists. Any of its outputs would be unknown at each of its updates too,
+    // and a preview would then show Longhorn as deleted.
+    this.providerKubeconfig = pulumi.all([kubeconfig, api.id]).apply(([text]) => text);
+    this.kubeconfig = trust.kubeconfig("operator", fleet.apiAddress);
+
+    const members = fleet.nodes.map(({ plan, ref, resource }) => {
+      const inputs = {
+        fleet: fleet.plan.name,
+        server: ref,
+        exists: live.servers.some((server) => server.name === plan.name),
+        labels: plan.labels,
+        taints: plan.taints,
+        kubeconfig: this.providerKubeconfig,
+        ...timeouts,
+      };
+      const step = new Step("Member", `${name}-${plan.id}`, inputs, { parent }, ["privateIp"]);
+      const { pool, role, serverType, location } = plan;
+      const addresses = { publicIp: resource.ipv4Address, privateIp: step.output("privateIp") };
+      return { step, info: { name: plan.name, pool, role, serverType, location, ...addresses } };
+    });
+    this.nodes = pulumi.output(members.map(({ info }) => info));
+
+    const founded = new hcloud.PlacementGroup(
+      `${name}-founded`,
+      { ...identity(fleet, "founded", { [LABELS.role]: "founded" }), type: "spread" },
+      // A free object that can be read with the cluster dead. `destroy` deletes it before the members, which is how
+      // they tell a teardown from a shrink.
+      { parent, dependsOn: members.map(({ step }) => step) },
+    );
+
+    this.provider = new k8s.Provider(
+      name,
+      {
+        kubeconfig: this.providerKubeconfig,
+        // Without it, a new API address would replace every object.
+        clusterIdentifier: fleet.plan.name,
+        // Replacing one would delete it first, from under its pods.
+        enableConfigMapMutable: true,
+        enableSecretMutable: true,
+      },
+      // No data is written until a rebuilt first server could no longer start over.
+      { parent, dependsOn: founded },
+    );
+    describeCluster(`${name}-identity`, args, { parent, provider: this.provider, deletedWith: this.lifetime });
+    this.registerOutputs({ nodes: this.nodes });
+  }
+}
+
+/** A gateway that a preview has yet to create has no address, so the preview goes on using the present one. */
+function apiAddress({ fleet, live }: ClusterArgs): pulumi.Input<string> {
+  const { gateway } = fleet.plan;
+  const moving = gateway && !live.servers.some(({ name }) => name === gateway.name);
+  return moving && live.apiAddress && pulumi.runtime.isDryRun() ? live.apiAddress : fleet.apiAddress;
+}

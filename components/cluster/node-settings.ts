@@ -1,0 +1,49 @@
+/** Keeps a node's labels and taints as config has them, and leaves everyone else's alone. */
+import type { V1Node, V1Taint } from "@kubernetes/client-node";
+import { z } from "zod";
+import type { Taint } from "../../config/scheduling";
+import { hasStatus, type Kube } from "../steps/kube";
+
+export const ANNOTATIONS = {
+  /** The Hetzner server that registered the Node. */
+  serverId: "clawfleet/server-id",
+  /** The labels and taints that we set, so that we can take away those that config no longer has. */
+  managed: "clawfleet/managed",
+} as const;
+
+export interface NodeSettings {
+  labels: Record<string, string>;
+  taints: Taint[];
+}
+
+const managedKeys = z.object({ labels: z.array(z.string()), taints: z.array(z.string()) });
+const taintId = ({ key, effect }: V1Taint): string => `${key}:${effect}`;
+
+/** Reads, edits and writes a node, again if someone else wrote in between: a patch replaces the whole taint list. */
+export async function editNode(
+  kube: Kube,
+  name: string,
+  edit: (node: V1Node) => { metadata?: object; spec?: object },
+): Promise<void> {
+  const node = await kube.core.readNode({ name });
+  const patch = edit(node);
+  const metadata = { ...patch.metadata, resourceVersion: node.metadata?.resourceVersion };
+  await kube.core.patchNode({ name, body: { ...patch, metadata } }).catch((error: unknown) => {
+    if (hasStatus(error, 409)) return editNode(kube, name, edit);
+    throw error;
+  });
+}
+
+export function settingsPatch(node: V1Node, serverId: string, { labels, taints }: NodeSettings) {
+  const recorded = node.metadata?.annotations?.[ANNOTATIONS.managed];
+  const before = recorded ? managedKeys.parse(JSON.parse(recorded)) : { labels: [], taints: [] };
+  const now = { labels: Object.keys(labels), taints: taints.map(taintId) };
+  const ours = [...before.taints, ...now.taints];
+  return {
+    metadata: {
+      labels: { ...Object.fromEntries(before.labels.map((key) => [key, null])), ...labels },
+      annotations: { [ANNOTATIONS.serverId]: serverId, [ANNOTATIONS.managed]: JSON.stringify(now) },
+    },
+    spec: { taints: [...(node.spec?.taints ?? []).filter((taint) => !ours.includes(taintId(taint))), ...taints] },
+  };
+}

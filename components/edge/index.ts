@@ -1,0 +1,134 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { stringify } from "yaml";
+import { PORTS } from "../../plan/labels";
+import { allow, denyAll, pods } from "../kubernetes/network-policy";
+import { Scope } from "../kubernetes/scope";
+import { asUser, deployment, probes, service, UNPRIVILEGED, type Workload } from "../kubernetes/workload";
+import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
+import type { EdgeArgs } from "./args";
+import { ACME_SECRET, requestCertificate } from "./lets-encrypt";
+import { EDGE, SOLVER } from "./names";
+import { FILES, routesConfig, staticConfig, type EdgeSettings } from "./traefik-config";
+
+export type { EdgeArgs };
+
+const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
+const ENTRIES = ["http", "https", "health"] as const;
+const TLS_SECRET = "edge-tls";
+const NOBODY = 65534;
+
+/** Traefik, the only way from the web balancer to the app. */
+export class Edge extends pulumi.ComponentResource {
+  readonly url: pulumi.Output<string>;
+
+  constructor(name: string, args: EdgeArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    super("clawfleet:index:Edge", name, {}, opts);
+    const scope = new Scope(this, name, EDGE.namespace, opts);
+    const { domain, frontend } = args;
+    const acmeDomain = args.tls.certificate ? undefined : domain;
+    const settings: EdgeSettings = {
+      listen: { http: `:${POD_PORTS.http}`, https: `:${POD_PORTS.https}`, health: `:${POD_PORTS.health}` },
+      directory: "/etc/edge/routes",
+      balancerAddress: args.balancerAddress,
+      webCidrs: args.webCidrs,
+      openRegistration: args.openRegistration,
+      app: { url: `https://${frontend.host}`, serverName: frontend.host },
+      solverUrl: acmeDomain && `http://${scope.host(SOLVER.service)}:${SOLVER.port}`,
+    };
+
+    const traefik = createTraefik(scope, args, settings, [...fence(scope, args), storeCertificate(scope, args)]);
+    const entrance = service(scope, EDGE.app, traefik, {
+      type: "NodePort",
+      // Keeps the balancer's address as the source, which is how its PROXY header is trusted and no one else's.
+      externalTrafficPolicy: "Local",
+      ports: ENTRIES.map((entry) => ({
+        name: entry,
+        port: POD_PORTS[entry],
+        targetPort: entry,
+        nodePort: PORTS[entry],
+      })),
+    });
+    if (acmeDomain) requestCertificate(scope, args, acmeDomain, entrance);
+
+    this.url = pulumi.interpolate`https://${domain ?? args.addresses.ipv4}`;
+    this.registerOutputs({ url: this.url });
+  }
+}
+
+function fence(scope: Scope, { balancerAddress, frontend }: EdgeArgs): pulumi.Resource[] {
+  const incoming = [{ peers: [{ ipBlock: { cidr: `${balancerAddress}/32` } }], ports: Object.values(POD_PORTS) }];
+  const outgoing = [
+    { peers: [pods(frontend.app, frontend.namespace)], ports: [frontend.podPort] },
+    { peers: [{ podSelector: { matchLabels: SOLVER.labels } }], ports: [SOLVER.port] },
+  ];
+  return [denyAll(scope), allow(scope, EDGE.app, incoming, outgoing)];
+}
+
+function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeArgs): KeyPair {
+  if (tls.certificate && tls.privateKey)
+    return { cert: pulumi.output(tls.certificate), key: pulumi.secret(tls.privateKey) };
+  const leaf = {
+    subject: { commonName: "ClawManager" },
+    dnsNames: domain ? [domain] : undefined,
+    ipAddresses: [addresses.ipv4, addresses.ipv6],
+    // Apple's systems refuse more than 825 days, even from a CA that the user trusts.
+    hours: 2 * HOURS_PER_YEAR,
+    renewWithinHours: HOURS_PER_YEAR,
+  };
+  return issue(scope.name(TLS_SECRET), authority, { ...leaf, use: "server_auth" }, scope.parent);
+}
+
+function storeCertificate(scope: Scope, args: EdgeArgs): pulumi.Resource {
+  const { cert, key } = certificate(scope, args);
+  const stringData = { [FILES.cert]: cert, [FILES.key]: key, [FILES.ca]: args.authority.cert };
+  const secret = { metadata: scope.metadata(TLS_SECRET), type: "kubernetes.io/tls", stringData };
+  return new k8s.core.v1.Secret(scope.name(TLS_SECRET), secret, scope.options());
+}
+
+function createTraefik(scope: Scope, args: EdgeArgs, settings: EdgeSettings, dependsOn: pulumi.Resource[]): Workload {
+  const name = EDGE.app;
+  const data = {
+    "traefik.yaml": stringify(staticConfig(settings)),
+    [FILES.routes]: stringify(routesConfig(settings), { lineWidth: 0 }),
+  };
+  const files = new k8s.core.v1.ConfigMap(scope.name(name), { metadata: scope.metadata(name), data }, scope.options());
+  const only = (key: string) => ({ name, items: [{ key, path: key }] });
+  const acmeItems = [
+    { key: "tls.crt", path: FILES.acmeCert },
+    { key: "tls.key", path: FILES.acmeKey },
+  ];
+  const sources = [
+    { configMap: only(FILES.routes) },
+    { secret: { name: TLS_SECRET } },
+    ...(settings.solverUrl ? [{ secret: { name: ACME_SECRET, optional: true, items: acmeItems } }] : []),
+  ];
+  return deployment(scope, {
+    name,
+    size: args.size,
+    scaling: "spread",
+    container: {
+      name,
+      image: args.image,
+      args: ["--configFile=/etc/edge/static/traefik.yaml"],
+      ports: ENTRIES.map((entry) => ({ name: entry, containerPort: POD_PORTS[entry] })),
+      volumeMounts: [
+        { name: "static", mountPath: "/etc/edge/static", readOnly: true },
+        { name: "routes", mountPath: settings.directory, readOnly: true },
+      ],
+      securityContext: { ...UNPRIVILEGED, readOnlyRootFilesystem: true },
+      ...probes({ httpGet: { path: "/ping", port: "health" } }),
+    },
+    spec: {
+      securityContext: asUser(NOBODY),
+      terminationGracePeriodSeconds: 45,
+      volumes: [
+        { name: "static", configMap: only("traefik.yaml") },
+        { name: "routes", projected: { sources } },
+      ],
+    },
+    // Traefik would pick up new routes by itself, but a minute after `up` had called an allow-list done.
+    restartOn: Object.values(data),
+    dependsOn: [files, ...dependsOn],
+  });
+}

@@ -1,0 +1,89 @@
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { stringify } from "yaml";
+import { pods } from "../kubernetes/network-policy";
+import type { Scope } from "../kubernetes/scope";
+import { Step } from "../steps/step";
+import type { EdgeArgs } from "./args";
+import { EDGE, SOLVER } from "./names";
+
+export const ACME_SECRET = "lets-encrypt-tls";
+const NAMESPACE = "cert-manager";
+const ISSUER = "lets-encrypt";
+
+function installCertManager(scope: Scope, args: EdgeArgs): pulumi.Resource {
+  const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
+  const chart = new k8s.apiextensions.CustomResource(
+    scope.name("cert-manager"),
+    {
+      apiVersion: "helm.cattle.io/v1",
+      kind: "HelmChart",
+      metadata: { name: "cert-manager", namespace: "kube-system" },
+      spec: {
+        repo: "https://charts.jetstack.io",
+        chart: "cert-manager",
+        version,
+        targetNamespace: NAMESPACE,
+        createNamespace: true,
+        // The default uninstalls the chart when an upgrade fails.
+        failurePolicy: "abort",
+        valuesContent: stringify({ crds: { enabled: true } }),
+      },
+    },
+    scope.options(),
+  );
+  const inputs = { kubeconfig, namespace: NAMESPACE, version, seconds };
+  return new Step("CertManagerReady", scope.name("cert-manager"), inputs, { parent: scope.parent, dependsOn: chart });
+}
+
+/** cert-manager's Ingress is of no use to a Traefik that reads only files, so a standing Service finds its solver. */
+function routeChallenges(scope: Scope): void {
+  const ports = [{ port: SOLVER.port, protocol: "TCP" }];
+  new k8s.core.v1.Service(
+    scope.name(SOLVER.service),
+    {
+      // It has endpoints only during a challenge.
+      metadata: scope.metadata(SOLVER.service, { annotations: { "pulumi.com/skipAwait": "true" } }),
+      spec: { selector: SOLVER.labels, ports },
+    },
+    scope.options(),
+  );
+  new k8s.networking.v1.NetworkPolicy(
+    scope.name(SOLVER.service),
+    {
+      metadata: scope.metadata(SOLVER.service),
+      spec: {
+        podSelector: { matchLabels: SOLVER.labels },
+        policyTypes: ["Ingress"],
+        ingress: [{ from: [pods(EDGE.app)], ports }],
+      },
+    },
+    scope.options(),
+  );
+}
+
+/** Nothing waits for the certificate: the domain may point here only after `up` has told the address. */
+export function requestCertificate(scope: Scope, args: EdgeArgs, domain: string, edge: pulumi.Resource): void {
+  const { email, staging } = args.tls;
+  const apiVersion = "cert-manager.io/v1";
+  // Another name for staging, so that a switch has the certificate issued again.
+  const name = staging ? `${ISSUER}-staging` : ISSUER;
+  routeChallenges(scope);
+  const acme = {
+    server: `https://acme${staging ? "-staging" : ""}-v02.api.letsencrypt.org/directory`,
+    email,
+    privateKeySecretRef: { name: `${name}-account` },
+    solvers: [{ http01: { ingress: { ingressClassName: "clawfleet-unused", serviceType: "ClusterIP" } } }],
+  };
+  const issuer = new k8s.apiextensions.CustomResource(
+    scope.name(ISSUER),
+    { apiVersion, kind: "ClusterIssuer", metadata: { name }, spec: { acme } },
+    scope.options({ dependsOn: [installCertManager(scope, args)] }),
+  );
+  const spec = { secretName: ACME_SECRET, dnsNames: [domain], issuerRef: { kind: "ClusterIssuer", name } };
+  new k8s.apiextensions.CustomResource(
+    scope.name(ISSUER),
+    { apiVersion, kind: "Certificate", metadata: scope.metadata(ISSUER), spec },
+    scope.options({ dependsOn: [issuer, edge] }),
+  );
+}

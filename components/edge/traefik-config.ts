@@ -1,0 +1,129 @@
+/** Traefik's two config files, as plain data. */
+
+export interface EdgeSettings {
+  /** Where Traefik listens, as `host:port`. */
+  listen: { http: string; https: string; health: string };
+  /** Holds `routes.yaml` and the certificates. Traefik reloads on any change there, so renewals need no restart. */
+  directory: string;
+  /** The only sender whose PROXY header is believed. */
+  balancerAddress: string;
+  webCidrs: string[];
+  openRegistration: boolean;
+  app: { url: string; serverName: string };
+  /** Where Let's Encrypt's challenges go, if it is used. */
+  solverUrl?: string;
+}
+
+export const FILES = {
+  routes: "routes.yaml",
+  ca: "ca.crt",
+  /** The user's own, or the one from the stack's CA. */
+  cert: "tls.crt",
+  key: "tls.key",
+  /** Absent until Let's Encrypt has issued it. */
+  acmeCert: "acme.crt",
+  acmeKey: "acme.key",
+};
+
+export const LOGINS_PER_MINUTE = 10;
+
+export function staticConfig({ listen, directory, balancerAddress }: EdgeSettings): object {
+  const proxyProtocol = { trustedIPs: [`${balancerAddress}/32`] };
+  // On shutdown, go on serving until the balancer has seen /ping fail.
+  const lifeCycle = { requestAcceptGraceTimeout: "10s", graceTimeOut: "30s" };
+  return {
+    global: { checkNewVersion: false, sendAnonymousUsage: false },
+    entryPoints: {
+      http: { address: listen.http, proxyProtocol, transport: { lifeCycle } },
+      https: {
+        address: listen.https,
+        proxyProtocol,
+        // The limit covers a whole request: 500 MiB take four hours at 300 kbit/s. WebSockets have none.
+        transport: { lifeCycle, respondingTimeouts: { readTimeout: "4h", writeTimeout: "0s" } },
+      },
+      health: { address: listen.health, proxyProtocol, transport: { lifeCycle } },
+    },
+    ping: { entryPoint: "health" },
+    providers: { file: { directory, watch: true } },
+    log: { level: "INFO", format: "json" },
+    // Paths hold share links and tokens.
+    accessLog: { format: "json", fields: { names: { RequestPath: "drop" } } },
+  };
+}
+
+// Traefik decodes a path before it matches, except for %2F. The app decodes that too.
+const SLASH = "(/|%2f)";
+
+/** Any spelling of an API path, and whatever lies below it. */
+function under(path: string): string {
+  return `PathRegexp(\`(?i)^${`/api/v1/${path}`.replaceAll("/", `${SLASH}+`)}(${SLASH}|$)\`)`;
+}
+
+/** Traefik resolves dot segments between plain slashes. Those that remain could lead anywhere behind it. */
+const DOT_SEGMENT = `PathRegexp(\`(?i)${SLASH}[.][.]?(${SLASH}|$)\`)`;
+
+export function routesConfig(settings: EdgeSettings): object {
+  const { directory, webCidrs, openRegistration, app, solverUrl } = settings;
+  const at = (file: string): string => `${directory}/${file}`;
+  const allowed = webCidrs.length > 0 ? ["allowList"] : [];
+  // Agents reach the first two inside the cluster.
+  const closed = ["runtime-agent", "agent", ...(openRegistration ? [] : ["auth/register"])];
+  const secure = (priority: number, rule: string, service: string, middlewares: string[]) => ({
+    entryPoints: ["https"],
+    tls: {},
+    priority,
+    rule,
+    service,
+    middlewares: [...allowed, ...middlewares],
+  });
+  const plain = { entryPoints: ["http"] };
+  return {
+    http: {
+      routers: {
+        closed: secure(30, [DOT_SEGMENT, ...closed.map(under)].join(" || "), "noop@internal", ["refuse"]),
+        login: secure(20, ["auth/login", "auth/register"].map(under).join(" || "), "app", ["loginRate", "headers"]),
+        app: secure(10, "PathPrefix(`/`)", "app", ["headers"]),
+        redirect: {
+          ...plain,
+          priority: 10,
+          rule: "PathPrefix(`/`)",
+          service: "noop@internal",
+          middlewares: [...allowed, "toHttps"],
+        },
+        // Open to all, since Let's Encrypt does not publish its addresses.
+        ...(solverUrl && {
+          acme: { ...plain, priority: 20, rule: "PathPrefix(`/.well-known/acme-challenge/`)", service: "acme" },
+        }),
+      },
+      middlewares: {
+        // No client has this address, and a list is Traefik's only way to answer 403.
+        refuse: { ipAllowList: { sourceRange: ["255.255.255.255/32"] } },
+        ...(webCidrs.length > 0 && { allowList: { ipAllowList: { sourceRange: webCidrs } } }),
+        loginRate: {
+          rateLimit: {
+            average: LOGINS_PER_MINUTE,
+            burst: LOGINS_PER_MINUTE,
+            period: "1m",
+            // One IPv6 customer has a whole /64.
+            sourceCriterion: { ipStrategy: { ipv6Subnet: 64 } },
+          },
+        },
+        headers: { headers: { referrerPolicy: "same-origin" } },
+        toHttps: { redirectScheme: { scheme: "https", port: "443", permanent: true } },
+      },
+      services: {
+        app: { loadBalancer: { servers: [{ url: app.url }], serversTransport: "app" } },
+        ...(solverUrl && { acme: { loadBalancer: { servers: [{ url: solverUrl }] } } }),
+      },
+      serversTransports: {
+        // The app's nginx upgrades to WebSockets over HTTP/1.1 only.
+        app: { serverName: app.serverName, rootCAs: [at(FILES.ca)], disableHTTP2: true },
+      },
+    },
+    tls: {
+      options: { default: { minVersion: "VersionTLS12" } },
+      stores: { default: { defaultCertificate: { certFile: at(FILES.cert), keyFile: at(FILES.key) } } },
+      ...(solverUrl && { certificates: [{ certFile: at(FILES.acmeCert), keyFile: at(FILES.acmeKey) }] }),
+    },
+  };
+}

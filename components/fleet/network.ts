@@ -1,0 +1,37 @@
+import * as hcloud from "@pulumi/hcloud";
+import { identity, numericId, type FleetScope } from "./scope";
+
+export function createNetwork(scope: FleetScope, protect: boolean) {
+  const { prefix, parent, plan } = scope;
+  const network = new hcloud.Network(
+    `${prefix}-network`,
+    { ...identity(scope, "network"), ipRange: plan.network.cidr },
+    // Replacing it would cut every node off from the others.
+    { parent, protect },
+  );
+  const common = { networkId: numericId(network), type: "cloud", networkZone: plan.network.zone };
+  const infrastructure = new hcloud.NetworkSubnet(
+    `${prefix}-infrastructure`,
+    { ...common, ipRange: plan.network.infrastructureSubnet },
+    { parent, deleteBeforeReplace: true },
+  );
+  const nodes = new hcloud.NetworkSubnet(
+    `${prefix}-nodes`,
+    { ...common, ipRange: plan.network.nodesSubnet },
+    // A network takes one change at a time, and no two subnets may overlap.
+    { parent, dependsOn: infrastructure, deleteBeforeReplace: true },
+  );
+  return { network, infrastructure, nodes };
+}
+
+/** Filters public interfaces only: traffic from the balancers and between nodes is private. */
+export function createFirewall(scope: FleetScope, role: string, ports: Record<number, string[]>): hcloud.Firewall {
+  const rules = [
+    // Needed for path MTU discovery. It also keeps the list from being empty, which the provider would not send.
+    { direction: "in", protocol: "icmp", sourceIps: ["0.0.0.0/0", "::/0"] },
+    ...Object.entries(ports)
+      .filter(([, sourceIps]) => sourceIps.length > 0)
+      .map(([port, sourceIps]) => ({ direction: "in", protocol: "tcp", port, sourceIps })),
+  ];
+  return new hcloud.Firewall(`${scope.prefix}-${role}`, { ...identity(scope, role), rules }, { parent: scope.parent });
+}

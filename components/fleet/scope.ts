@@ -1,0 +1,19 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { FleetPlan } from "../../plan/fleet";
+import { LABELS } from "../../plan/labels";
+
+/** What every part of a Fleet needs to name and place its resources. */
+export interface FleetScope {
+  /** The component's name, with which its children's begin. */
+  prefix: string;
+  parent: pulumi.Resource;
+  plan: FleetPlan;
+}
+
+/** The name and labels at Hetzner, which keep two stacks in one project apart. */
+export function identity({ plan }: Pick<FleetScope, "plan">, suffix: string, labels: Record<string, string> = {}) {
+  return { name: `${plan.name}-${suffix}`, labels: { [LABELS.cluster]: plan.name, ...labels } };
+}
+
+/** Hetzner resources have text ids but refer to each other by number. */
+export const numericId = (resource: pulumi.CustomResource): pulumi.Output<number> => resource.id.apply(Number);

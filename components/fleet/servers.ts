@@ -1,0 +1,86 @@
+import * as hcloud from "@pulumi/hcloud";
+import * as pulumi from "@pulumi/pulumi";
+import * as tls from "@pulumi/tls";
+import { LABELS } from "../../plan/labels";
+import type { NodePlan, ServerPlan } from "../../plan/nodes";
+import type { ServerRef } from "../hetzner/servers";
+import { identity, numericId, type FleetScope } from "./scope";
+
+export interface Server {
+  resource: hcloud.Server;
+  ref: pulumi.Output<ServerRef>;
+}
+
+export interface ServerSetting {
+  userData: pulumi.Input<string> | undefined;
+  labels: Record<string, string>;
+  subnet: hcloud.NetworkSubnet;
+  firewall: hcloud.Firewall;
+  key: hcloud.SshKey;
+  group?: hcloud.PlacementGroup;
+  ip?: string;
+}
+
+/**
+ * A key that opens nothing, since sshd reads only our own list. Hetzner sets and e-mails a root password for a server
+ * made without one, and the user's keys will not do: a project holds each once, and two stacks may share it.
+ */
+export function createPlaceholderKey(scope: FleetScope): hcloud.SshKey {
+  const { prefix, parent } = scope;
+  const key = new tls.PrivateKey(`${prefix}-placeholder`, { algorithm: "ED25519" }, { parent });
+  const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
+  const args = { ...identity(scope, "placeholder"), publicKey };
+  return new hcloud.SshKey(`${prefix}-placeholder`, args, { parent, deleteBeforeReplace: true });
+}
+
+export function createPlacementGroups(scope: FleetScope): Map<string, hcloud.PlacementGroup> {
+  const { prefix, parent, plan } = scope;
+  const create = (id: string) =>
+    new hcloud.PlacementGroup(`${prefix}-${id}`, { ...identity(scope, id), type: "spread" }, { parent });
+  return new Map([...new Set(plan.nodes.map((node) => node.placementGroup))].map((id) => [id, create(id)]));
+}
+
+export function nodeLabels({ pool, role, web }: NodePlan): Record<string, string> {
+  return {
+    [LABELS.pool]: pool,
+    [LABELS.role]: role,
+    ...(role === "server" && { [LABELS.api]: "true" }),
+    ...(web && { [LABELS.web]: "true" }),
+  };
+}
+
+export function createServer(scope: FleetScope, server: ServerPlan, setting: ServerSetting): Server {
+  const { userData, labels, subnet, firewall, key, group, ip } = setting;
+  if (userData === undefined) throw new Error(`Fleet's userData has no entry for ${server.id}`);
+  const resource = new hcloud.Server(
+    `${scope.prefix}-${server.id}`,
+    {
+      ...identity(scope, server.id, labels),
+      serverType: server.serverType,
+      image: server.image,
+      location: server.location,
+      userData: pulumi.secret(userData),
+      sshKeys: [key.id],
+      firewallIds: [numericId(firewall)],
+      placementGroupId: group && numericId(group),
+      networks: [{ subnetId: subnet.id, ip, aliasIps: [] }],
+    },
+    {
+      parent: scope.parent,
+      // Both serve the first boot only, and an edit of either would replace every server at once.
+      ignoreChanges: ["userData", "sshKeys"],
+      // A preview echoes the user data there.
+      additionalSecretOutputs: ["__meta"],
+      // Names are unique in a project.
+      deleteBeforeReplace: true,
+    },
+  );
+  const ref = pulumi.output({
+    id: resource.id,
+    name: server.name,
+    urn: resource.urn,
+    subnetId: subnet.id,
+    ...(ip && { ip }),
+  });
+  return { resource, ref };
+}

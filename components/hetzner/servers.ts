@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { HetznerError, type HetznerApi } from "./api";
+
+const reply = z.object({
+  server: z.object({
+    status: z.string(),
+    labels: z.record(z.string(), z.string()),
+    private_net: z.array(z.object({ ip: z.string() })),
+  }),
+});
+type Server = z.output<typeof reply>["server"];
+
+export async function readServer(api: HetznerApi, id: string): Promise<Server | undefined> {
+  try {
+    return reply.parse(await api.call("GET", `/servers/${id}`)).server;
+  } catch (error) {
+    if (error instanceof HetznerError && error.code === "not_found") return undefined;
+    throw error;
+  }
+}
+
+/** A server as the program declared it. */
+export interface ServerRef {
+  id: string;
+  name: string;
+  urn: string;
+  /** The provider's id of its subnet: the network's id, a hyphen, the range. */
+  subnetId: string;
+  /** Absent if Hetzner assigns it. */
+  ip?: string;
+}
+
+export function deletedByHand({ name, urn }: ServerRef): string {
+  return (
+    `Server ${name} is in the stack's state but no longer at Hetzner. ` +
+    `Run \`pulumi refresh --yes --target '${urn}'\`, then \`pulumi up\` to create it again.`
+  );
+}
+
+/**
+ * Completes a server whose creation failed halfway, which the provider keeps in state but never finishes.
+ * @returns its private address
+ */
+export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<string> {
+  const server = await readServer(api, ref.id);
+  if (!server) throw new Error(deletedByHand(ref));
+  const [attachment] = server.private_net;
+  if (!attachment) {
+    const [network, range] = ref.subnetId.split("-");
+    const where = ref.ip ? { ip: ref.ip } : { ip_range: range };
+    await api.act(`/servers/${ref.id}/actions/attach_to_network`, { network: Number(network), ...where });
+    return finishServer(api, ref);
+  }
+  if (server.status === "off") await api.act(`/servers/${ref.id}/actions/poweron`);
+  return attachment.ip;
+}

@@ -1,0 +1,11 @@
+export { ClawManager, type ClawManagerArgs } from "./clawmanager";
+export { Cluster, type ClusterArgs } from "./cluster";
+export { DnsRecords, type DnsRecordsArgs } from "./dns";
+export { Edge, type EdgeArgs } from "./edge";
+export { Fleet, type FleetArgs } from "./fleet";
+export { Guard, Seal } from "./guard";
+export { Longhorn, type LonghornArgs } from "./longhorn";
+export { Secrets, type SecretsArgs } from "./secrets";
+export { StepProvider } from "./steps/step";
+export { Trust, type TrustArgs } from "./trust";
+export { WebAuthority } from "./trust/web-authority";

@@ -1,0 +1,182 @@
+/** Deployments, Jobs and Services from one description, so that labels, selectors and restarts cannot disagree. */
+import * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import { showCpu, showMib } from "../../config/quantities";
+import type { Taint } from "../../config/scheduling";
+import type { WorkloadPlan } from "../../plan/workloads";
+import { checksum, secretKeysOf, toEnvVars, type Env } from "./env";
+import type { Scope } from "./scope";
+
+import core = k8s.types.input.core.v1;
+
+export type Container = Omit<core.Container, "env" | "resources"> & { env?: Env };
+
+export interface Pod {
+  /** Of the object, and the value of its pods' `app` label. */
+  name: string;
+  labels?: Record<string, string>;
+  size: WorkloadPlan;
+  container: Container;
+  initContainer?: Container;
+  /** A pod gets a token only if it names a service account. */
+  spec?: Pick<
+    core.PodSpec,
+    "volumes" | "securityContext" | "serviceAccountName" | "terminationGracePeriodSeconds" | "priorityClassName"
+  >;
+  /** What else, beside the secrets in its environment, the pod reads only at its start. */
+  restartOn?: pulumi.Input<string>[];
+  dependsOn?: pulumi.Resource[];
+}
+
+export interface DeploymentSpec extends Pod {
+  /**
+   * - `single`: one pod with a single-writer volume, stopped before its successor starts
+   * - `spread`: several pods, on different nodes where possible
+   * - `external`: as `spread`, but someone else sets the count and the strategy
+   */
+  scaling: "single" | "spread" | "external";
+  annotations?: Record<string, string>;
+}
+
+export interface Workload {
+  resource: k8s.apps.v1.Deployment;
+  selector: Record<string, string>;
+}
+
+/** For images that we know run so. */
+export const UNPRIVILEGED = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
+
+export function asUser(uid: number): core.PodSecurityContext {
+  return {
+    runAsNonRoot: true,
+    runAsUser: uid,
+    runAsGroup: uid,
+    fsGroup: uid,
+    fsGroupChangePolicy: "OnRootMismatch",
+    seccompProfile: { type: "RuntimeDefault" },
+  };
+}
+
+export function toToleration({ key, value, effect }: Taint): core.Toleration {
+  return value ? { key, operator: "Equal", value, effect } : { key, operator: "Exists", effect };
+}
+
+/** Allows five minutes to start, then takes a pod out of service after 15 s of failure and restarts it after 2 min. */
+export function probes(ready: core.Probe, alive: core.Probe = ready) {
+  return {
+    startupProbe: { ...alive, periodSeconds: 3, timeoutSeconds: 3, failureThreshold: 100 },
+    readinessProbe: { ...ready, periodSeconds: 5, timeoutSeconds: 4, failureThreshold: 3 },
+    livenessProbe: { ...alive, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 },
+  };
+}
+
+function toContainer({ env, ...container }: Container, size: WorkloadPlan): core.Container {
+  return {
+    imagePullPolicy: "IfNotPresent",
+    // So that a failed `up` shows why.
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    ...container,
+    env: env && toEnvVars(env),
+    resources: {
+      requests: { cpu: showCpu(size.cpuMilli), memory: showMib(size.memoryMib) },
+      limits: { cpu: showCpu(size.cpuLimitMilli), memory: showMib(size.memoryLimitMib) },
+    },
+  };
+}
+
+const selectorOf = (pod: Pod): Record<string, string> => ({ app: pod.name, ...pod.labels });
+const secretsOf = (pod: Pod) => [pod.initContainer, pod.container].flatMap((one) => secretKeysOf(one?.env ?? {}));
+
+export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.PodTemplateSpec {
+  const { size, container, initContainer } = pod;
+  const read = [...secretsOf(pod).map(({ digest }) => digest), ...(pod.restartOn ?? [])];
+  return {
+    metadata: {
+      labels: selectorOf(pod),
+      annotations: read.length > 0 ? { "clawfleet/checksum": checksum(read) } : undefined,
+    },
+    spec: {
+      automountServiceAccountToken: pod.spec?.serviceAccountName !== undefined,
+      // A Service named mysql would otherwise set MYSQL_PORT to a URL, and one named minio MINIO_PORT.
+      enableServiceLinks: false,
+      nodeSelector: Object.keys(size.nodeSelector).length > 0 ? size.nodeSelector : undefined,
+      tolerations: size.tolerates.length > 0 ? size.tolerates.map(toToleration) : undefined,
+      initContainers: initContainer && [toContainer(initContainer, size)],
+      containers: [toContainer(container, size)],
+      ...pod.spec,
+      ...more,
+    },
+  };
+}
+
+function optionsOf(scope: Scope, pod: Pod): pulumi.CustomResourceOptions {
+  const secrets = new Set(secretsOf(pod).map(({ secret }) => secret));
+  // The first pull of an image takes minutes.
+  const customTimeouts = { create: "20m", update: "20m" };
+  return scope.options({ dependsOn: [...secrets, ...(pod.dependsOn ?? [])], customTimeouts });
+}
+
+export function deployment(scope: Scope, spec: DeploymentSpec): Workload {
+  const { name, scaling, size, annotations } = spec;
+  const selector = selectorOf(spec);
+  const matching = { matchLabels: selector };
+  const rollout = {
+    single: { replicas: 1, strategy: { type: "Recreate" } },
+    spread: {
+      replicas: size.replicas,
+      strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
+    },
+    external: {},
+  }[scaling];
+  const topologySpreadConstraints =
+    scaling === "single"
+      ? undefined
+      : ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map((topologyKey) => ({
+          topologyKey,
+          maxSkew: 1,
+          whenUnsatisfiable: "ScheduleAnyway",
+          labelSelector: matching,
+          // Counts each revision apart, or a rollout would leave the new pods bunched where the old ones were not.
+          matchLabelKeys: ["pod-template-hash"],
+        }));
+  const resource = new k8s.apps.v1.Deployment(
+    scope.name(name),
+    {
+      metadata: scope.metadata(name, { labels: selector, annotations }),
+      spec: { ...rollout, selector: matching, template: podTemplate(spec, { topologySpreadConstraints }) },
+    },
+    optionsOf(scope, spec),
+  );
+  if (scaling !== "single") {
+    // With maxUnavailable, a lone pod never blocks a drain.
+    const budget = { selector: matching, maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" };
+    new k8s.policy.v1.PodDisruptionBudget(
+      scope.name(name),
+      { metadata: scope.metadata(name), spec: budget },
+      scope.options(),
+    );
+  }
+  return { resource, selector };
+}
+
+/** Runs to its end once, and again whenever its description changes or its last run failed. */
+export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
+  return new k8s.batch.v1.Job(
+    scope.name(pod.name),
+    {
+      metadata: scope.metadata(pod.name, { annotations: { "pulumi.com/replaceUnready": "true" } }),
+      // Never two pods at once, not even while a failed one stops.
+      spec: { backoffLimit: 4, podReplacementPolicy: "Failed", template: podTemplate(pod, { restartPolicy: "Never" }) },
+    },
+    optionsOf(scope, pod),
+  );
+}
+
+export function service(scope: Scope, name: string, { resource, selector }: Workload, spec: core.ServiceSpec) {
+  return new k8s.core.v1.Service(
+    scope.name(name),
+    { metadata: scope.metadata(name), spec: { selector, ...spec } },
+    // The provider waits for a Service's endpoints, and would hold a slot all that time.
+    scope.options({ dependsOn: [resource] }),
+  );
+}

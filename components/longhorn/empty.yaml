@@ -1,0 +1,1 @@
+# Stands in for Longhorn's manifest where there is no copy of it and no network.

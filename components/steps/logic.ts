@@ -1,0 +1,21 @@
+import type { HetznerApi } from "../hetzner/api";
+
+export interface StepContext {
+  /** With the token that config holds now, which is therefore never in a step's state. */
+  hetzner: HetznerApi;
+}
+
+/** What a step does. It runs in Pulumi's dynamic provider process, not in the program. */
+export interface StepLogic<Inputs, Outputs extends object = object> {
+  /** Runs in previews too, where inputs from other resources may be unknown. Returns the reason to stop, if any. */
+  refuse?(olds: Inputs | undefined, news: Inputs): string | undefined;
+  /** Creates the step, or updates it from `olds`. */
+  apply(news: Inputs, olds: (Inputs & Outputs) | undefined, context: StepContext): Promise<Outputs>;
+  refresh?(state: Inputs & Outputs): Promise<Partial<Outputs>>;
+  remove?(state: Inputs & Outputs, context: StepContext): Promise<void>;
+  /** Inputs whose change alone is no reason to run again. */
+  incidental?: (keyof Inputs)[];
+}
+
+/** What a step sees of a value that a preview does not know yet. */
+export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";

@@ -1,0 +1,60 @@
+/** The entry point that stacks' state refers to, by this path and these names. Neither may change. */
+import { isDeepStrictEqual } from "node:util";
+import type { dynamic } from "@pulumi/pulumi";
+import { hetznerAccess } from "../../config/hetzner";
+import { runtimeImage } from "../clawmanager/runtime-image.step";
+import { apiReady } from "../cluster/api-ready.step";
+import { member } from "../cluster/member.step";
+import { certManagerReady } from "../edge/cert-manager.step";
+import { guard, seal } from "../guard/guard.step";
+import { HetznerApi } from "../hetzner/api";
+
+import { storageReady } from "../longhorn/storage-ready.step";
+import type { StepContext, StepLogic } from "./logic";
+
+export const STEPS = {
+  Guard: guard,
+  Seal: seal,
+  ApiReady: apiReady,
+  Member: member,
+  StorageReady: storageReady,
+  RuntimeImage: runtimeImage,
+  CertManagerReady: certManagerReady,
+};
+export type StepKind = keyof typeof STEPS;
+
+type State = Record<string, unknown>;
+
+/** Pulumi prints the stack of what a provider throws, and an operator needs only the message. */
+function plain(error: unknown): never {
+  const message = error instanceof Error ? error.message : String(error);
+  throw Object.assign(new Error(message), { stack: "" });
+}
+
+export function provider(kind: StepKind): dynamic.ResourceProvider<State, State> {
+  // The engine hands back what Step gave it, which was typed there.
+  const logic = STEPS[kind] as unknown as StepLogic<State>;
+  let context: StepContext;
+  const apply = async (news: State, olds?: State): Promise<State> => ({
+    ...news,
+    ...(await logic.apply(news, olds, context).catch(plain)),
+  });
+  return {
+    configure({ config }) {
+      context = { hetzner: new HetznerApi(hetznerAccess((key) => config.get(key))) };
+      return Promise.resolve();
+    },
+    check(olds, news) {
+      const reason = logic.refuse?.(Object.keys(olds).length > 0 ? olds : undefined, news);
+      return Promise.resolve({ inputs: news, failures: reason ? [{ property: "", reason }] : [] });
+    },
+    diff(_id, olds, news) {
+      const keys = Object.keys(news).filter((key) => !logic.incidental?.includes(key));
+      return Promise.resolve({ changes: keys.some((key) => !isDeepStrictEqual(olds[key], news[key])) });
+    },
+    create: async (news) => ({ id: kind, outs: await apply(news) }),
+    update: async (_id, olds, news) => ({ outs: await apply(news, olds) }),
+    read: async (id, state = {}) => ({ id, props: { ...state, ...(await logic.refresh?.(state)) } }),
+    delete: async (_id, state) => logic.remove?.(state, context).catch(plain),
+  };
+}

@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Thrown inside `waitFor` when waiting longer cannot help. */
+export class Hopeless extends Error {}
+
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // The Kubernetes client puts whole replies, headers included, into its messages.
+  const body: unknown = Reflect.get(error, "body");
+  return /"message":\s*"((?:[^"\\]|\\.)*)"/.exec(typeof body === "string" ? body : "")?.[1] ?? error.message;
+}
+
+export interface Wait {
+  /** Completes "Timed out waiting for ...". */
+  goal: string;
+  seconds: number;
+  /** Where to look and what to do. */
+  advice: string;
+}
+
+/** Polls until `obstacle` names none. What it throws counts as one, since APIs come and go while a cluster changes. */
+export async function waitFor(
+  { goal, seconds, advice }: Wait,
+  obstacle: () => Promise<string | undefined>,
+): Promise<void> {
+  const deadline = Date.now() + seconds * 1000;
+  for (let attempt = 1; ; attempt++) {
+    const last = await obstacle().catch((error: unknown) => {
+      if (error instanceof Hopeless) throw error;
+      return describeError(error);
+    });
+    if (last === undefined) return;
+    if (Date.now() >= deadline) throw new Error(`Timed out after ${seconds} s waiting for ${goal}: ${last}. ${advice}`);
+    await sleep(Math.min(200 * attempt, 3000));
+  }
+}

@@ -1,0 +1,81 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import * as tls from "@pulumi/tls";
+import { eachOf } from "../../config/values";
+import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
+import { renderKubeconfig } from "../../plan/kubeconfig";
+import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
+
+export interface TrustArgs {
+  /** The fleet's name. */
+  fleet: string;
+}
+
+/** The cluster's CAs, join tokens and administrators, made before any server so that nothing is ever fetched from one. */
+export class Trust extends pulumi.ComponentResource {
+  readonly serverCa: pulumi.Output<string>;
+  private readonly fleet: string;
+  private readonly bootSecrets: pulumi.Output<BootSecrets>;
+  private readonly clients: Record<"pulumi" | "operator", KeyPair>;
+
+  constructor(name: string, args: TrustArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("clawfleet:index:Trust", name, {}, opts);
+    const parent = this;
+    this.fleet = args.fleet;
+
+    const cas = eachOf(AUTHORITIES, (path) => {
+      const id = path.replace("/", "-");
+      return authority(`${name}-${id}`, `k3s-${id}`, parent);
+    });
+    const serviceKey = new tls.PrivateKey(`${name}-service`, { algorithm: "RSA", rsaBits: 2048 }, { parent });
+    // Lower case only, since k3s would take a password that begins with K10 for a long-form token.
+    const token = (role: string) =>
+      new random.RandomPassword(`${name}-${role}-token`, { length: 48, special: false, upper: false }, { parent })
+        .result;
+
+    const tlsFiles: Record<string, pulumi.Output<string>> = { "service.key": serviceKey.privateKeyPem };
+    for (const [path, { cert, key }] of Object.entries(cas)) {
+      tlsFiles[`${path}.crt`] = cert;
+      tlsFiles[`${path}.key`] = key;
+    }
+    this.serverCa = cas["server-ca"].cert;
+    this.bootSecrets = pulumi.output({
+      serverCa: this.serverCa,
+      serverToken: token("server"),
+      agentToken: token("agent"),
+      tlsFiles,
+    });
+
+    const admin = (user: string, hours: number, renewWithinHours?: number) => {
+      const subject = { commonName: `clawfleet:${user}`, organization: "system:masters" };
+      return issue(
+        `${name}-${user}`,
+        cas["client-ca"],
+        { subject, use: "client_auth", hours, renewWithinHours },
+        parent,
+      );
+    };
+    this.clients = {
+      // It never leaves the state, and a delete must still work after years without an `up`.
+      pulumi: admin("pulumi", CA_HOURS),
+      operator: admin("operator", HOURS_PER_YEAR, HOURS_PER_YEAR / 4),
+    };
+    this.registerOutputs({ serverCa: this.serverCa });
+  }
+
+  /** Each server's user data, by its id. */
+  userData(boot: BootPlan): Record<string, pulumi.Input<string>> {
+    const { nodes, gateway } = boot.fleet;
+    const documents: Record<string, pulumi.Input<string>> = gateway
+      ? { [gateway.id]: gatewayUserData(boot.fleet) }
+      : {};
+    for (const node of nodes)
+      documents[node.id] = this.bootSecrets.apply((secrets) => nodeUserData(boot, node, secrets));
+    return documents;
+  }
+
+  kubeconfig(user: "pulumi" | "operator", address: pulumi.Input<string>): pulumi.Output<string> {
+    const parts = pulumi.output({ fleet: this.fleet, address, ca: this.serverCa, ...this.clients[user] });
+    return pulumi.secret(parts.apply(renderKubeconfig));
+  }
+}

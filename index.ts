@@ -1,0 +1,47 @@
+import * as c from "./components";
+import { prepare, type Outside } from "./components/prepare";
+
+export = async (outside?: Outside) => {
+  const { config, hetznerSettings, plan, manifest } = await prepare(outside);
+  const { name, protect, timeouts, domain, dns } = config;
+
+  const steps = new c.StepProvider("steps", hetznerSettings);
+  const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps });
+  const guarded = { providers: [steps], dependsOn: guard };
+
+  const trust = new c.Trust("trust", { fleet: name }, guarded);
+  const authority = new c.WebAuthority("web-ca", { fleet: name }, guarded);
+  const secrets = new c.Secrets(
+    "secrets",
+    { supplied: config.secrets, generations: config.secretGenerations },
+    guarded,
+  );
+  const fleet = new c.Fleet("fleet", { plan: plan.fleet, userData: trust.userData(plan.boot), protect }, guarded);
+  const cluster = new c.Cluster("cluster", { fleet, trust, live: plan.live, timeouts }, guarded);
+
+  const kubeconfig = cluster.providerKubeconfig;
+  const addresses = fleet.webAddresses;
+  const onCluster = { providers: [steps, cluster.provider], deletedWith: cluster.lifetime };
+  const storage = new c.Longhorn("longhorn", { ...plan.longhorn, manifest, kubeconfig }, onCluster);
+  const app = new c.ClawManager("clawmanager", { ...plan.app, storage, secrets, authority, kubeconfig }, onCluster);
+  const edge = new c.Edge(
+    "edge",
+    { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig },
+    onCluster,
+  );
+  const records = dns && domain ? [new c.DnsRecords("dns", { ...dns, domain, ...addresses }, guarded)] : [];
+
+  const everything = [trust, authority, secrets, fleet, cluster, storage, app, edge, ...records];
+  new c.Seal("seal", { provider: steps, dependsOn: everything, protect });
+
+  return {
+    url: edge.url,
+    adminPassword: secrets.values["admin-password"],
+    webAddresses: addresses,
+    webCa: authority.cert,
+    kubeconfig: cluster.kubeconfig,
+    nodes: cluster.nodes,
+    release: config.release,
+    monthlyCost: plan.cost,
+  };
+};

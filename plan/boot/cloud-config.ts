@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { stringify } from "yaml";
+
+export interface HostFile {
+  path: string;
+  content: string;
+  permissions: string;
+  encoding?: "b64";
+}
+
+/** YAML as cloud-init and k3s read it: version 1.1, in which a bare `no` is not text. */
+export const toYaml = (value: unknown): string => stringify(value, { version: "1.1", lineWidth: 0 });
+
+export function file(at: string, content: string, permissions = "0600"): HostFile {
+  return { path: at, content, permissions };
+}
+
+/** A file from `files/` that is the same on every host. */
+export function shipped(directory: string, name: string, permissions = "0644"): HostFile {
+  return file(`${directory}/${name}`, readFileSync(path.join(__dirname, "files", name), "utf8"), permissions);
+}
+
+/** Shell assignments in which every value stays text. */
+export function envFile(values: Record<string, string | number>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${name}='${String(value).replaceAll("'", String.raw`'\''`)}'\n`)
+    .join("");
+}
+
+export function nftDefines(values: Record<string, string | number>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `define ${name} = ${value}\n`)
+    .join("");
+}
+
+/** What nodes and the gateway have in common. */
+export function baseFiles(sshKeys: string[]): HostFile[] {
+  return [
+    shipped("/usr/local/lib/clawfleet", "host.sh"),
+    shipped("/etc/ssh/sshd_config.d", "00-clawfleet.conf"),
+    file("/etc/clawfleet/authorized_keys", sshKeys.map((key) => `${key}\n`).join("")),
+  ];
+}
+
+/** User data that writes `files` and hands over to a service, which outlives cloud-init and retries by itself. */
+export function cloudConfig(files: HostFile[], service: string): string {
+  const document = {
+    ssh_pwauth: false,
+    write_files: files,
+    runcmd: [
+      ["systemctl", "daemon-reload"],
+      // Hetzner's images set up a late network card only after cloud-init has ended, so it must not wait.
+      ["systemctl", "enable", "--now", "--no-block", service],
+    ],
+  };
+  return `#cloud-config\n${toYaml(document)}`;
+}

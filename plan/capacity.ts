@@ -1,0 +1,114 @@
+/** Whether the workloads and their volumes fit the fleet. */
+import type { Problem } from "../config/problems";
+import { showCpu, showMib } from "../config/quantities";
+import type { Config, WorkloadName } from "../config/schema";
+import type { NodePlan } from "./nodes";
+import { findType, type Catalog, type ServerType } from "./project";
+import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
+
+interface Room {
+  cpuMilli: number;
+  memoryMib: number;
+}
+
+/** What the kubelet keeps back for the OS and k3s. */
+export const RESERVED: Record<NodePlan["role"], Room> = {
+  server: { cpuMilli: 250, memoryMib: 1280 },
+  agent: { cpuMilli: 100, memoryMib: 384 },
+};
+export const EVICTION_MIB = 200;
+export const MIN_NODE_MEMORY_GB = 2;
+
+/** Longhorn's pods, of which only the instance manager asks for anything: 12 % of the CPU. */
+const LONGHORN = { cpuShare: 0.12, memoryMib: 512 };
+/** CoreDNS and metrics-server, which may land on any node. */
+const ADD_ONS: Room = { cpuMilli: 200, memoryMib: 140 };
+/** The kernel and firmware take a little of the advertised memory. */
+const MIB_PER_GB = 1024 * 0.95;
+/** Longhorn leaves 30 % of a root disk to the system. */
+const VOLUME_GIB_PER_DISK_GB = (1e9 / 2 ** 30) * 0.7;
+
+function roomOn(node: NodePlan, type: ServerType): Room {
+  const reserved = RESERVED[node.role];
+  return {
+    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - reserved.cpuMilli - ADD_ONS.cpuMilli,
+    memoryMib:
+      Math.floor(type.memoryGb * MIB_PER_GB) -
+      reserved.memoryMib -
+      EVICTION_MIB -
+      LONGHORN.memoryMib -
+      ADD_ONS.memoryMib,
+  };
+}
+
+function typed(nodes: NodePlan[], catalog: Catalog): { node: NodePlan; type: ServerType }[] {
+  return nodes.flatMap((node) => {
+    const type = findType(catalog, node.serverType);
+    return type ? [{ node, type }] : [];
+  });
+}
+
+/** Places pods as the scheduler does, on the emptiest node that has room: pinned ones first, then the largest. */
+export function requestProblems(
+  config: Config,
+  nodes: NodePlan[],
+  workloads: Record<WorkloadName, WorkloadPlan>,
+  catalog: Catalog,
+): Problem[] {
+  const rooms = typed(nodes, catalog).map(({ node, type }) => ({ node, ...roomOn(node, type) }));
+  const problems = new Map<WorkloadName, Problem>();
+
+  function findRoom(name: WorkloadName, pod: WorkloadPlan, when: string): Room | undefined {
+    const allowed = rooms.filter(({ node }) => pod.pools.includes(node.pool)).sort((a, b) => b.memoryMib - a.memoryMib);
+    const room = allowed.find(({ cpuMilli, memoryMib }) => cpuMilli >= pod.cpuMilli && memoryMib >= pod.memoryMib);
+    const [best] = allowed;
+    if (room || !best || problems.has(name)) return room;
+    const [resource, value, left] =
+      best.memoryMib < pod.memoryMib
+        ? ["memory", showMib(pod.memoryMib), `${Math.max(0, best.memoryMib)}Mi`]
+        : ["cpu", showCpu(pod.cpuMilli), `${Math.max(0, best.cpuMilli)}m`];
+    const fix =
+      `which does not fit the fleet${when}: the emptiest node, a ${best.node.serverType}, has ${left} left; ` +
+      `lower the requests, add nodes, or choose a larger ${best.node.key}.serverType`;
+    problems.set(name, { key: `workloads.${name}.${resource}`, value, fix });
+    return undefined;
+  }
+
+  const queue = deployed(config, workloads).sort(
+    ([, a], [, b]) => a.pools.length - b.pools.length || b.memoryMib - a.memoryMib,
+  );
+  for (const [name, pod] of queue) {
+    for (let replica = 0; replica < pod.replicas; replica++) {
+      const room = findRoom(name, pod, "");
+      if (!room) break;
+      room.cpuMilli -= pod.cpuMilli;
+      room.memoryMib -= pod.memoryMib;
+    }
+  }
+  if (problems.size > 0) return [...problems.values()];
+  for (const [name, pod] of queue.filter(([workload]) => !SINGLE_WRITERS.includes(workload))) {
+    findRoom(name, pod, " during an update, when one more of its pods runs");
+  }
+  return [...problems.values()];
+}
+
+/** Places each replica of a volume on a disk of its own, the largest volume first. */
+export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, catalog: Catalog): Problem[] {
+  const disks = typed(nodes, catalog)
+    .filter(({ node }) => node.storage)
+    .map(({ type }) => ({ freeGib: Math.floor(type.diskGb * VOLUME_GIB_PER_DISK_GB) }));
+  const problems: Problem[] = [];
+  for (const [name, gib] of deployed(config, storage.volumesGib).sort(([, a], [, b]) => b - a)) {
+    const chosen = disks.sort((a, b) => b.freeGib - a.freeGib).slice(0, storage.replicas);
+    const room = Math.min(...chosen.map(({ freeGib }) => freeGib));
+    if (room >= gib) {
+      for (const disk of chosen) disk.freeGib -= gib;
+      continue;
+    }
+    const fix =
+      `which does not fit the fleet: with storage.replicas at ${storage.replicas} there is room for ${room}Gi; ` +
+      "make the volumes smaller, add storage nodes, or choose a server type with a larger disk";
+    problems.push({ key: `storage.volumes.${name}`, value: `${gib}Gi`, fix });
+  }
+  return problems;
+}

@@ -1,0 +1,52 @@
+import type { FleetPlan } from "./fleet";
+import type { Catalog } from "./project";
+
+export interface CostItem {
+  item: string;
+  quantity: number;
+  unitPrice: number;
+  total: number;
+}
+
+/** Net of VAT, at today's list prices, without traffic beyond the included amount. */
+export interface MonthlyCost {
+  currency: string;
+  total: number;
+  items: CostItem[];
+  /** What still runs but has left the price list, and so is missing from the total. */
+  unpriced?: string[];
+}
+
+const toCents = (amount: number): number => Math.round(amount * 100) / 100;
+
+export function planCost({ nodes, gateway, balancers }: FleetPlan, catalog: Catalog): MonthlyCost {
+  const servers = gateway ? [...nodes, gateway] : nodes;
+  const { location } = balancers;
+  const units = [
+    ...servers.map((server) => ({
+      item: `${server.pool}: ${server.serverType} in ${server.location}`,
+      price: catalog.serverPrices[server.serverType]?.[server.location],
+    })),
+    ...servers.map((server) => ({
+      item: `IPv4 address in ${server.location}`,
+      price: catalog.ipv4Prices[server.location],
+    })),
+    ...(["api", "web"] as const).map((role) => ({
+      item: `${role} balancer: ${balancers[role]} in ${location}`,
+      price: catalog.balancerPrices[balancers[role]]?.[location],
+    })),
+  ];
+  const items = new Map<string, CostItem>();
+  const unpriced = new Set<string>();
+  for (const { item, price } of units) {
+    const quantity = (items.get(item)?.quantity ?? 0) + 1;
+    if (price === undefined) unpriced.add(item);
+    else items.set(item, { item, quantity, unitPrice: price, total: toCents(quantity * price) });
+  }
+  return {
+    currency: catalog.currency,
+    total: toCents([...items.values()].reduce((sum, { total }) => sum + total, 0)),
+    items: [...items.values()],
+    ...(unpriced.size > 0 && { unpriced: [...unpriced] }),
+  };
+}

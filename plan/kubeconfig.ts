@@ -1,0 +1,36 @@
+import { stringify } from "yaml";
+import { apiServerName } from "./boot/k3s-config";
+import { PORTS } from "./labels";
+
+export interface KubeconfigParts {
+  fleet: string;
+  address: string;
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+const base64 = (text: string): string => Buffer.from(text).toString("base64");
+const serverUrl = (address: string): string => `https://${address}:${PORTS.api}`;
+
+export function renderKubeconfig({ fleet: name, address, ca, cert, key }: KubeconfigParts): string {
+  const cluster = {
+    server: serverUrl(address),
+    "tls-server-name": apiServerName(name),
+    "certificate-authority-data": base64(ca),
+  };
+  const document = {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": name,
+    clusters: [{ name, cluster }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    users: [{ name, user: { "client-certificate-data": base64(cert), "client-key-data": base64(key) } }],
+  };
+  return stringify(document, { lineWidth: 0 });
+}
+
+/** A kubeconfig of `renderKubeconfig`, pointed at another address. */
+export function withAddress(kubeconfig: string, address: string): string {
+  return kubeconfig.replace(/(?<=^ +server: ).*$/m, serverUrl(address));
+}

@@ -1,0 +1,13 @@
+/** Labels on Hetzner objects and Kubernetes nodes. Released stacks are found by them, so they never change. */
+export const LABELS = {
+  cluster: "clawfleet/cluster",
+  pool: "clawfleet/pool",
+  role: "clawfleet/role",
+  /** On the servers behind the API balancer. */
+  api: "clawfleet/api",
+  /** On the servers behind the web balancer. */
+  web: "clawfleet/web",
+  storage: "node.longhorn.io/create-default-disk",
+} as const;
+
+export const PORTS = { api: 6443, http: 30080, https: 30443, health: 30081 } as const;

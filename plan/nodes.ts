@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { CONTROL_PLANE } from "../config/fleet";
+import { allPools, poolsFor, type NamedPool } from "../config/pools";
+import type { Taint } from "../config/scheduling";
+import type { Config } from "../config/schema";
+import { LABELS } from "./labels";
+
+/** Hetzner's limit for a spread placement group. */
+const GROUP_SIZE = 10;
+
+export interface ServerPlan {
+  /** Unique in the stack, and the end of the server's URN. */
+  id: string;
+  /** The name at Hetzner, of the host and of the Kubernetes node. */
+  name: string;
+  /** Where config describes it, for messages. */
+  key: string;
+  pool: string;
+  serverType: string;
+  image: string;
+  location: string;
+}
+
+export interface NodePlan extends ServerPlan {
+  slot: number;
+  role: "server" | "agent";
+  placementGroup: string;
+  labels: Record<string, string>;
+  taints: Taint[];
+  storage: boolean;
+  web: boolean;
+}
+
+type Hardware = Pick<ServerPlan, "serverType" | "image" | "location"> & { generation: number };
+
+/**
+ * A hash of what a server cannot change. Released names depend on it, so it must never change.
+ * The fleet's name is in it because stack `a` with pool `b-c` and stack `a-b` with pool `c` may share a project.
+ */
+function fingerprint(fleet: string, { serverType, image, location, generation }: Hardware): string {
+  return createHash("sha256")
+    .update([fleet, serverType, image, location, generation].join(" "))
+    .digest("hex")
+    .slice(0, 5);
+}
+
+function planNode(fleet: string, pool: NamedPool, slot: number, web: boolean): NodePlan {
+  const { key, serverType, image, locations, generation, storage, taints } = pool;
+  const location = locations[(slot - 1) % locations.length] ?? "fsn1";
+  const hash = fingerprint(fleet, { serverType, image, location, generation });
+  const id = `${pool.name}-${slot}-${hash}`;
+  return {
+    id,
+    name: `${fleet}-${id}`,
+    key,
+    pool: pool.name,
+    slot,
+    role: pool.name === CONTROL_PLANE ? "server" : "agent",
+    serverType,
+    image,
+    location,
+    // A running server cannot change groups, so this follows from its identity alone.
+    placementGroup: `${pool.name}-${hash}-${Math.ceil(slot / GROUP_SIZE)}`,
+    labels: { ...pool.labels, ...(storage && { [LABELS.storage]: "true" }) },
+    taints,
+    storage,
+    web,
+  };
+}
+
+/** Every node, the control plane first. */
+export function planNodes(config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads">): NodePlan[] {
+  const pools = allPools(config);
+  const serving = poolsFor(pools, config.workloads.edge.pool);
+  return pools.flatMap((pool) =>
+    Array.from({ length: pool.count }, (_, i) => planNode(config.name, pool, i + 1, serving.includes(pool))),
+  );
+}
+
+/** The small firewalled server in front of a private API balancer, if the API has an allow-list. */
+export function planGateway(
+  { name, access }: Pick<Config, "name" | "access">,
+  location: string,
+): ServerPlan | undefined {
+  if (access.apiCidrs.length === 0) return undefined;
+  const smallest = location === "ash" || location === "hil" ? "cpx11" : "cpx02";
+  const hardware = { serverType: access.gateway.serverType ?? smallest, image: "ubuntu-24.04", location };
+  const id = `gateway-${fingerprint(name, { ...hardware, generation: access.gateway.generation })}`;
+  return { id, name: `${name}-${id}`, key: "access.gateway", pool: "gateway", ...hardware };
+}

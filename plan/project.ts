@@ -1,0 +1,81 @@
+/** What the planner knows of the Hetzner project. */
+import recorded from "./recorded-catalog.json";
+
+export interface ServerType {
+  name: string;
+  architecture: string;
+  cores: number;
+  memoryGb: number;
+  diskGb: number;
+  /** By location. A location that never offered the type is absent. */
+  stock: Record<string, "available" | "sold out" | "retired">;
+}
+
+/** Net monthly prices by location. */
+export type Prices = Record<string, number>;
+
+export interface Catalog {
+  serverTypes: ServerType[];
+  currency: string;
+  serverPrices: Record<string, Prices>;
+  balancerPrices: Record<string, Prices>;
+  ipv4Prices: Prices;
+}
+
+export interface LiveServer {
+  id: number;
+  name: string;
+  labels: Record<string, string>;
+}
+
+/** What this stack already has at Hetzner. */
+export interface LiveFleet {
+  servers: LiveServer[];
+  /** Whether the founded marker exists, after which no server may initialise a cluster. */
+  founded: boolean;
+  balancerLocation?: string;
+  /** Where the Kubernetes API is reached today. */
+  apiAddress?: string;
+}
+
+export interface Project {
+  catalog: Catalog;
+  fleet: LiveFleet;
+  /** By Hetzner's clock, in seconds since 1970. */
+  now: number;
+}
+
+function known(prices: Partial<Prices>): Prices {
+  return Object.fromEntries(
+    Object.entries(prices).flatMap(([at, price]) => (price === undefined ? [] : [[at, price]])),
+  );
+}
+
+/** An empty project with the recorded catalog, for planning without an account. Stock is not known, so assumed. */
+export function emptyProject(): Project {
+  const pricesOf = (types: { name: string; prices: Partial<Prices> }[]) =>
+    Object.fromEntries(types.map(({ name, prices }) => [name, known(prices)]));
+  const balancerPrices = pricesOf(recorded.loadBalancerTypes);
+  const serverTypes = recorded.serverTypes.map(({ name, architecture, cores, memoryGb, diskGb, prices, retired }) => {
+    const stock: ServerType["stock"] = {};
+    for (const location of Object.keys(prices)) stock[location] = "available";
+    for (const location of retired) stock[location] = "retired";
+    return { name, architecture, cores, memoryGb, diskGb, stock };
+  });
+  const locations = Object.values(balancerPrices).flatMap((prices) => Object.keys(prices));
+  return {
+    catalog: {
+      serverTypes,
+      currency: recorded.currency,
+      serverPrices: pricesOf(recorded.serverTypes),
+      balancerPrices,
+      ipv4Prices: Object.fromEntries(locations.map((location) => [location, recorded.primaryIpv4])),
+    },
+    fleet: { servers: [], founded: false },
+    now: Math.floor(Date.now() / 1000),
+  };
+}
+
+export function findType(catalog: Catalog, name: string): ServerType | undefined {
+  return catalog.serverTypes.find((type) => type.name === name);
+}

@@ -1,0 +1,46 @@
+import { refuse } from "../config/problems";
+import type { Config } from "../config/schema";
+import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
+import { requestProblems, volumeProblems } from "./capacity";
+import { planCost, type MonthlyCost } from "./cost";
+import { planFleet, type FleetPlan } from "./fleet";
+import { recordInvariants, type Invariants } from "./invariants";
+import { findType, type LiveFleet, type Project } from "./project";
+import { planServices, type ServicesPlan } from "./services";
+import { rollProblems, stockProblems } from "./stock";
+import { planStorage, planWorkloads } from "./workloads";
+
+export interface StackPlan extends ServicesPlan {
+  fleet: FleetPlan;
+  live: LiveFleet;
+  boot: BootPlan;
+  invariants: Invariants;
+  cost: MonthlyCost;
+}
+
+/** Everything that the stack will be, or a ConfigError that lists why it cannot be. */
+export function planStack(config: Config, project: Project): StackPlan {
+  const { catalog } = project;
+  const fleet = planFleet(config, project.fleet);
+  const { nodes, gateway } = fleet;
+  const servers = gateway ? [...nodes, gateway] : nodes;
+  const boot = planBoot(fleet, config.release, project);
+  const storage = planStorage(config);
+  const workloads = planWorkloads(config);
+  const sized = nodes.every((node) => findType(catalog, node.serverType));
+  refuse([
+    ...stockProblems(servers, project),
+    ...rollProblems(config, servers, nodes, project),
+    ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
+    ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
+    ...userDataProblems(boot),
+  ]);
+  return {
+    fleet,
+    live: project.fleet,
+    boot,
+    ...planServices(config, fleet.network, storage, workloads),
+    invariants: recordInvariants(config, fleet),
+    cost: planCost(fleet, catalog),
+  };
+}
