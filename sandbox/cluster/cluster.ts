@@ -74,9 +74,12 @@ export class Cluster {
   /** What a joining node finds; undefined while the API is down. */
   get joinTarget(): JoinTarget | undefined {
     if (!this.running || this.apiPort === undefined) return undefined;
-    const { config, admin } = this.running;
+    const { config, admin, kube } = this.running;
+    const nodeNames = [...this.hosts.values()]
+      .filter(({ name, wiped }) => !wiped || kube.get(Node, name))
+      .map(({ name }) => name);
     const members = [...this.etcd.members];
-    return { config, serverCa: admin.ca, names: [...this.names], members, nodeNames: [...this.hosts.keys()] };
+    return { config, serverCa: admin.ca, names: [...this.names], members, nodeNames };
   }
 
   /** Starts the control plane as the founder's k3s would, or throws what that would die of. */

@@ -131,6 +131,8 @@ export class ControlPlane {
       kubeconfig: this.file("controllers.yaml", kubeconfig([{ name: "local", credentials }])),
       "secure-port": 0,
       "leader-elect": false,
+      // This etcd is too old to stream lists.
+      "feature-gates": "WatchListClient=false",
       "kube-api-qps": 500,
       "kube-api-burst": 1000,
     };

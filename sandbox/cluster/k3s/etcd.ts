@@ -8,7 +8,7 @@ export class Etcd {
   constructor(private readonly journal: Journal) {}
 
   get hasQuorum(): boolean {
-    return [...this.members].filter((member) => member.live).length > this.members.size / 2;
+    return this.most((member) => member.live);
   }
 
   /** Whether any member's disk still exists. */
@@ -29,11 +29,15 @@ export class Etcd {
     return true;
   }
 
-  /** Makes a change, and records it if it costs the quorum. */
+  /** Makes a change, and records it if it costs the quorum, or the last hope of regaining it. */
   guardQuorum(cause: string, change: () => void): void {
-    const before = this.hasQuorum;
+    const prospects = () => Number(this.hasQuorum) + Number(this.most((member) => !member.wiped));
+    const before = prospects();
     change();
-    const after = this.hasQuorum;
-    if (before && !after) this.journal.incident("quorum-lost", `${cause} left etcd without a quorum`);
+    if (prospects() < before) this.journal.incident("quorum-lost", `${cause} left etcd without a quorum`);
+  }
+
+  private most(test: (member: Host) => boolean): boolean {
+    return [...this.members].filter(test).length > this.members.size / 2;
   }
 }

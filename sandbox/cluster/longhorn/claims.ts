@@ -48,7 +48,7 @@ export class Claims {
     const { kube } = this.world;
     const name = `pvc-${claim.metadata.uid}`;
     const { parameters = {}, reclaimPolicy } = storageClass;
-    const { accessModes = [], storageClassName, volumeMode } = { ...claim.spec };
+    const accessModes = claim.spec?.accessModes ?? [];
 
     if (!kube.get(Volume, name, namespace)) {
       const [size, numberOfReplicas] = [
@@ -76,8 +76,8 @@ export class Claims {
       spec: {
         capacity: { storage: requestOf(claim) },
         accessModes,
-        storageClassName,
-        volumeMode,
+        storageClassName: storageClass.metadata.name,
+        volumeMode: claim.spec?.volumeMode,
         persistentVolumeReclaimPolicy: reclaimPolicy,
         claimRef: referenceTo(claim),
         csi: { driver, volumeHandle: name, volumeAttributes: parameters },

@@ -110,6 +110,15 @@ describe("simulated k3s: etcd", () => {
     expect(journal.incidents.map(({ kind }) => kind)).to.deep.equal(["quorum-lost"]);
     expect([etcd.remove(dead), etcd.remove(a)]).to.deep.equal([true, false]);
   });
+
+  it("records the loss of a stopped member that the quorum needs", () => {
+    const journal = new Journal();
+    const etcd = new Etcd(journal);
+    const stopped = { ...hostOf("server"), live: false };
+    for (const host of [hostOf("server", {}, "a"), stopped]) etcd.add(host);
+    etcd.guardQuorum("a deletion", () => (stopped.wiped = true));
+    expect(journal.incidents.map(({ kind }) => kind)).to.deep.equal(["quorum-lost"]);
+  });
 });
 
 describe("simulated cloud-init", () => {

@@ -26,7 +26,7 @@ export class FakeObjects {
 
   /** Creates or replaces an object; `own` says that the simulation made it. */
   put<T>(kind: Kind<T>, manifest: Manifest, own = false): Stored<T> {
-    const object = manifest as Stored<T>;
+    const object = manifest as unknown as Stored<T>;
     this.change(kind, this.get(kind, object.metadata.name, object.metadata.namespace), object);
     if (own) this.onOwnChange?.(kind, object);
     return object;
