@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { access } from "./access";
 import { controlPlane, loadBalancers, network, nodePools, timeouts } from "./fleet";
+import { k3s } from "./k3s";
+import { nodes, reboots } from "./maintenance";
 import { release } from "./release";
 import { secretGenerations, secrets } from "./secrets";
 import { flag, word } from "./values";
@@ -29,6 +31,9 @@ export const SECTIONS = {
   protect: flag.default(false),
   release,
   timeouts,
+  nodes,
+  k3s,
+  reboots,
   // Accepting it would let someone believe that their data is safe.
   backups: z
     .undefined({ error: "but this release takes no backups; remove the key, and back up by other means" })

@@ -18,7 +18,6 @@ export interface FleetPlan {
   balancers: BalancersPlan;
   apiCidrs: string[];
   sshCidrs: string[];
-  sshKeys: string[];
 }
 
 export function planFleet(config: Config, live: LiveFleet): FleetPlan {
@@ -33,6 +32,5 @@ export function planFleet(config: Config, live: LiveFleet): FleetPlan {
     balancers: { location, api: loadBalancers.api.type, web: loadBalancers.web.type },
     apiCidrs: access.apiCidrs,
     sshCidrs: access.sshCidrs,
-    sshKeys: access.sshKeys,
   };
 }

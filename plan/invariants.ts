@@ -1,7 +1,6 @@
 /** What an existing stack cannot change, as a record that the next run is compared with. */
-import { createHash } from "node:crypto";
 import type { Problem } from "../config/problems";
-import { isOlder } from "../config/release";
+import { isOlder, versionParts } from "../config/release";
 import type { Config } from "../config/schema";
 import type { FleetPlan } from "./fleet";
 import { deployed } from "./workloads";
@@ -14,16 +13,13 @@ export interface Invariants {
   longhorn: string;
   volumesGib: Record<string, number>;
   discardBuiltInStore: boolean;
-  /** What a server was given at its first boot, by its name. */
-  servers: Record<string, { key: string; storage: boolean; k3s: string; sshKeys: string }>;
+  k3s: string;
+  /** By name. */
+  nodes: Record<string, { key: string; storage: boolean }>;
 }
 
 export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
-  const { network, nodes, gateway } = fleet;
-  const sshKeys = createHash("sha256").update(fleet.sshKeys.join("\n")).digest("hex").slice(0, 12);
-  const servers: Invariants["servers"] = {};
-  for (const { name, key, storage } of nodes) servers[name] = { key, storage, k3s: config.release.k3s, sshKeys };
-  if (gateway) servers[gateway.name] = { key: gateway.key, storage: false, k3s: "", sshKeys };
+  const { network, nodes } = fleet;
   return {
     fixed: {
       name: fleet.name,
@@ -36,25 +32,25 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
     longhorn: config.release.longhorn,
     volumesGib: Object.fromEntries(deployed(config, config.storage.volumes)),
     discardBuiltInStore: config.objectStorage?.discardBuiltIn ?? false,
-    servers,
+    k3s: config.release.k3s,
+    nodes: Object.fromEntries(nodes.map(({ name, key, storage }) => [name, { key, storage }])),
   };
 }
 
 const OR_START_OVER = "or make a new stack with the new value";
 
-function* serverViolations(old: Invariants, next: Invariants): Iterable<Problem> {
-  for (const [name, now] of Object.entries(next.servers)) {
-    const was = old.servers[name];
-    if (!was) continue;
-    const roll = `raise ${now.key}.generation as well, which replaces those servers one at a time`;
-    if (was.storage && !now.storage) {
-      yield { key: `${now.key}.storage`, value: false, fix: `but its nodes hold volume data; ${roll}` };
+function* nodeViolations(old: Invariants, next: Invariants): Iterable<Problem> {
+  const [, oldMinor = 0] = versionParts(old.k3s);
+  const [, nextMinor = 0] = versionParts(next.k3s);
+  for (const [name, { key, storage }] of Object.entries(next.nodes)) {
+    const was = old.nodes[name];
+    if (was?.storage && !storage) {
+      const fix = `but its nodes hold volume data; raise ${key}.generation as well, which moves the data off them`;
+      yield { key: `${key}.storage`, value: false, fix };
     }
-    if (was.k3s !== now.k3s) {
-      yield { key: "release.k3s", value: now.k3s, fix: `but running nodes keep ${was.k3s}; ${roll}` };
-    }
-    if (was.sshKeys !== now.sshKeys) {
-      yield { key: "access.sshKeys", value: "changed", fix: `but running servers keep their keys; ${roll}` };
+    if (!was && nextMinor > oldMinor) {
+      const fix = `but new nodes of ${key} would join ahead of the control plane's ${old.k3s}; upgrade first, then add them`;
+      yield { key: "release.k3s", value: next.k3s, fix };
     }
   }
 }
@@ -82,7 +78,7 @@ function* violations(old: Invariants, next: Invariants): Iterable<Problem> {
       yield { key: "objectStorage.discardBuiltIn", value: false, fix };
     }
   }
-  yield* serverViolations(old, next);
+  yield* nodeViolations(old, next);
 }
 
 export function findViolations(old: Invariants, next: Invariants): Problem[] {

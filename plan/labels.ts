@@ -7,6 +7,8 @@ export const LABELS = {
   api: "clawfleet/api",
   /** On the servers behind the web balancer. */
   web: "clawfleet/web",
+  /** On a node: the revision of the host files that its k3s runs with. */
+  revision: "clawfleet/revision",
   storage: "node.longhorn.io/create-default-disk",
 } as const;
 

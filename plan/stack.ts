@@ -24,7 +24,7 @@ export function planStack(config: Config, project: Project): StackPlan {
   const fleet = planFleet(config, project.fleet);
   const { nodes, gateway } = fleet;
   const servers = gateway ? [...nodes, gateway] : nodes;
-  const boot = planBoot(fleet, config.release, project);
+  const boot = planBoot(config, fleet, project);
   const storage = planStorage(config);
   const workloads = planWorkloads(config);
   const sized = nodes.every((node) => findType(catalog, node.serverType));

@@ -54,7 +54,7 @@ export class Fleet extends pulumi.ComponentResource {
         userData: userData[plan.gateway.id],
         labels: { [LABELS.role]: "gateway" },
         subnet: infrastructure,
-        firewall: createFirewall(scope, "gateway", { 22: plan.sshCidrs, [PORTS.api]: plan.apiCidrs }),
+        firewall: createFirewall(scope, "gateway", { [PORTS.api]: plan.apiCidrs }),
         key,
         ip: plan.network.gatewayAddress,
       });

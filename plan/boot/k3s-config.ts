@@ -1,9 +1,13 @@
 import { createHash } from "node:crypto";
+import { AGENT_SETTINGS } from "../../config/k3s";
 import { showTaint } from "../../config/scheduling";
 import { EVICTION_MIB, RESERVED } from "../capacity";
-import type { FleetPlan } from "../fleet";
 import { LABELS } from "../labels";
 import type { NodePlan } from "../nodes";
+
+import type { HostPlan } from "./host-files";
+
+export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints">;
 
 export interface JoinSecrets {
   serverCa: string;
@@ -19,14 +23,19 @@ function secureToken(serverCa: string, user: string, password: string): string {
   return `K10${createHash("sha256").update(serverCa).digest("hex")}::${user}:${password}`;
 }
 
-/** A node's config.yaml. Its addresses, and whether it founds or joins, are settled on the node. */
-export function k3sConfig({ name, network }: FleetPlan, node: NodePlan, secrets: JoinSecrets): Record<string, unknown> {
+function ourSettings(
+  { fleet, network }: HostPlan,
+  node: HostNode,
+  secrets: JoinSecrets,
+  revision: string,
+): Record<string, unknown> {
   const { cpuMilli, memoryMib } = RESERVED[node.role];
   const common = {
     "node-name": node.name,
-    // Only labels that last as long as the node: k3s puts these back at every start.
+    // Not the labels in config: k3s sets these at every start, and never takes one away.
     "node-label": [
       `${LABELS.pool}=${node.pool}`,
+      `${LABELS.revision}=${revision}`,
       `topology.kubernetes.io/region=${network.zone}`,
       `topology.kubernetes.io/zone=${node.location}`,
     ],
@@ -43,7 +52,7 @@ export function k3sConfig({ name, network }: FleetPlan, node: NodePlan, secrets:
     ...common,
     token: secureToken(secrets.serverCa, "server", secrets.serverToken),
     "agent-token": secrets.agentToken,
-    "tls-san": [apiServerName(name), network.apiAddress],
+    "tls-san": [apiServerName(fleet), network.apiAddress],
     "cluster-cidr": network.podCidr,
     "service-cidr": network.serviceCidr,
     "cluster-dns": network.clusterDns,
@@ -54,4 +63,20 @@ export function k3sConfig({ name, network }: FleetPlan, node: NodePlan, secrets:
     // The edge and Longhorn take their places.
     disable: ["traefik", "servicelb", "local-storage"],
   };
+}
+
+/** A node's config.yaml. Its addresses, and whether it founds or joins, are settled on the node. */
+export function k3sConfig(
+  host: HostPlan,
+  node: HostNode,
+  secrets: JoinSecrets,
+  revision: string,
+): Record<string, unknown> {
+  const config = ourSettings(host, node, secrets, revision);
+  // Sorted, because a step gets its inputs in another order than the program gave them.
+  for (const [key, value] of Object.entries(host.k3sSettings).sort(([a], [b]) => (a < b ? -1 : 1))) {
+    if (node.role === "agent" && !AGENT_SETTINGS.includes(key)) continue;
+    config[key] = Array.isArray(value) ? [config[key] ?? [], value].flat() : value;
+  }
+  return config;
 }

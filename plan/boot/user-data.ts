@@ -3,11 +3,11 @@ import type { Problem } from "../../config/problems";
 import type { Config } from "../../config/schema";
 import { eachOf } from "../../config/values";
 import type { FleetPlan } from "../fleet";
-import { PORTS } from "../labels";
 import type { NodePlan } from "../nodes";
 import type { Project } from "../project";
 import { baseFiles, cloudConfig, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
-import { k3sConfig, type JoinSecrets } from "./k3s-config";
+import { hostFiles, type HostPlan } from "./host-files";
+import type { JoinSecrets } from "./k3s-config";
 
 export const MAX_USER_DATA_BYTES = 32 * 1024;
 
@@ -27,16 +27,24 @@ export interface BootSecrets extends JoinSecrets {
 
 export interface BootPlan {
   fleet: FleetPlan;
-  k3s: string;
-  k3sSha256: Config["release"]["k3sSha256"];
+  host: HostPlan;
   /** The node that may initialise the cluster, and until when. Absent once there is a cluster. */
   founder?: { id: string; until: number };
 }
 
-export function planBoot(fleet: FleetPlan, { k3s, k3sSha256 }: Config["release"], project: Project): BootPlan {
+export function planBoot(config: Config, fleet: FleetPlan, project: Project): BootPlan {
   const [first] = fleet.nodes;
+  const host = {
+    fleet: fleet.name,
+    network: fleet.network,
+    k3s: config.release.k3s,
+    k3sSha256: config.release.k3sSha256,
+    k3sSettings: config.k3s,
+    sshKeys: config.access.sshKeys,
+    reboots: config.reboots.enabled,
+  };
   const founder = first && !project.fleet.founded ? { id: first.id, until: project.now + FOUNDING_SECONDS } : undefined;
-  return { fleet, k3s, k3sSha256, founder };
+  return { fleet, host, founder };
 }
 
 function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
@@ -51,41 +59,15 @@ function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
 }
 
 export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecrets): string {
-  const { network, sshKeys } = boot.fleet;
   const founder = boot.founder?.id === node.id ? boot.founder : undefined;
-  const joinUrl = `https://${network.apiAddress}:${PORTS.api}`;
-  const settings = envFile({
-    ROLE: node.role,
-    K3S_VERSION: boot.k3s,
-    K3S_RELEASES: "https://github.com/k3s-io/k3s/releases/download",
-    K3S_SHA256_AMD64: boot.k3sSha256.amd64 ?? "",
-    K3S_SHA256_ARM64: boot.k3sSha256.arm64 ?? "",
-    JOIN_URL: joinUrl,
-    NODES_CIDR: network.nodesSubnet,
-    FOUND_UNTIL: founder?.until ?? "",
-  });
-  const addresses = nftDefines({ PODS: network.podCidr, NETWORK: network.cidr, METADATA: "169.254.169.254" });
-  const files = [
-    ...baseFiles(sshKeys),
-    shipped("/usr/local/sbin", "clawfleet-node.sh", "0755"),
-    shipped("/etc/systemd/system", "clawfleet-node.service"),
-    shipped("/etc/systemd/system", "k3s.service"),
-    shipped("/etc/clawfleet", "node.nft"),
-    file("/etc/clawfleet/addresses.nft", addresses),
-    file("/etc/clawfleet/node.env", settings),
-    file("/etc/clawfleet/join.yaml", toYaml({ server: joinUrl })),
-    file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(boot.fleet, node, secrets))),
-    // The embedded mirror shares only the registries that are listed.
-    file("/etc/rancher/k3s/registries.yaml", toYaml({ mirrors: { "*": null } })),
-    ...(founder ? foundingFiles(secrets) : []),
-  ];
+  const files = [...hostFiles(boot.host, node, secrets, founder?.until), ...(founder ? foundingFiles(secrets) : [])];
   return cloudConfig(files, "clawfleet-node.service");
 }
 
-/** Holds no secret. */
-export function gatewayUserData({ network, sshKeys }: FleetPlan): string {
+/** Holds no secret, and no SSH key: nothing could change one later on a server that is not a node. */
+export function gatewayUserData({ network }: FleetPlan): string {
   const files = [
-    ...baseFiles(sshKeys),
+    ...baseFiles([]),
     shipped("/usr/local/sbin", "clawfleet-gateway.sh", "0755"),
     shipped("/etc/systemd/system", "clawfleet-gateway.service"),
     shipped("/etc/clawfleet", "gateway.nft"),
@@ -117,16 +99,23 @@ export const LARGEST_SECRETS: BootSecrets = {
 };
 
 export function userDataProblems(boot: BootPlan): Problem[] {
-  const { nodes, sshKeys } = boot.fleet;
+  const problems = new Map<string, Problem>();
   // The first slot stands for its pool: it has the founder's files, and later names are only two digits longer.
-  return nodes.flatMap((node) => {
-    const bytes = node.slot === 1 ? Buffer.byteLength(nodeUserData(boot, node, LARGEST_SECRETS)) + 2 : 0;
-    if (bytes <= MAX_USER_DATA_BYTES) return [];
+  for (const node of boot.fleet.nodes.filter(({ slot }) => slot === 1)) {
+    const bytes = Buffer.byteLength(nodeUserData(boot, node, LARGEST_SECRETS)) + 2;
+    if (bytes <= MAX_USER_DATA_BYTES) continue;
+    const parts = {
+      "access.sshKeys": boot.host.sshKeys,
+      k3s: boot.host.k3sSettings,
+      [`${node.key}.taints`]: node.taints,
+    };
+    const { key, size } = Object.entries(parts)
+      .map(([name, value]) => ({ key: name, size: JSON.stringify(value).length }))
+      .reduce((a, b) => (b.size > a.size ? b : a));
     const fix =
       `which makes the user data of ${node.key} ${bytes} bytes, ${bytes - MAX_USER_DATA_BYTES} over Hetzner's ` +
-      "limit of 32 KiB; list fewer or shorter ones";
-    return JSON.stringify(sshKeys).length > JSON.stringify(node.taints).length
-      ? [{ key: "access.sshKeys", value: `${sshKeys.length} keys`, fix }]
-      : [{ key: `${node.key}.taints`, value: `${node.taints.length} taints`, fix }];
-  });
+      "limit of 32 KiB; list fewer or shorter entries";
+    if (!problems.has(key)) problems.set(key, { key, value: `${size} bytes long`, fix });
+  }
+  return [...problems.values()];
 }

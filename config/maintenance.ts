@@ -1,0 +1,52 @@
+/** Work on single nodes, and when nodes may reboot. */
+import { osImage, serverType } from "./fleet";
+import { defaulted, dictionary, flag, integer, list, readInteger, scalar, section } from "./values";
+
+/** Each number stands for another server. `true` is 1, and `false` is 0, the one that the pool describes. */
+const replacement = scalar("but must be true, or a number to raise at each replacement", (text) => {
+  const chosen = flag.safeParse(text).data;
+  return readInteger(text) ?? (chosen === undefined ? undefined : Number(chosen));
+});
+
+export const nodes = dictionary(
+  "{ workers-2: { drain: true } }",
+  (key) => (/^[a-z0-9-]+-[1-9]\d*$/.test(key) ? undefined : "but a node goes by its pool and slot, such as workers-2"),
+  section({
+    cordon: flag.default(false),
+    drain: flag.default(false),
+    graceSeconds: integer(0, 86_400).default(300),
+    replace: replacement.default(0),
+    serverType: serverType.optional(),
+    image: osImage.optional(),
+  }),
+);
+
+const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+const day = scalar("but must be a day of the week, such as sunday", (text) =>
+  text.length < 2 ? undefined : DAYS.find((name) => name.startsWith(text.toLowerCase())),
+);
+
+const time = scalar('but must be a time of day in quotes, such as "02:30"', (text) =>
+  /^([01]?\d|2[0-3]):[0-5]\d$/.test(text) ? text.padStart(5, "0") : undefined,
+);
+
+const timeZone = scalar("but must be a time zone such as Europe/Berlin", (text) => {
+  try {
+    return /^[a-z]/i.test(text)
+      ? new Intl.DateTimeFormat("en", { timeZone: text }).resolvedOptions().timeZone
+      : undefined;
+  } catch {
+    return undefined;
+  }
+});
+
+export const reboots = defaulted({
+  enabled: flag.default(true),
+  days: list(day)
+    .refine((all) => all.length > 0, { error: "but must name a day; to stop reboots, set reboots.enabled to false" })
+    .default(["sunday"]),
+  start: time.default("02:00"),
+  end: time.default("06:00"),
+  timeZone: timeZone.default("UTC"),
+});

@@ -1,0 +1,74 @@
+/** The files that make a host a node: written at its first boot, and again whenever their revision changes. */
+import { createHash } from "node:crypto";
+import type { Config } from "../../config/schema";
+import { PORTS } from "../labels";
+import type { NetworkPlan } from "../network";
+import type { NodePlan } from "../nodes";
+import { baseFiles, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
+import { k3sConfig, type HostNode, type JoinSecrets } from "./k3s-config";
+
+/** What all nodes' hosts have in common. */
+export interface HostPlan {
+  fleet: string;
+  network: NetworkPlan;
+  k3s: string;
+  k3sSha256: Config["release"]["k3sSha256"];
+  k3sSettings: Config["k3s"];
+  sshKeys: string[];
+  /** Whether something reboots a node that asks for it. */
+  reboots: boolean;
+}
+
+function render(
+  host: HostPlan,
+  node: HostNode,
+  secrets: JoinSecrets,
+  revision: string,
+  foundUntil?: number,
+): HostFile[] {
+  const { network } = host;
+  const joinUrl = `https://${network.apiAddress}:${PORTS.api}`;
+  const settings = envFile({
+    ROLE: node.role,
+    K3S_VERSION: host.k3s,
+    K3S_RELEASES: "https://github.com/k3s-io/k3s/releases/download",
+    K3S_SHA256_AMD64: host.k3sSha256.amd64 ?? "",
+    K3S_SHA256_ARM64: host.k3sSha256.arm64 ?? "",
+    JOIN_URL: joinUrl,
+    NODES_CIDR: network.nodesSubnet,
+    FOUND_UNTIL: foundUntil ?? "",
+    REBOOTS: String(host.reboots),
+  });
+  const addresses = nftDefines({ PODS: network.podCidr, NETWORK: network.cidr, METADATA: "169.254.169.254" });
+  return [
+    ...baseFiles(host.sshKeys),
+    shipped("/usr/local/sbin", "clawfleet-node.sh", "0755"),
+    shipped("/etc/systemd/system", "clawfleet-node.service"),
+    shipped("/etc/systemd/system", "k3s.service"),
+    shipped("/etc/clawfleet", "node.nft"),
+    file("/etc/clawfleet/addresses.nft", addresses),
+    file("/etc/clawfleet/node.env", settings),
+    file("/etc/clawfleet/join.yaml", toYaml({ server: joinUrl })),
+    file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(host, node, secrets, revision))),
+    // The embedded mirror shares only the registries that are listed.
+    file("/etc/rancher/k3s/registries.yaml", toYaml({ mirrors: { "*": null } })),
+  ];
+}
+
+/** k3s reports it as a label once it runs with these files. Secrets never change, and taints go through the API. */
+export function hostRevision(host: HostPlan, node: HostNode): string {
+  const files = render(host, { ...node, taints: [] }, { serverCa: "", serverToken: "", agentToken: "" }, "");
+  return `r${createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 10)}`;
+}
+
+export function hostFiles(host: HostPlan, node: HostNode, secrets: JoinSecrets, foundUntil?: number): HostFile[] {
+  return render(host, node, secrets, hostRevision(host, node), foundUntil);
+}
+
+export const asHostNode = ({ name, pool, role, location, taints }: NodePlan): HostNode => ({
+  name,
+  pool,
+  role,
+  location,
+  taints,
+});

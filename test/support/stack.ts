@@ -1,0 +1,42 @@
+import { declare, type Declared } from "../../cli/declare";
+import { parseConfig } from "../../config/parse";
+import type { Config } from "../../config/schema";
+import { readStackFile } from "../../config/stack-file";
+import { emptyProject, type Project } from "../../plan/project";
+import { planStack, type StackPlan } from "../../plan/stack";
+
+/** Config keys without their namespace. */
+export type Settings = Record<string, unknown>;
+
+/** The settings of one of the project's own stacks. */
+export function stackSettings(stack: "dev" | "staging" | "prod"): Settings {
+  const entries = Object.entries(readStackFile(`${__dirname}/../../Pulumi.${stack}.yaml`, "clawfleet"));
+  return Object.fromEntries(entries.map(([key, value]) => [key.replace("clawfleet:", ""), value]));
+}
+
+export const namespaced = (settings: Settings): Settings =>
+  Object.fromEntries(Object.entries(settings).map(([key, value]) => [`clawfleet:${key}`, value]));
+
+export const configOf = (settings: Settings = {}): Config => parseConfig({ name: "test", ...settings });
+
+export const planOf = (settings: Settings = {}, project = emptyProject()): StackPlan =>
+  planStack(configOf(settings), project);
+
+/** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
+export function declaredBy(
+  settings: Settings = {},
+  outside: { project?: Project; manifest?: string } = {},
+): Promise<Declared[]> {
+  const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
+  return declare(
+    { project: "clawfleet", stack: "test", config },
+    {
+      surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
+      fetchManifest: () => Promise.resolve(outside.manifest),
+    },
+  );
+}
+
+/** The declared resources of one kind, such as Deployment or Server. */
+export const ofKind = (all: Declared[], kind: string): Declared[] =>
+  all.filter(({ type }) => type.endsWith(`:${kind}`));
