@@ -65,6 +65,11 @@ export function hostFiles(host: HostPlan, node: HostNode, secrets: JoinSecrets, 
   return render(host, node, secrets, hostRevision(host, node), foundUntil);
 }
 
+/** What a live host needs to reach this revision. The script stays out of user data, where space is short. */
+export function updateBundle(host: HostPlan, node: HostNode, secrets: JoinSecrets): HostFile[] {
+  return [...hostFiles(host, node, secrets), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755")];
+}
+
 export const asHostNode = ({ name, pool, role, location, taints }: NodePlan): HostNode => ({
   name,
   pool,
