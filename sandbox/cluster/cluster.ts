@@ -9,6 +9,8 @@ import { Etcd } from "./k3s/etcd";
 import { HelmChart, helmController } from "./k3s/helm";
 import { caProblem, type JoinTarget } from "./k3s/join";
 import type { Founding, K3sConfig } from "./k3s/setup";
+import { HostUpdates } from "./k3s/updates";
+import { skews } from "./k3s/versions";
 import { Controllers } from "./kube/controllers";
 import { ApiConnection, type Credentials } from "./kube/http";
 import { Node, watchedKinds } from "./kube/kinds";
@@ -19,7 +21,7 @@ import { longhorn } from "./longhorn";
 import { longhornKinds } from "./longhorn/kinds";
 import { Relay } from "./relay";
 import { Watcher } from "./watcher";
-import type { Host, World } from "./world";
+import { type Host, k3sRuns, type World } from "./world";
 
 export interface ClusterOptions {
   /** The name of its Hetzner network. */
@@ -28,6 +30,7 @@ export interface ClusterOptions {
   dir: string;
   journal: Journal;
   imageFails: (image: string) => boolean;
+  updateFails: (host: Host) => boolean;
   /** Its membership or its nodes have changed. */
   onChange: () => void;
 }
@@ -106,18 +109,13 @@ export class Cluster {
 
   admit(host: Host): void {
     this.hosts.set(host.name, host);
-    if (host.setup.role === "server") {
-      this.etcd.add(host);
-      for (const name of [host.name, host.address, ...host.setup.config["tls-san"]]) this.names.add(name);
-      this.plane?.certify([...this.names]).catch((error: unknown) => {
-        this.options.journal.incident("simulator-error", messageOf(error));
-      });
-    }
+    if (host.setup.role === "server") this.etcd.add(host);
+    this.certify(host);
   }
 
   /** Whether this host's k3s answers on the API's port. */
   isServedBy(host: Host): boolean {
-    return this.running !== undefined && host.live && this.etcd.members.has(host);
+    return this.running !== undefined && k3sRuns(host) && this.etcd.members.has(host);
   }
 
   /** The host's server was deleted or rebuilt. */
@@ -130,6 +128,7 @@ export class Cluster {
   refresh(): void {
     this.door.review();
     this.running?.watcher.countDownNodes();
+    for (const skew of skews([...this.hosts.values()])) this.options.journal.incident("version-skew", skew);
     this.controllers.wake();
   }
 
@@ -140,13 +139,33 @@ export class Cluster {
     await this.plane?.stop();
   }
 
+  /** Adds a server's names to the API's certificate. */
+  private certify({ name, address, setup }: Host): void {
+    const added = [name, address, ...setup.config["tls-san"]].filter((wanted) => !this.names.has(wanted));
+    if (setup.role !== "server" || added.length === 0) return;
+    for (const wanted of added) this.names.add(wanted);
+    this.plane?.certify([...this.names]).catch((error: unknown) => {
+      this.options.journal.incident("simulator-error", messageOf(error));
+    });
+  }
+
+  private setRestarting(host: Host, restarting: boolean): void {
+    if (this.stopped) return;
+    const change = () => (host.restarting = restarting);
+    // A lone server cannot restart without an outage.
+    if (this.etcd.members.size === 1) change();
+    else this.etcd.guardQuorum(`the restart of ${host.name}`, change);
+    this.certify(host);
+    this.options.onChange();
+  }
+
   private checkWanted(): void {
     if (this.stopped) throw new Error("the cluster ended while it was starting");
   }
 
   private startControllers(admin: Credentials, config: K3sConfig) {
     const { hosts, etcd, controllers } = this;
-    const { journal, imageFails, onChange } = this.options;
+    const { journal, imageFails, updateFails, onChange } = this.options;
     const kinds = { builtIn: watchedKinds, custom: [...longhornKinds, ...certManagerKinds, HelmChart] };
     const kube = new Kube(new ApiConnection(admin), kinds, () => controllers.wake());
     const world: World = { kube, hosts, imageFails, elapsed: (key, ms) => controllers.elapsed(key, ms) };
@@ -161,8 +180,14 @@ export class Cluster {
       onChange();
     });
 
+    const updates = new HostUpdates(kube, {
+      journal,
+      updateFails,
+      target: () => this.joinTarget,
+      setRestarting: (host, restarting) => this.setRestarting(host, restarting),
+    });
     const certManager = new CertManager(world);
-    controllers.add(nodes(world, etcd), leases(world), memberRemovals(world, etcd, onChange), pods(world));
+    controllers.add(nodes(world, etcd), leases(world), memberRemovals(world, etcd, onChange), pods(world, updates));
     controllers.add(addons(world, config), ...longhorn(world), () => certManager.reconcile());
     if (!config["disable-helm-controller"]) controllers.add(helmController(world));
     return { kube, watcher, certManager };

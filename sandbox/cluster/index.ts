@@ -14,6 +14,8 @@ export interface Clusters {
   operatorAddress: string | undefined;
   /** A server's boot log, which says why it has not registered. Empty if it never started. */
   console(serverName: string): string;
+  /** A file on a server's disk, from its user data or a later update. The leading slash is optional. */
+  hostFile(serverName: string, path: string): string | undefined;
   etcdMembers(network?: string): { name: string; live: boolean }[];
   /** The names of the servers that pass the health check of a balancer's service. */
   healthyTargets(balancerName: string, listenPort: number): string[];
@@ -23,6 +25,8 @@ export interface Clusters {
   failBoots(serverName: Pattern): () => void;
   /** Crashes the containers with a matching image, running ones too. Returns a function that heals them. */
   failImage(image: Pattern): () => void;
+  /** Keeps k3s from coming up after an update of matching nodes, which roll back. Returns a function that ends it. */
+  failHostUpdates(nodeName: Pattern): () => void;
   /** Has cert-manager issue a Certificate anew. */
   renewCertificate(namespace: string, name: string, network?: string): void;
   stop(): Promise<void>;
@@ -60,6 +64,10 @@ export function startClusters(options: ClustersOptions): Promise<Clusters> {
       simulation.refresh();
     },
     console: (serverName) => simulation.consoles.get(serverName)?.join("\n") ?? "",
+    hostFile(serverName, path) {
+      const machine = [...simulation.machines.values()].find(({ server }) => server.name === serverName);
+      return machine?.files.get(path.replace(/^\/?/, "/"));
+    },
     etcdMembers: (network) => [...clusterOn(network).etcd.members].map(({ name, live }) => ({ name, live })),
     healthyTargets(balancerName, listenPort) {
       const balancer = [...options.hetzner.project.loadBalancers.values()].find(({ name }) => name === balancerName);
@@ -78,6 +86,7 @@ export function startClusters(options: ClustersOptions): Promise<Clusters> {
     },
     failBoots: (serverName) => inject(simulation.failingBoots, serverName),
     failImage: (image) => inject(simulation.failingImages, image),
+    failHostUpdates: (nodeName) => inject(simulation.failingUpdates, nodeName),
     renewCertificate(namespace, name, network) {
       clusterOn(network).running?.certManager.renew(namespace, name);
       simulation.refresh();

@@ -6,6 +6,7 @@ export interface Incident {
     | "last-replica-deleted"
     | "deleted-undrained"
     | "two-nodes-down"
+    | "version-skew"
     | "adopted-object"
     /** The simulation itself failed: a process exited, or the API server refused a simulated controller. */
     | "simulator-error";
@@ -24,6 +25,8 @@ export interface ClusterEvent {
     | "node-cordoned"
     | "node-uncordoned"
     | "node-deleted"
+    | "host-updated"
+    | "host-rolled-back"
     | "pod-evicted"
     | "replica-added"
     | "replica-removed"

@@ -26,6 +26,8 @@ export class Machine {
   forwardsTo?: string;
   host?: Host;
   cluster?: Cluster;
+  /** Its files, by absolute path. */
+  files = new Map<string, string>();
   private phase: Phase = "new";
   private setup?: NodeSetup;
   private network = 0;
@@ -70,7 +72,7 @@ export class Machine {
   private boot(): void {
     this.say("booting");
     if (this.surroundings.bootFails(this.server)) throw new Error("a fault was injected");
-    const files = writtenFiles(this.server.user_data);
+    const files = (this.files = new Map(writtenFiles(this.server.user_data)));
     this.forwardsTo = parseEnv(files.get("/etc/clawfleet/gateway.env") ?? "").API_ADDRESS;
     this.setup = readSetup(files, this.server.name);
     this.phase = this.setup ? "awaiting-address" : "idle";
@@ -78,7 +80,7 @@ export class Machine {
   }
 
   private start(): void {
-    const { setup, server } = this;
+    const { setup, server, files } = this;
     if (!setup) return;
     const nic = server.private_net.find(({ ip }) => within(ip, setup.nodesCidr));
     if (!nic) {
@@ -88,7 +90,7 @@ export class Machine {
 
     const { name, founding } = setup;
     const type = server.server_type;
-    const host = { name, setup, type, address: nic.ip, diskId: randomUUID(), live: true, wiped: false };
+    const host = { name, setup, files, type, address: nic.ip, diskId: randomUUID(), live: true, wiped: false };
     // Throws where the kubelet would refuse its flags.
     nodeOf(host);
     [this.host, this.network, this.phase] = [host, nic.network, "joining"];

@@ -33,8 +33,9 @@ export class Simulation implements Surroundings {
   readonly consoles = new Map<string, string[]>();
   readonly failingBoots: Pattern[] = [];
   readonly failingImages: Pattern[] = [];
+  readonly failingUpdates: Pattern[] = [];
   readonly balancers: Balancers;
-  private readonly machines = new Map<number, Machine>();
+  readonly machines = new Map<number, Machine>();
   private readonly networksThatHeldVolumes = new Set<number>();
   private readonly pending: Promise<unknown>[] = [];
   private founded = 0;
@@ -108,6 +109,7 @@ export class Simulation implements Surroundings {
       binDir: path.resolve(this.options.binDir),
       dir: path.resolve(this.options.dir, `cluster-${++this.founded}`),
       imageFails: (image) => anyMatches(this.failingImages, image),
+      updateFails: ({ name }) => anyMatches(this.failingUpdates, name),
       onChange: () => this.refresh(),
     });
     this.clusters.set(network, cluster);

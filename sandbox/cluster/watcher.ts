@@ -4,7 +4,7 @@ import type { Kube } from "./kube/kube";
 import { holds, isFinished, isReady, ownerOf } from "./kube/objects";
 import { namespace, Replica, type ReplicaObject, Volume } from "./longhorn/kinds";
 import { isHealthy } from "./longhorn/placement";
-import type { Host } from "./world";
+import { type Host, k3sRuns } from "./world";
 
 type Observed = Pick<Kube, "list" | "get" | "observe" | "observeOwn">;
 
@@ -21,7 +21,7 @@ export class Watcher {
 
   constructor(
     private readonly kube: Observed,
-    private readonly hosts: ReadonlyMap<string, Pick<Host, "live">>,
+    private readonly hosts: ReadonlyMap<string, Pick<Host, "live" | "restarting">>,
     private readonly journal: Journal,
   ) {
     kube.observe(Node, (before, after) => this.nodeChanged(before, after));
@@ -31,12 +31,12 @@ export class Watcher {
     kube.observeOwn((kind, object) => this.checkManagers(kind, object));
   }
 
-  /** A node is down while its server is, or once it is being drained, until its Node is deleted. */
+  /** A node is down while its k3s is, or once it is being drained, until its Node is deleted. */
   countDownNodes(): void {
     const down = this.kube
       .list(Node)
       .map((node) => node.metadata.name)
-      .filter((name) => this.hosts.get(name)?.live === false || this.draining.has(name));
+      .filter((name) => !k3sRuns(this.hosts.get(name) ?? { live: true }) || this.draining.has(name));
     if (down.length > 1 && down.some((name) => !this.down.includes(name))) {
       this.journal.incident("two-nodes-down", `${down.join(" and ")} are down at the same time`);
     }

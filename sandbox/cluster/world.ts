@@ -9,12 +9,18 @@ export interface Host {
   readonly diskId: string;
   readonly address: string;
   readonly type: Pick<ServerType, "architecture" | "cores" | "memory" | "disk">;
-  readonly setup: NodeSetup;
+  /** Its files, by absolute path. */
+  readonly files: Map<string, string>;
+  setup: NodeSetup;
   /** Powered on and on the network. */
   live: boolean;
+  /** Its k3s is down for a moment, while its containers run on. */
+  restarting?: boolean;
   /** Its server was deleted or rebuilt. */
   wiped: boolean;
 }
+
+export const k3sRuns = ({ live, restarting }: Pick<Host, "live" | "restarting">) => live && !restarting;
 
 /** What the simulated controllers of one cluster work with. */
 export interface World {

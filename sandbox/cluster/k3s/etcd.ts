@@ -1,5 +1,5 @@
 import type { Journal } from "../journal";
-import type { Host } from "../world";
+import { type Host, k3sRuns } from "../world";
 
 /** The membership of k3s's embedded etcd. One real etcd holds the data for all of them. */
 export class Etcd {
@@ -8,7 +8,7 @@ export class Etcd {
   constructor(private readonly journal: Journal) {}
 
   get hasQuorum(): boolean {
-    return this.most((member) => member.live);
+    return this.most(k3sRuns);
   }
 
   /** Whether any member's disk still exists. */

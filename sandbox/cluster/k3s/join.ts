@@ -65,10 +65,13 @@ function tokenProblem({ role, config }: Joiner, cluster: JoinTarget): string | u
   return password !== "" && password === passwords[user] ? undefined : "the token's password is wrong";
 }
 
-function serverProblem({ name, config }: Joiner, cluster: JoinTarget): string | undefined {
+function settingsProblem({ config }: Joiner, cluster: JoinTarget): string | undefined {
   const different: string[] = mustBeEqual.filter((key) => String(config[key]) !== String(cluster.config[key]));
   if (config.disable.includes("servicelb") !== cluster.config.disable.includes("servicelb")) different.push("disable");
-  if (different.length > 0) return `these settings differ from the cluster's: ${different.join(", ")}`;
+  return different.length > 0 ? `these settings differ from the cluster's: ${different.join(", ")}` : undefined;
+}
+
+function memberProblem({ name }: Joiner, cluster: JoinTarget): string | undefined {
   if (cluster.members.some((member) => member.name === name)) return `${name} is still an etcd member`;
   const dead = cluster.members.find((member) => !member.live);
   return dead && `etcd takes no new member while ${dead.name} is down`;
@@ -76,14 +79,22 @@ function serverProblem({ name, config }: Joiner, cluster: JoinTarget): string | 
 
 type Joiner = Pick<NodeSetup, "name" | "role" | "config">;
 
+/** Why a node's k3s does not start with this setup, if it does not, though the cluster knows the node. */
+export function restartProblem(node: Joiner, cluster: JoinTarget): string | undefined {
+  return (
+    caProblem(node.config.token, cluster.serverCa) ??
+    tokenProblem(node, cluster) ??
+    (node.role === "server" ? settingsProblem(node, cluster) : undefined)
+  );
+}
+
 /** Why the cluster turns a node away, if it does. */
 export function joinProblem(joiner: Joiner, cluster: JoinTarget): string | undefined {
   const address = new URL(joiner.config.server ?? "").hostname;
   return (
-    caProblem(joiner.config.token, cluster.serverCa) ??
+    restartProblem(joiner, cluster) ??
     (cluster.names.includes(address) ? undefined : `${address} is not in the servers' tls-san`) ??
-    tokenProblem(joiner, cluster) ??
-    (joiner.role === "server" ? serverProblem(joiner, cluster) : undefined) ??
+    (joiner.role === "server" ? memberProblem(joiner, cluster) : undefined) ??
     (cluster.nodeNames.includes(joiner.name) ? `Node ${joiner.name} exists, with another node password` : undefined)
   );
 }

@@ -20,9 +20,10 @@ function conditionsOf(host: Host, etcd: Etcd): Condition[] {
   ];
 }
 
-/** Registers each host once, and keeps its Node's conditions true to its power. */
+/** Registers each host once, and keeps its Node true to its power and to the setup that k3s last started with. */
 export function nodes({ kube, hosts }: World, etcd: Etcd): Controller {
   const registered = new WeakSet<Host>();
+  const reported = new WeakMap<Host, Host["setup"]>();
   return () =>
     each(hosts.values(), async (host) => {
       if (host.live && !registered.has(host)) {
@@ -31,6 +32,15 @@ export function nodes({ kube, hosts }: World, etcd: Etcd): Controller {
       }
       const node = kube.get(Node, host.name);
       if (!node) return;
+      const { setup } = host;
+      if (!host.live) reported.delete(host);
+      else if (reported.get(host) !== setup) {
+        // Each start sets the labels again and removes none. Taints count only at registration.
+        const { metadata, status } = nodeOf(host);
+        await kube.setStatus(Node, node, status);
+        await kube.patch(Node, node, { metadata: { labels: metadata.labels } });
+        reported.set(host, setup);
+      }
       const conditions = withConditions(node.status?.conditions, conditionsOf(host, etcd));
       await kube.setStatus(Node, node, { conditions });
     });

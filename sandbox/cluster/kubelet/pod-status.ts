@@ -17,7 +17,13 @@ export function podStatus(pod: PodObject, outcome: Outcome, addresses: { hostIP:
   const started = outcome.phase !== "Pending";
 
   const ended = (exitCode: number) => ({
-    terminated: { exitCode, reason: exitCode ? "Error" : "Completed", startedAt: startTime, finishedAt: startTime },
+    terminated: {
+      exitCode,
+      reason: exitCode ? "Error" : "Completed",
+      message: exitCode ? message : undefined,
+      startedAt: startTime,
+      finishedAt: startTime,
+    },
   });
   const states = {
     Pending: { waiting: { reason: "reason" in outcome ? outcome.reason : undefined, message } },

@@ -1,4 +1,5 @@
 import { nthAddress } from "../addresses";
+import type { HostUpdates } from "../k3s/updates";
 import { type Controller, each } from "../kube/controllers";
 import { Node, Pod, type PodObject } from "../kube/kinds";
 import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
@@ -7,7 +8,7 @@ import { type Outcome, podStatus } from "./pod-status";
 import { containersOf, obstacleOf } from "./verdict";
 
 /** Plays every kubelet's part for its pods. No container runs. */
-export function pods(world: World): Controller {
+export function pods(world: World, updates: HostUpdates): Controller {
   const { kube, hosts } = world;
   const deletedNodes = new Set<string>();
   kube.observe(Node, (before, after) => {
@@ -15,7 +16,7 @@ export function pods(world: World): Controller {
     else if (before) deletedNodes.add(before.metadata.name);
   });
 
-  function outcomeOf(pod: PodObject, started: PodObject[]): Outcome {
+  function outcomeOf(pod: PodObject, host: Host, started: PodObject[]): Outcome {
     if (pod.status?.phase !== "Running") {
       const obstacle = obstacleOf(pod, kube, started);
       if (obstacle) return { phase: "Pending", ...obstacle };
@@ -24,7 +25,7 @@ export function pods(world: World): Controller {
     const failing = containersOf(pod).find(({ image = "" }) => world.imageFails(image));
     const message = failing && `container ${failing.name} exits with an error`;
     if (ownerOf(pod)?.kind !== "Job") return { phase: "Running", message };
-    return message ? { phase: "Failed", message } : { phase: "Succeeded" };
+    return message ? { phase: "Failed", message } : (updates.outcomeOf(pod, host) ?? { phase: "Succeeded" });
   }
 
   function addressFor(pod: PodObject, host: Host, taken: Set<string | undefined>): string | undefined {
@@ -59,7 +60,7 @@ export function pods(world: World): Controller {
 
       const podIP = pod.status?.podIP ?? addressFor(pod, host, taken);
       const outcome: Outcome = podIP
-        ? outcomeOf(pod, started)
+        ? outcomeOf(pod, host, started)
         : { phase: "Pending", reason: "ContainerCreating", message: `node ${nodeName} has no pod range` };
       return kube.setStatus(Pod, pod, podStatus(pod, outcome, { hostIP: host.address, podIP }));
     });

@@ -12,7 +12,7 @@ import { isReady } from "../../../sandbox/cluster/kube/objects";
 import { type Action, type Hetzner, type Server, startHetzner } from "../../../sandbox/hetzner";
 import { capture } from "../../../sandbox/process";
 import { controlPlaneTools } from "../../../sandbox/tools";
-import { joinAddress, newTrust, type NodeOptions, nodesCidr, nodeUserData, type Trust } from "./user-data";
+import { cloudConfig, joinAddress, newTrust, nodeFiles, type NodeOptions, nodesCidr, type Trust } from "./user-data";
 
 /** Retries until the assertions in `check` hold. */
 export async function eventually<T>(check: () => T | Promise<T>, timeoutMs = 60_000): Promise<T> {
@@ -120,7 +120,7 @@ export class Bench {
   }
 
   async addNode(name: string, options: NodeOptions): Promise<void> {
-    await this.addServer(name, nodeUserData(name, this.trust, options), options.role);
+    await this.addServer(name, cloudConfig(nodeFiles(name, this.trust, options)), options.role);
   }
 
   async deleteServer(name: string): Promise<void> {

@@ -21,6 +21,7 @@ export interface NodeOptions {
   role: "founder" | "server" | "agent";
   joinUrl?: string;
   foundUntil?: number;
+  version?: string;
   config?: object;
 }
 
@@ -29,7 +30,7 @@ export function cloudConfig(files: Record<string, string>): string {
   return `#cloud-config\n${stringify({ write_files })}`;
 }
 
-export function nodeUserData(name: string, trust: Trust, options: NodeOptions): string {
+export function nodeFiles(name: string, trust: Trust, options: NodeOptions): Record<string, string> {
   const { role, joinUrl = `https://${joinAddress}:6443`, foundUntil = Math.round(Date.now() / 1000) + 600 } = options;
   const serverConfig = {
     token: `${trust.prefix}server:serverpw`,
@@ -40,12 +41,12 @@ export function nodeUserData(name: string, trust: Trust, options: NodeOptions): 
   const config = role === "agent" ? { token: `${trust.prefix}node:agentpw` } : serverConfig;
   const env = {
     ROLE: role === "agent" ? "agent" : "server",
-    K3S_VERSION: "v1.34.9+k3s1",
+    K3S_VERSION: options.version ?? "v1.34.9+k3s1",
     JOIN_URL: joinUrl,
     NODES_CIDR: nodesCidr,
     FOUND_UNTIL: role === "founder" ? foundUntil : "",
   };
-  return cloudConfig({
+  return {
     "/etc/rancher/k3s/config.yaml": stringify({ "node-name": name, ...config, ...options.config }),
     "/etc/clawfleet/node.env": Object.entries(env)
       .map(([key, value]) => `${key}='${value}'\n`)
@@ -59,5 +60,5 @@ export function nodeUserData(name: string, trust: Trust, options: NodeOptions): 
       "/etc/clawfleet/found/tls/client-ca.key": trust.clientCa.key,
       "/etc/clawfleet/found/tls/service.key": newKey(),
     }),
-  });
+  };
 }

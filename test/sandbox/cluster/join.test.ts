@@ -21,7 +21,7 @@ function hostOf(role: "server" | "agent", edits: object = {}, name = "new"): Hos
   const config = parseConfig(JSON.stringify({ ...configs[role], ...edits }));
   const setup = { name, role, config, version: "v1.36.5+k3s1", joinUrl: server, nodesCidr: "10.0.1.0/24" };
   const type = { architecture: "arm", cores: 4, memory: 8, disk: 80 } as const;
-  return { name, setup, type, address: "10.0.1.2", diskId: "0123456789", live: true, wiped: false };
+  return { name, setup, files: new Map(), type, address: "10.0.1.2", diskId: "0123456789", live: true, wiped: false };
 }
 
 describe("simulated k3s: joining", () => {

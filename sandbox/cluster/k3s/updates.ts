@@ -1,0 +1,106 @@
+import { messageOf } from "../../log";
+import type { Journal } from "../journal";
+import { type PodObject, Secret } from "../kube/kinds";
+import type { Objects } from "../kube/kube";
+import type { Outcome } from "../kubelet/pod-status";
+import { nodeOf } from "../kubelet/registration";
+import type { Files } from "../user-data";
+import type { Host } from "../world";
+import { type JoinTarget, restartProblem } from "./join";
+import { type NodeSetup, readSetup } from "./setup";
+import { isOlder, minorOf } from "./versions";
+
+const script = "usr/local/sbin/clawfleet-update.sh";
+const restartMs = 500;
+
+/** The files that a pod brings for its host, if the update script is among them. */
+export function deliveredFiles({ metadata, spec }: PodObject, objects: Objects): Files | undefined {
+  const source = spec?.volumes?.find(({ secret }) => secret?.items?.some(({ path }) => path === script))?.secret;
+  if (!source?.items) return undefined;
+  const data = objects.get(Secret, source.secretName ?? "", metadata.namespace)?.data;
+  return new Map(
+    source.items.map(({ key, path }) => [`/${path}`, Buffer.from(data?.[key] ?? "", "base64").toString()]),
+  );
+}
+
+/** What a pod lacks to act on its host, if anything. */
+export function missingPrivilege({ spec }: PodObject): string | undefined {
+  const root = spec?.volumes?.find(({ hostPath }) => hostPath?.path === "/");
+  const privileged = spec?.containers.filter(({ securityContext }) => securityContext?.privileged) ?? [];
+  const mounts = privileged.flatMap(({ volumeMounts = [] }) => volumeMounts);
+  if (!spec?.hostPID) return "hostPID";
+  if (privileged.length === 0) return "a privileged container";
+  return mounts.some(({ name, readOnly }) => name === root?.name && !readOnly) ? undefined : "the host's / to write to";
+}
+
+/** The host's setup with these files installed. Throws what its k3s would die of. */
+export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSetup {
+  const setup = readSetup(new Map([...host.files, ...files]), host.name);
+  const { role, version } = host.setup;
+  if (setup?.name !== host.name || setup.role !== role) throw new Error("a node keeps its name and its role");
+  if (isOlder(setup.version, version)) throw new Error(`${setup.version} is older than ${version}`);
+  const problem = restartProblem(setup, cluster);
+  if (problem) throw new Error(problem);
+  nodeOf({ ...host, setup });
+  return setup;
+}
+
+/** What an update needs from the host's cluster. */
+export interface UpdateSite {
+  journal: Journal;
+  updateFails(host: Host): boolean;
+  /** Undefined while the API is down. */
+  target(): JoinTarget | undefined;
+  setRestarting(host: Host, restarting: boolean): void;
+}
+
+/** Plays the script that installs files on a live host, restarts k3s, and rolls back if that does not come up. */
+export class HostUpdates {
+  /** By pod uid. */
+  private readonly outcomes = new Map<string, Outcome>();
+
+  constructor(
+    private readonly objects: Objects,
+    private readonly site: UpdateSite,
+  ) {}
+
+  /** How a pod that can start fares; undefined if it does not run the script. */
+  outcomeOf(pod: PodObject, host: Host): Outcome | undefined {
+    const { uid } = pod.metadata;
+    const known = this.outcomes.get(uid);
+    if (known) return known;
+    const files = deliveredFiles(pod, this.objects);
+    if (!files) return undefined;
+    const missing = missingPrivilege(pod);
+    if (missing) return { phase: "Failed", message: `the host cannot be changed without ${missing}` };
+    const cluster = this.site.target();
+    if (!cluster || host.restarting) return { phase: "Running" };
+
+    this.outcomes.set(uid, { phase: "Running" });
+    this.site.setRestarting(host, true);
+    setTimeout(() => {
+      this.outcomes.set(uid, this.install(host, files, cluster));
+      this.site.setRestarting(host, false);
+    }, restartMs).unref();
+    return { phase: "Running" };
+  }
+
+  private install(host: Host, files: Files, cluster: JoinTarget): Outcome {
+    const { journal } = this.site;
+    const before = host.setup.version;
+    try {
+      if (this.site.updateFails(host)) throw new Error("a fault was injected");
+      host.setup = setupWith(host, files, cluster);
+    } catch (error) {
+      journal.event("host-rolled-back", host.name);
+      return { phase: "Failed", message: `k3s did not come up, so the host was rolled back: ${messageOf(error)}` };
+    }
+    for (const [path, text] of files) host.files.set(path, text);
+    journal.event("host-updated", host.name);
+    const { role, version } = host.setup;
+    if (role === "server" && minorOf(version) > minorOf(before) + 1) {
+      journal.incident("version-skew", `server ${host.name} skipped a minor, from ${before} to ${version}`);
+    }
+    return { phase: "Succeeded" };
+  }
+}
