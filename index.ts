@@ -3,7 +3,9 @@ import { prepare, type Outside } from "./components/prepare";
 
 export = async (outside?: Outside) => {
   const { config, hetznerSettings, plan, manifest } = await prepare(outside);
-  const { name, protect, timeouts, domain, dns } = config;
+  const { name, protect, timeouts, domain, dns, release } = config;
+  const { boot, live } = plan;
+  const shellImage = release.images.shell;
 
   const steps = new c.StepProvider("steps", hetznerSettings);
   const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps });
@@ -16,8 +18,8 @@ export = async (outside?: Outside) => {
     { supplied: config.secrets, generations: config.secretGenerations },
     guarded,
   );
-  const fleet = new c.Fleet("fleet", { plan: plan.fleet, userData: trust.userData(plan.boot), protect }, guarded);
-  const cluster = new c.Cluster("cluster", { fleet, trust, live: plan.live, timeouts }, guarded);
+  const fleet = new c.Fleet("fleet", { plan: plan.fleet, userData: trust.userData(boot), protect }, guarded);
+  const cluster = new c.Cluster("cluster", { fleet, trust, live, host: boot.host, shellImage, timeouts }, guarded);
 
   const kubeconfig = cluster.providerKubeconfig;
   const addresses = fleet.webAddresses;
@@ -29,10 +31,12 @@ export = async (outside?: Outside) => {
     { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig },
     onCluster,
   );
+  const reboots = plan.reboots ? [new c.Reboots("reboots", plan.reboots, onCluster)] : [];
   const records = dns && domain ? [new c.DnsRecords("dns", { ...dns, domain, ...addresses }, guarded)] : [];
 
-  const everything = [trust, authority, secrets, fleet, cluster, storage, app, edge, ...records];
-  new c.Seal("seal", { provider: steps, dependsOn: everything, protect });
+  const everything = [trust, authority, secrets, fleet, cluster, storage, app, edge, ...reboots, ...records];
+  const declared = { ...fleet.objects, ...cluster.objects };
+  new c.Seal("seal", { live, declared }, { provider: steps, dependsOn: everything, protect });
 
   return {
     url: edge.url,
@@ -41,7 +45,7 @@ export = async (outside?: Outside) => {
     webCa: authority.cert,
     kubeconfig: cluster.kubeconfig,
     nodes: cluster.nodes,
-    release: config.release,
+    release,
     monthlyCost: plan.cost,
   };
 };

@@ -5,6 +5,7 @@ export { Edge, type EdgeArgs } from "./edge";
 export { Fleet, type FleetArgs } from "./fleet";
 export { Guard, Seal } from "./guard";
 export { Longhorn, type LonghornArgs } from "./longhorn";
+export { Reboots, type RebootsArgs } from "./reboots";
 export { Secrets, type SecretsArgs } from "./secrets";
 export { StepProvider } from "./steps/step";
 export { Trust, type TrustArgs } from "./trust";

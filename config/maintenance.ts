@@ -8,18 +8,19 @@ const replacement = scalar("but must be true, or a number to raise at each repla
   return readInteger(text) ?? (chosen === undefined ? undefined : Number(chosen));
 });
 
-export const nodes = dictionary(
-  "{ workers-2: { drain: true } }",
-  (key) => (/^[a-z0-9-]+-[1-9]\d*$/.test(key) ? undefined : "but a node goes by its pool and slot, such as workers-2"),
-  section({
-    cordon: flag.default(false),
-    drain: flag.default(false),
-    graceSeconds: integer(0, 86_400).default(300),
-    replace: replacement.default(0),
-    serverType: serverType.optional(),
-    image: osImage.optional(),
-  }),
-);
+const actions = section({
+  cordon: flag.default(false),
+  drain: flag.default(false),
+  graceSeconds: integer(0, 86_400).default(300),
+  replace: replacement.default(0),
+  serverType: serverType.optional(),
+  image: osImage.optional(),
+});
+
+export const NO_ACTIONS = actions.parse({});
+
+// rules.ts checks the keys, since it knows the pools.
+export const nodes = dictionary("{ workers-2: { drain: true } }", () => undefined, actions);
 
 const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 

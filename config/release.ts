@@ -19,6 +19,8 @@ export const DEFAULT_IMAGES = {
   redis: "docker.io/library/redis:7.4.7-alpine",
   objectStore: "docker.io/pgsty/silo:RELEASE.2026-09-16T00-00-00Z",
   traefik: "docker.io/library/traefik:v3.7.13",
+  kured: "ghcr.io/kubereboot/kured:1.23.0",
+  shell: "docker.io/library/busybox:1.37.0",
 };
 export type ImageName = keyof typeof DEFAULT_IMAGES;
 

@@ -3,7 +3,7 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { overlap, prefixOf } from "./addresses";
 import { BALANCER_TARGETS, MAX_SERVERS, ZONES } from "./fleet";
 import { allPools, countNodes, poolsFor } from "./pools";
-import { suggest, type Problem } from "./problems";
+import { HIDDEN, suggest, type Problem } from "./problems";
 import { showCpu, showMib } from "./quantities";
 import { LONGHORN_RELEASES, versionParts } from "./release";
 import type { Config } from "./schema";
@@ -96,6 +96,21 @@ const workloadsHaveNodes = rule([...POOLS, "workloads"], function* (config) {
   }
 });
 
+const actionsHaveNodes = rule([...POOLS, "nodes"], function* (config) {
+  const slots = allPools(config).flatMap(({ name, count }) =>
+    Array.from({ length: count }, (_, i) => `${name}-${i + 1}`),
+  );
+  for (const key of Object.keys(config.nodes).filter((name) => !slots.includes(name))) {
+    const meant = slots.find((slot) => `-${key}-`.includes(`-${slot}-`));
+    const fix = `but no node has that pool and slot; ${meant ? `did you mean ${meant}?` : `use one of ${slots.join(", ")}`}`;
+    yield { key: `nodes.${key}`, value: HIDDEN, fix };
+  }
+});
+
+const windowIsOpen = rule(["reboots"], function* ({ reboots: { start, end } }) {
+  if (start === end) yield { key: "reboots.end", value: end, fix: "the same as reboots.start; leave an hour or more" };
+});
+
 const limitsCoverRequests = rule(["workloads"], function* ({ workloads }) {
   for (const [name, size] of Object.entries(workloads)) {
     for (const [resource, show] of [["cpu", showCpu] as const, ["memory", showMib] as const]) {
@@ -174,6 +189,8 @@ export const RULES: Rule[] = [
   targetsFitTheBalancer,
   replicasHaveNodes,
   workloadsHaveNodes,
+  actionsHaveNodes,
+  windowIsOpen,
   limitsCoverRequests,
   versionsGoTogether,
   accessCanBeUsed,

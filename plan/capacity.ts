@@ -21,8 +21,8 @@ export const MIN_NODE_MEMORY_GB = 2;
 
 /** Longhorn's pods, of which only the instance manager asks for anything: 12 % of the CPU. */
 const LONGHORN = { cpuShare: 0.12, memoryMib: 512 };
-/** CoreDNS and metrics-server, which may land on any node. */
-const ADD_ONS: Room = { cpuMilli: 200, memoryMib: 140 };
+/** kured, and CoreDNS and metrics-server, which may land on any node. */
+const ADD_ONS: Room = { cpuMilli: 210, memoryMib: 172 };
 /** The kernel and firmware take a little of the advertised memory. */
 const MIB_PER_GB = 1024 * 0.95;
 /** Longhorn leaves 30 % of a root disk to the system. */
@@ -55,21 +55,27 @@ export function requestProblems(
   workloads: Record<WorkloadName, WorkloadPlan>,
   catalog: Catalog,
 ): Problem[] {
-  const rooms = typed(nodes, catalog).map(({ node, type }) => ({ node, ...roomOn(node, type) }));
+  const open = nodes.filter(({ actions }) => !actions.drain);
+  const rooms = typed(open, catalog).map(({ node, type }) => ({ node, ...roomOn(node, type) }));
   const problems = new Map<WorkloadName, Problem>();
 
   function findRoom(name: WorkloadName, pod: WorkloadPlan, when: string): Room | undefined {
     const allowed = rooms.filter(({ node }) => pod.pools.includes(node.pool)).sort((a, b) => b.memoryMib - a.memoryMib);
     const room = allowed.find(({ cpuMilli, memoryMib }) => cpuMilli >= pod.cpuMilli && memoryMib >= pod.memoryMib);
     const [best] = allowed;
-    if (room || !best || problems.has(name)) return room;
+    if (room || problems.has(name)) return room;
+    if (!best) {
+      const fix = `but every node there is drained, and ${name} would have nowhere to run; undo a drain, or add a node`;
+      problems.set(name, { key: `workloads.${name}.pool`, value: pod.pools.join(", "), fix });
+      return undefined;
+    }
     const [resource, value, left] =
       best.memoryMib < pod.memoryMib
         ? ["memory", showMib(pod.memoryMib), `${Math.max(0, best.memoryMib)}Mi`]
         : ["cpu", showCpu(pod.cpuMilli), `${Math.max(0, best.cpuMilli)}m`];
     const fix =
       `which does not fit the fleet${when}: the emptiest node, a ${best.node.serverType}, has ${left} left; ` +
-      `lower the requests, add nodes, or choose a larger ${best.node.key}.serverType`;
+      `lower the requests, add nodes, or choose a larger ${best.node.typeKey}`;
     problems.set(name, { key: `workloads.${name}.${resource}`, value, fix });
     return undefined;
   }

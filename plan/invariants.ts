@@ -1,8 +1,9 @@
 /** What an existing stack cannot change, as a record that the next run is compared with. */
 import type { Problem } from "../config/problems";
-import { isOlder, versionParts } from "../config/release";
+import { isOlder } from "../config/release";
 import type { Config } from "../config/schema";
 import type { FleetPlan } from "./fleet";
+import { minorOf } from "./upgrade";
 import { deployed } from "./workloads";
 
 /** Kept in released stacks' state: fields may be added, as optional ones, but never renamed. */
@@ -40,15 +41,13 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
 const OR_START_OVER = "or make a new stack with the new value";
 
 function* nodeViolations(old: Invariants, next: Invariants): Iterable<Problem> {
-  const [, oldMinor = 0] = versionParts(old.k3s);
-  const [, nextMinor = 0] = versionParts(next.k3s);
   for (const [name, { key, storage }] of Object.entries(next.nodes)) {
     const was = old.nodes[name];
     if (was?.storage && !storage) {
       const fix = `but its nodes hold volume data; raise ${key}.generation as well, which moves the data off them`;
       yield { key: `${key}.storage`, value: false, fix };
     }
-    if (!was && nextMinor > oldMinor) {
+    if (!was && minorOf(next.k3s) > minorOf(old.k3s)) {
       const fix = `but new nodes of ${key} would join ahead of the control plane's ${old.k3s}; upgrade first, then add them`;
       yield { key: "release.k3s", value: next.k3s, fix };
     }

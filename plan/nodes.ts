@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { CONTROL_PLANE } from "../config/fleet";
+import { NO_ACTIONS } from "../config/maintenance";
 import { allPools, poolsFor, type NamedPool } from "../config/pools";
 import type { Taint } from "../config/scheduling";
 import type { Config } from "../config/schema";
@@ -13,8 +14,9 @@ export interface ServerPlan {
   id: string;
   /** The name at Hetzner, of the host and of the Kubernetes node. */
   name: string;
-  /** Where config describes it, for messages. */
+  /** Where config describes it and where it sets its type, for messages. */
   key: string;
+  typeKey: string;
   pool: string;
   serverType: string;
   image: string;
@@ -29,30 +31,34 @@ export interface NodePlan extends ServerPlan {
   taints: Taint[];
   storage: boolean;
   web: boolean;
+  actions: { cordon: boolean; drain: boolean; graceSeconds: number };
 }
 
-type Hardware = Pick<ServerPlan, "serverType" | "image" | "location"> & { generation: number };
+type Hardware = Pick<ServerPlan, "serverType" | "image" | "location"> & { generation: number; replace?: number };
 
 /**
  * A hash of what a server cannot change. Released names depend on it, so it must never change.
  * The fleet's name is in it because stack `a` with pool `b-c` and stack `a-b` with pool `c` may share a project.
  */
-function fingerprint(fleet: string, { serverType, image, location, generation }: Hardware): string {
-  return createHash("sha256")
-    .update([fleet, serverType, image, location, generation].join(" "))
-    .digest("hex")
-    .slice(0, 5);
+function fingerprint(fleet: string, { serverType, image, location, generation, replace = 0 }: Hardware): string {
+  const text = [fleet, serverType, image, location, generation, replace].join(" ");
+  return createHash("sha256").update(text).digest("hex").slice(0, 5);
 }
 
-function planNode(fleet: string, pool: NamedPool, slot: number, web: boolean): NodePlan {
-  const { key, serverType, image, locations, generation, storage, taints } = pool;
+function planNode(config: Pick<Config, "name" | "nodes">, pool: NamedPool, slot: number, web: boolean): NodePlan {
+  const { name: fleet } = config;
+  const { key, locations, generation, storage, taints } = pool;
+  const own = config.nodes[`${pool.name}-${slot}`];
+  const { serverType = pool.serverType, image = pool.image, replace, cordon, drain, graceSeconds } = own ?? NO_ACTIONS;
+  const typeKey = `${own?.serverType ? `nodes.${pool.name}-${slot}` : key}.serverType`;
   const location = locations[(slot - 1) % locations.length] ?? "fsn1";
-  const hash = fingerprint(fleet, { serverType, image, location, generation });
+  const hash = fingerprint(fleet, { serverType, image, location, generation, replace });
   const id = `${pool.name}-${slot}-${hash}`;
   return {
     id,
     name: `${fleet}-${id}`,
     key,
+    typeKey,
     pool: pool.name,
     slot,
     role: pool.name === CONTROL_PLANE ? "server" : "agent",
@@ -65,15 +71,18 @@ function planNode(fleet: string, pool: NamedPool, slot: number, web: boolean): N
     taints,
     storage,
     web,
+    actions: { cordon: cordon || drain, drain, graceSeconds },
   };
 }
 
 /** Every node, the control plane first. */
-export function planNodes(config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads">): NodePlan[] {
+export function planNodes(
+  config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads" | "nodes">,
+): NodePlan[] {
   const pools = allPools(config);
   const serving = poolsFor(pools, config.workloads.edge.pool);
   return pools.flatMap((pool) =>
-    Array.from({ length: pool.count }, (_, i) => planNode(config.name, pool, i + 1, serving.includes(pool))),
+    Array.from({ length: pool.count }, (_, i) => planNode(config, pool, i + 1, serving.includes(pool))),
   );
 }
 
@@ -86,5 +95,12 @@ export function planGateway(
   const smallest = location === "ash" || location === "hil" ? "cpx11" : "cpx02";
   const hardware = { serverType: access.gateway.serverType ?? smallest, image: "ubuntu-24.04", location };
   const id = `gateway-${fingerprint(name, { ...hardware, generation: access.gateway.generation })}`;
-  return { id, name: `${name}-${id}`, key: "access.gateway", pool: "gateway", ...hardware };
+  return {
+    id,
+    name: `${name}-${id}`,
+    key: "access.gateway",
+    typeKey: "access.gateway.serverType",
+    pool: "gateway",
+    ...hardware,
+  };
 }

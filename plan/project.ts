@@ -31,12 +31,16 @@ export interface LiveServer {
 /** What this stack already has at Hetzner. */
 export interface LiveFleet {
   servers: LiveServer[];
+  /** Everything that a second create would collide with, by `objectKey`. */
+  objects: string[];
   /** Whether the founded marker exists, after which no server may initialise a cluster. */
   founded: boolean;
   balancerLocation?: string;
   /** Where the Kubernetes API is reached today. */
   apiAddress?: string;
 }
+
+export const objectKey = (kind: string, name: string): string => `${kind} ${name}`;
 
 export interface Project {
   catalog: Catalog;
@@ -71,7 +75,7 @@ export function emptyProject(): Project {
       balancerPrices,
       ipv4Prices: Object.fromEntries(locations.map((location) => [location, recorded.primaryIpv4])),
     },
-    fleet: { servers: [], founded: false },
+    fleet: { servers: [], objects: [], founded: false },
     now: Math.floor(Date.now() / 1000),
   };
 }

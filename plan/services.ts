@@ -4,7 +4,7 @@ import type { Config, VolumeName, WorkloadName } from "../config/schema";
 import { hostRanges, type NetworkPlan } from "./network";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
 
-export interface LonghornPlan extends Pick<StoragePlan, "replicas" | "tolerates"> {
+export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
   version: string;
   /** Every range from which a node itself reaches pods. Nothing else outside Longhorn's namespace may. */
   hostRanges: string[];
@@ -41,7 +41,12 @@ export interface EdgePlan {
   timeoutSeconds: number;
 }
 
+export interface RebootsPlan extends Omit<Config["reboots"], "enabled"> {
+  image: string;
+}
+
 export interface ServicesPlan {
+  reboots?: RebootsPlan;
   longhorn: LonghornPlan;
   app: AppPlan;
   edge: EdgePlan;
@@ -56,7 +61,9 @@ export function planServices(
   const { release, app } = config;
   const { volumesGib, ...replication } = storage;
   const timeoutSeconds = config.timeouts.joinSeconds;
+  const { enabled, ...window } = config.reboots;
   return {
+    reboots: enabled ? { ...window, image: release.images.kured } : undefined,
     longhorn: { version: release.longhorn, ...replication, hostRanges: hostRanges(network), timeoutSeconds },
     app: {
       images: release.images,

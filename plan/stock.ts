@@ -40,7 +40,7 @@ export function stockProblems(servers: ServerPlan[], project: Project): Problem[
   const problems = new Map<string, Problem>();
   for (const server of servers) {
     const fix = typeProblem(server, project);
-    if (fix) problems.set(server.key + fix, { key: `${server.key}.serverType`, value: server.serverType, fix });
+    if (fix) problems.set(server.typeKey + fix, { key: server.typeKey, value: server.serverType, fix });
   }
   return [...problems.values()];
 }
@@ -57,7 +57,7 @@ export function rollProblems(config: Config, servers: ServerPlan[], nodes: NodeP
     const fix =
       `but old and new servers would be ${total} together, and a network holds ${MAX_SERVERS}; ` +
       "change one pool at a time, or shrink it first";
-    problems.push({ key: `${arriving.key}.serverType`, value: arriving.serverType, fix });
+    problems.push({ key: arriving.typeKey, value: arriving.serverType, fix });
   }
   return problems;
 }

@@ -18,6 +18,7 @@ export interface WorkloadPlan {
 
 export interface StoragePlan {
   replicas: number;
+  storageNodes: number;
   volumesGib: Record<VolumeName, number>;
   /** The taints of every pool that holds or mounts volumes. */
   tolerates: Taint[];
@@ -60,8 +61,10 @@ export function planStorage(config: Config): StoragePlan {
   const mounting = deployed(config, config.workloads).flatMap(([name, { pool }]) =>
     MOUNTS_VOLUMES.includes(name) ? [pool] : [],
   );
+  const storageNodes = countNodes(pools.filter((pool) => pool.storage));
   return {
-    replicas: config.storage.replicas ?? Math.min(3, countNodes(pools.filter((pool) => pool.storage))),
+    replicas: config.storage.replicas ?? Math.min(3, storageNodes),
+    storageNodes,
     volumesGib: config.storage.volumes,
     tolerates: taintsOf(pools.filter((pool) => pool.storage || mounting.includes(pool.name))),
   };

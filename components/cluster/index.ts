@@ -1,10 +1,11 @@
 import * as hcloud from "@pulumi/hcloud";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
 import { LABELS } from "../../plan/labels";
-import type { LiveFleet } from "../../plan/project";
+import { objectKey, type LiveFleet } from "../../plan/project";
 import type { Fleet } from "../fleet";
-import { identity } from "../fleet/scope";
+import { identity, type HetznerObjects } from "../fleet/scope";
 import { Step } from "../steps/step";
 import type { Trust } from "../trust";
 import { describeCluster } from "./identity";
@@ -12,6 +13,10 @@ import { describeCluster } from "./identity";
 export interface ClusterArgs {
   fleet: Fleet;
   trust: Trust;
+  /** What the hosts are to have. A change reaches the running ones, one at a time. */
+  host: HostPlan;
+  /** Any image with a shell and chroot, to carry those changes. */
+  shellImage: string;
   /** What Hetzner had when the program began. */
   live: LiveFleet;
   /** How long a node may take to join, and to hand over its replicas or its pods. */
@@ -38,6 +43,7 @@ export class Cluster extends pulumi.ComponentResource {
   readonly nodes: pulumi.Output<NodeInfo[]>;
   /** The `deletedWith` of whatever runs here. It is never replaced, and goes only when the servers go. */
   readonly lifetime: pulumi.Resource;
+  readonly objects: HetznerObjects;
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:Cluster", name, {}, opts);
@@ -61,6 +67,7 @@ export class Cluster extends pulumi.ComponentResource {
     this.providerKubeconfig = pulumi.all([kubeconfig, api.id]).apply(([text]) => text);
     this.kubeconfig = trust.kubeconfig("operator", fleet.apiAddress);
 
+    const controlPlane = fleet.plan.nodes.filter(({ role }) => role === "server").map((node) => node.name);
     const members = fleet.nodes.map(({ plan, ref, resource }) => {
       const inputs = {
         fleet: fleet.plan.name,
@@ -68,6 +75,8 @@ export class Cluster extends pulumi.ComponentResource {
         exists: live.servers.some((server) => server.name === plan.name),
         labels: plan.labels,
         taints: plan.taints,
+        ...plan.actions,
+        controlPlane: plan.role === "server" ? controlPlane : [],
         kubeconfig: this.providerKubeconfig,
         ...timeouts,
       };
@@ -78,12 +87,31 @@ export class Cluster extends pulumi.ComponentResource {
     });
     this.nodes = pulumi.output(members.map(({ info }) => info));
 
+    const marker = identity(fleet, "founded", { [LABELS.role]: "founded" });
     const founded = new hcloud.PlacementGroup(
       `${name}-founded`,
-      { ...identity(fleet, "founded", { [LABELS.role]: "founded" }), type: "spread" },
+      { ...marker, type: "spread" },
       // A free object that can be read with the cluster dead. `destroy` deletes it before the members, which is how
       // they tell a teardown from a shrink.
       { parent, dependsOn: members.map(({ step }) => step) },
+    );
+
+    this.objects = { [objectKey("PlacementGroup", marker.name)]: founded.id };
+
+    const nodes = fleet.plan.nodes.map(asHostNode);
+    const hosts = new Step(
+      "Hosts",
+      `${name}-hosts`,
+      {
+        kubeconfig: this.providerKubeconfig,
+        host: args.host,
+        nodes,
+        revisions: nodes.map((node) => hostRevision(args.host, node)),
+        secrets: trust.joinSecrets,
+        image: args.shellImage,
+        seconds: timeouts.joinSeconds,
+      },
+      { parent, dependsOn: founded },
     );
 
     this.provider = new k8s.Provider(
@@ -95,9 +123,12 @@ export class Cluster extends pulumi.ComponentResource {
         // Replacing one would delete it first, from under its pods.
         enableConfigMapMutable: true,
         enableSecretMutable: true,
+        // An `up` that was killed leaves objects that the state does not know, under another field manager.
+        upsertExistingObjects: true,
+        enablePatchForce: true,
       },
-      // No data is written until a rebuilt first server could no longer start over.
-      { parent, dependsOn: founded },
+      // No data is written until a rebuilt first server could no longer start over, nor while k3s restarts.
+      { parent, dependsOn: [founded, hosts] },
     );
     describeCluster(`${name}-identity`, args, { parent, provider: this.provider, deletedWith: this.lifetime });
     this.registerOutputs({ nodes: this.nodes });

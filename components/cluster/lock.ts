@@ -1,12 +1,16 @@
 /** One node at a time. Pulumi runs deletes in parallel whatever they depend on, so the order needs a lock. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { V1Node } from "@kubernetes/client-node";
 import { hasStatus, ifExists, type Kube } from "../steps/kube";
+import type { Verdict } from "./quorum";
 
 const LEASE = { namespace: "kube-system", name: "clawfleet-maintenance" };
 const RENEW_MS = 2000;
 /** A lease that nobody has written for this long belongs to an `up` that was killed. */
 const ABANDONED_MS = 30_000;
+/** How long other leavers get to say that they are leaving, and a flapping node to come back. */
+const GRACE_MS = 8000;
 
 /** Writes the lease unless it has changed since `resourceVersion`. */
 async function write(kube: Kube, holder: string, resourceVersion: string | undefined): Promise<boolean> {
@@ -40,7 +44,7 @@ async function acquire(kube: Kube, holder: string): Promise<void> {
   }
 }
 
-export async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>): Promise<T> {
+async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>): Promise<T> {
   const holder = `${purpose} (${randomUUID().slice(0, 8)})`;
   const passTo = async (next: string): Promise<void> => {
     const lease = await kube.leases.readNamespacedLease(LEASE);
@@ -56,5 +60,27 @@ export async function withLock<T>(kube: Kube, purpose: string, work: () => Promi
     clearInterval(timer);
     await renewal;
     await passTo("").catch(() => undefined);
+  }
+}
+
+/**
+ * Does `work` under the lock, once `judge` finds that the cluster can take it.
+ * @returns the reason if it cannot
+ */
+export async function inTurn(
+  kube: Kube,
+  purpose: string,
+  judge: (nodes: V1Node[]) => Verdict,
+  work: () => Promise<void>,
+): Promise<string | undefined> {
+  for (let refusedSince: number | undefined; ; await sleep(1000)) {
+    const verdict = await withLock(kube, purpose, async () => {
+      const now = judge((await kube.core.listNode()).items);
+      if (now.go) await work();
+      return now;
+    });
+    if (verdict.go) return undefined;
+    refusedSince = verdict.wait ? undefined : (refusedSince ?? Date.now());
+    if (refusedSince !== undefined && Date.now() - refusedSince > GRACE_MS) return verdict.reason;
   }
 }

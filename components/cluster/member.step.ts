@@ -1,51 +1,95 @@
+import type { HetznerApi } from "../hetzner/api";
 import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
 import { forgetNode } from "../longhorn/replicas";
-import { connect, ifExists, isReady } from "../steps/kube";
+import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { UNKNOWN, type StepLogic } from "../steps/logic";
-import { waitFor } from "../steps/wait";
+import { describeError, waitFor } from "../steps/wait";
 import { bootAdvice } from "./advice";
+import { drain, type DrainLimits } from "./drain";
+import { dropDeadMembers } from "./etcd";
 import { leave } from "./leave";
+import { inTurn } from "./lock";
 import { ANNOTATIONS, editNode, settingsPatch, type NodeSettings } from "./node-settings";
+import { isLeaving, mayPause } from "./quorum";
+import { persist, putBack } from "./service";
 
 /** Kept in released stacks' state, from which a delete reads it: add fields only as optional ones. */
-export interface MemberInputs extends NodeSettings {
+export interface MemberInputs extends NodeSettings, DrainLimits {
   fleet: string;
   server: ServerRef;
   /** Whether Hetzner had a server of this name when the program began. */
   exists: boolean;
+  /** On a control-plane node, the names of all that are planned. */
+  controlPlane: string[];
+  drain: boolean;
   kubeconfig: string;
   joinSeconds: number;
-  drainSeconds: number;
+}
+
+async function awaitJoin(kube: Kube, { server, controlPlane, joinSeconds: seconds }: MemberInputs): Promise<void> {
+  const { name } = server;
+  await waitFor({ goal: `node ${name} to join the cluster`, seconds, advice: bootAdvice(name) }, async () => {
+    const node = await ifExists(kube.core.readNode({ name }));
+    if (!node) {
+      const dead = controlPlane.length > 0 ? await dropDeadMembers(kube, controlPlane) : [];
+      return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
+    }
+    if ((node.metadata?.annotations?.[ANNOTATIONS.serverId] ?? server.id) !== server.id) {
+      // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
+      await forgetNode(kube, name);
+      return "an earlier server of that name was still registered";
+    }
+    return isReady(node) ? undefined : "it has registered but is not Ready";
+  });
+}
+
+async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInputs, cordon: boolean): Promise<void> {
+  const { server } = member;
+  const { name } = server;
+  await persist(name, "take its labels and taints", async () => {
+    // Its removal was interrupted, and then taken back.
+    if (isLeaving(await kube.core.readNode({ name }))) await putBack(hetzner, kube, server, cordon);
+    await editNode(kube, name, (node) => settingsPatch(node, server.id, { ...member, cordon }));
+  });
+}
+
+async function drainInTurn(hetzner: HetznerApi, kube: Kube, member: MemberInputs, wasCordoned: boolean): Promise<void> {
+  const { name } = member.server;
+  try {
+    const refusal = await inTurn(
+      kube,
+      `drain ${name}`,
+      (nodes) => mayPause(name, nodes),
+      async () => {
+        // A dead node's pods have moved already, and would never confirm their end.
+        if (isReady(await kube.core.readNode({ name }))) await drain(kube, name, member);
+      },
+    );
+    if (refusal !== undefined) throw new Error(refusal);
+  } catch (error) {
+    await applySettings(hetzner, kube, member, wasCordoned);
+    throw new Error(`Node ${name} was not drained, and is as it was. ${describeError(error)}`, { cause: error });
+  }
 }
 
 /** One node's membership: its create waits until the node is Ready, and its delete takes the node out safely. */
 export const member: StepLogic<MemberInputs, { privateIp: string }> = {
-  incidental: ["exists", "joinSeconds"],
+  incidental: ["exists", "controlPlane", "joinSeconds"],
+  // A node that never turned Ready may still be a Node and an etcd member, which only our delete removes.
+  keepAfterFailure: true,
 
   refuse(olds, { server, exists }) {
     return olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id ? deletedByHand(server) : undefined;
   },
 
   async apply(news, olds, { hetzner }) {
-    const { server, joinSeconds: seconds } = news;
-    const { name } = server;
     // A node that has joined once need not be Ready to take an edit, or one dead node would block every `up`.
-    const joined = olds?.server.id === server.id;
-    const privateIp = joined ? olds.privateIp : await finishServer(hetzner, server);
+    const joined = olds?.privateIp && olds.server.id === news.server.id ? olds : undefined;
+    const privateIp = joined?.privateIp ?? (await finishServer(hetzner, news.server));
     const kube = await connect(news.kubeconfig);
-    const goal = joined ? `node ${name} to take its labels and taints` : `node ${name} to join the cluster`;
-    await waitFor({ goal, seconds, advice: bootAdvice(name) }, async () => {
-      const node = await ifExists(kube.core.readNode({ name }));
-      if (!node) return "it has not registered";
-      if ((node.metadata?.annotations?.[ANNOTATIONS.serverId] ?? server.id) !== server.id) {
-        // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
-        await forgetNode(kube, name);
-        return "an earlier server of that name was still registered";
-      }
-      if (!joined && !isReady(node)) return "it has registered but is not Ready";
-      await editNode(kube, name, (current) => settingsPatch(current, server.id, news));
-      return undefined;
-    });
+    if (!joined) await awaitJoin(kube, news);
+    await applySettings(hetzner, kube, news, news.cordon);
+    if (news.drain && !joined?.drain) await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
     return { privateIp };
   },
 

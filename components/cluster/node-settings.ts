@@ -1,4 +1,4 @@
-/** Keeps a node's labels and taints as config has them, and leaves everyone else's alone. */
+/** Keeps a node's labels, taints and cordon as config has them, and leaves everyone else's alone. */
 import type { V1Node, V1Taint } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { Taint } from "../../config/scheduling";
@@ -14,9 +14,10 @@ export const ANNOTATIONS = {
 export interface NodeSettings {
   labels: Record<string, string>;
   taints: Taint[];
+  cordon: boolean;
 }
 
-const managedKeys = z.object({ labels: z.array(z.string()), taints: z.array(z.string()) });
+const managedKeys = z.object({ labels: z.array(z.string()), taints: z.array(z.string()), cordon: z.boolean() });
 const taintId = ({ key, effect }: V1Taint): string => `${key}:${effect}`;
 
 /** Reads, edits and writes a node, again if someone else wrote in between: a patch replaces the whole taint list. */
@@ -34,16 +35,20 @@ export async function editNode(
   });
 }
 
-export function settingsPatch(node: V1Node, serverId: string, { labels, taints }: NodeSettings) {
+export function settingsPatch(node: V1Node, serverId: string, { labels, taints, cordon }: NodeSettings) {
   const recorded = node.metadata?.annotations?.[ANNOTATIONS.managed];
-  const before = recorded ? managedKeys.parse(JSON.parse(recorded)) : { labels: [], taints: [] };
-  const now = { labels: Object.keys(labels), taints: taints.map(taintId) };
+  const before = recorded ? managedKeys.parse(JSON.parse(recorded)) : { labels: [], taints: [], cordon: false };
+  const now = { labels: Object.keys(labels), taints: taints.map(taintId), cordon };
   const ours = [...before.taints, ...now.taints];
   return {
     metadata: {
       labels: { ...Object.fromEntries(before.labels.map((key) => [key, null])), ...labels },
       annotations: { [ANNOTATIONS.serverId]: serverId, [ANNOTATIONS.managed]: JSON.stringify(now) },
     },
-    spec: { taints: [...(node.spec?.taints ?? []).filter((taint) => !ours.includes(taintId(taint))), ...taints] },
+    spec: {
+      taints: [...(node.spec?.taints ?? []).filter((taint) => !ours.includes(taintId(taint))), ...taints],
+      // A cordon by hand, or by kured, is not ours to lift.
+      ...((cordon || before.cordon) && { unschedulable: cordon }),
+    },
   };
 }

@@ -4,25 +4,37 @@ import { isReady, nameOf } from "../steps/kube";
 
 /** Keeps pods from moving to a node that is next to go, and tells the other leavers about it. */
 export const LEAVING = { key: "clawfleet/leaving", effect: "PreferNoSchedule" };
+export const REMOVED_FROM_ETCD = "etcd.k3s.cattle.io/removed-node-name";
 
-export const isEtcdMember = (node: V1Node): boolean => "node-role.kubernetes.io/etcd" in (node.metadata?.labels ?? {});
+export function isEtcdMember({ metadata }: V1Node): boolean {
+  return (
+    "node-role.kubernetes.io/etcd" in (metadata?.labels ?? {}) && !(REMOVED_FROM_ETCD in (metadata?.annotations ?? {}))
+  );
+}
+
 export const isLeaving = (node: V1Node): boolean => node.spec?.taints?.some(({ key }) => key === LEAVING.key) ?? false;
 
 export type Verdict = { go: true } | { go: false; wait: boolean; reason: string };
 
+/** Whether a node may be drained or restarted: only while all the others are up. */
+export function mayPause(name: string, nodes: V1Node[]): Verdict {
+  const down = nodes.filter((node) => nameOf(node) !== name && !isReady(node));
+  if (down.length === 0) return { go: true };
+  const reason = `Node ${down.map(nameOf).join(", ")} is down; bring it back, or replace or remove it first.`;
+  return { go: false, wait: false, reason };
+}
+
 export function mayLeave(name: string, nodes: V1Node[]): Verdict {
   const self = nodes.find((node) => nameOf(node) === name);
   const others = nodes.filter((node) => node !== self);
-  const down = others.filter((node) => !isReady(node));
-  if (self && isReady(self) && down.length > 0) {
-    const reason = `${down.map(nameOf).join(", ")} is down; bring it back, or replace or remove it first`;
-    // Dead nodes that are leaving too go first.
-    return { go: false, wait: down.every(isLeaving), reason };
-  }
+  const pause = mayPause(name, nodes);
+  // Dead nodes that are leaving too go first.
+  if (self && isReady(self) && !pause.go)
+    return { ...pause, wait: others.every((node) => isReady(node) || isLeaving(node)) };
   const members = others.filter(isEtcdMember);
   const healthy = members.filter(isReady).length;
   if (self && isEtcdMember(self) && healthy <= members.length / 2) {
-    const reason = `etcd would lose quorum, with ${healthy} of ${members.length} members healthy; repair those first`;
+    const reason = `etcd would lose quorum, with ${healthy} of ${members.length} members healthy; repair those first.`;
     return { go: false, wait: false, reason };
   }
   return { go: true };

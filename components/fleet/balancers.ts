@@ -1,7 +1,7 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
 import { LABELS, PORTS } from "../../plan/labels";
-import { identity, numericId, type FleetScope } from "./scope";
+import { identity, numericId, track, type FleetScope } from "./scope";
 
 type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId" | "protocol"> & { listenPort: number };
 
@@ -61,9 +61,10 @@ function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, spec: B
   );
   for (const listener of listeners) {
     const args = { loadBalancerId: resource.id, protocol: "tcp", ...listener };
-    last = new hcloud.LoadBalancerService(`${name}-${listener.listenPort}`, args, after(last));
+    const service = new hcloud.LoadBalancerService(`${name}-${listener.listenPort}`, args, after(last));
+    last = track(scope, "LoadBalancerService", `${role} ${listener.listenPort}`, service);
   }
-  return { resource, complete: last };
+  return { resource: track(scope, "LoadBalancer", role, resource), complete: last };
 }
 
 export function createBalancers(scope: FleetScope, subnet: hcloud.NetworkSubnet): Record<"api" | "web", Balancer> {

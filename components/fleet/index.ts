@@ -5,7 +5,7 @@ import { LABELS, PORTS } from "../../plan/labels";
 import type { NodePlan } from "../../plan/nodes";
 import { createBalancers, type Balancer } from "./balancers";
 import { createFirewall, createNetwork } from "./network";
-import type { FleetScope } from "./scope";
+import type { FleetScope, HetznerObjects } from "./scope";
 import { createPlaceholderKey, createPlacementGroups, createServer, nodeLabels, type Server } from "./servers";
 
 export interface FleetArgs {
@@ -23,6 +23,7 @@ export interface FleetNode extends Server {
 /** Everything at Hetzner that costs money or carries traffic. */
 export class Fleet extends pulumi.ComponentResource {
   readonly plan: FleetPlan;
+  readonly objects: HetznerObjects = {};
   readonly network: hcloud.Network;
   readonly nodes: FleetNode[];
   readonly gateway?: Server;
@@ -34,7 +35,7 @@ export class Fleet extends pulumi.ComponentResource {
   constructor(name: string, args: FleetArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:Fleet", name, {}, opts);
     const { plan, userData } = args;
-    const scope: FleetScope = { prefix: name, parent: this, plan };
+    const scope: FleetScope = { prefix: name, parent: this, plan, objects: this.objects };
     this.plan = plan;
 
     const { network, infrastructure, nodes: subnet } = createNetwork(scope, args.protect ?? false);

@@ -1,5 +1,5 @@
 import * as hcloud from "@pulumi/hcloud";
-import { identity, numericId, type FleetScope } from "./scope";
+import { identity, numericId, track, type FleetScope } from "./scope";
 
 export function createNetwork(scope: FleetScope, protect: boolean) {
   const { prefix, parent, plan } = scope;
@@ -21,6 +21,9 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
     // A network takes one change at a time, and no two subnets may overlap.
     { parent, dependsOn: infrastructure, deleteBeforeReplace: true },
   );
+  track(scope, "Network", "network", network);
+  track(scope, "NetworkSubnet", `network ${plan.network.infrastructureSubnet}`, infrastructure);
+  track(scope, "NetworkSubnet", `network ${plan.network.nodesSubnet}`, nodes);
   return { network, infrastructure, nodes };
 }
 
@@ -33,5 +36,6 @@ export function createFirewall(scope: FleetScope, role: string, ports: Record<nu
       .filter(([, sourceIps]) => sourceIps.length > 0)
       .map(([port, sourceIps]) => ({ direction: "in", protocol: "tcp", port, sourceIps })),
   ];
-  return new hcloud.Firewall(`${scope.prefix}-${role}`, { ...identity(scope, role), rules }, { parent: scope.parent });
+  const args = { ...identity(scope, role), rules };
+  return track(scope, "Firewall", role, new hcloud.Firewall(`${scope.prefix}-${role}`, args, { parent: scope.parent }));
 }

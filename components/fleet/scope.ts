@@ -1,6 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { FleetPlan } from "../../plan/fleet";
 import { LABELS } from "../../plan/labels";
+import { objectKey } from "../../plan/project";
+
+/** The ids of Hetzner objects, by `objectKey`. */
+export type HetznerObjects = Record<string, pulumi.Output<string>>;
 
 /** What every part of a Fleet needs to name and place its resources. */
 export interface FleetScope {
@@ -8,6 +12,18 @@ export interface FleetScope {
   prefix: string;
   parent: pulumi.Resource;
   plan: FleetPlan;
+  objects: HetznerObjects;
+}
+
+/** Notes an object that Hetzner would refuse to create twice. */
+export function track<T extends pulumi.CustomResource>(
+  scope: FleetScope,
+  kind: string,
+  suffix: string,
+  resource: T,
+): T {
+  scope.objects[objectKey(kind, identity(scope, suffix).name)] = resource.id;
+  return resource;
 }
 
 /** The name and labels at Hetzner, which keep two stacks in one project apart. */

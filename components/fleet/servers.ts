@@ -4,7 +4,7 @@ import * as tls from "@pulumi/tls";
 import { LABELS } from "../../plan/labels";
 import type { NodePlan, ServerPlan } from "../../plan/nodes";
 import type { ServerRef } from "../hetzner/servers";
-import { identity, numericId, type FleetScope } from "./scope";
+import { identity, numericId, track, type FleetScope } from "./scope";
 
 export interface Server {
   resource: hcloud.Server;
@@ -30,13 +30,19 @@ export function createPlaceholderKey(scope: FleetScope): hcloud.SshKey {
   const key = new tls.PrivateKey(`${prefix}-placeholder`, { algorithm: "ED25519" }, { parent });
   const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
   const args = { ...identity(scope, "placeholder"), publicKey };
-  return new hcloud.SshKey(`${prefix}-placeholder`, args, { parent, deleteBeforeReplace: true });
+  const resource = new hcloud.SshKey(`${prefix}-placeholder`, args, { parent, deleteBeforeReplace: true });
+  return track(scope, "SshKey", "placeholder", resource);
 }
 
 export function createPlacementGroups(scope: FleetScope): Map<string, hcloud.PlacementGroup> {
   const { prefix, parent, plan } = scope;
   const create = (id: string) =>
-    new hcloud.PlacementGroup(`${prefix}-${id}`, { ...identity(scope, id), type: "spread" }, { parent });
+    track(
+      scope,
+      "PlacementGroup",
+      id,
+      new hcloud.PlacementGroup(`${prefix}-${id}`, { ...identity(scope, id), type: "spread" }, { parent }),
+    );
   return new Map([...new Set(plan.nodes.map((node) => node.placementGroup))].map((id) => [id, create(id)]));
 }
 
@@ -53,7 +59,8 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
   const { userData, labels, subnet, firewall, key, group, ip } = setting;
   if (userData === undefined) throw new Error(`Fleet's userData has no entry for ${server.id}`);
   const resource = new hcloud.Server(
-    `${scope.prefix}-${server.id}`,
+    // Two servers cannot hold one address, so such a server keeps its URN and is deleted before it is replaced.
+    `${scope.prefix}-${ip ? server.pool : server.id}`,
     {
       ...identity(scope, server.id, labels),
       serverType: server.serverType,
@@ -73,8 +80,11 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
       additionalSecretOutputs: ["__meta"],
       // Names are unique in a project.
       deleteBeforeReplace: true,
+      // The provider would power the server off to change its type.
+      replaceOnChanges: ["name"],
     },
   );
+  track(scope, "Server", server.id, resource);
   const ref = pulumi.output({
     id: resource.id,
     name: server.name,

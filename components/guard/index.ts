@@ -1,5 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Invariants } from "../../plan/invariants";
+import type { LiveFleet } from "../../plan/project";
+import type { HetznerObjects } from "../fleet/scope";
 import { Step } from "../steps/step";
 
 /** Refuses edits that a live stack cannot take. Whatever depends on it is not touched after a refusal. */
@@ -9,9 +11,15 @@ export class Guard extends Step<"Guard"> {
   }
 }
 
+export interface SealArgs {
+  live: LiveFleet;
+  declared: HetznerObjects;
+}
+
 /** The last resource, and so the first that `destroy` meets. While it is protected, nothing is deleted. */
 export class Seal extends Step<"Seal"> {
-  constructor(name: string, opts: pulumi.CustomResourceOptions) {
-    super("Seal", name, {}, opts);
+  constructor(name: string, { live, declared }: SealArgs, opts: pulumi.CustomResourceOptions) {
+    const existing = Object.fromEntries(Object.entries(declared).filter(([key]) => live.objects.includes(key)));
+    super("Seal", name, { existing }, opts);
   }
 }

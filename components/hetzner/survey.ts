@@ -4,7 +4,7 @@ import type { HetznerAccess } from "../../config/hetzner";
 import { ConfigError, HIDDEN } from "../../config/problems";
 import type { Config } from "../../config/schema";
 import { LABELS } from "../../plan/labels";
-import type { Catalog, LiveFleet, Project, ServerType } from "../../plan/project";
+import { objectKey, type Catalog, type LiveFleet, type Project, type ServerType } from "../../plan/project";
 import { HetznerApi, HetznerError } from "./api";
 
 const prices = z
@@ -40,7 +40,9 @@ const serverType = z.object({
 const labelled = z.object({ id: z.number(), name: z.string(), labels: z.record(z.string(), z.string()) });
 const ipv4 = z.object({ ip: z.string().nullish() }).nullish();
 const server = labelled.extend({ public_net: z.object({ ipv4 }) });
+const network = labelled.extend({ subnets: z.array(z.object({ ip_range: z.string() })) });
 const balancer = labelled.extend({
+  services: z.array(z.object({ listen_port: z.number() })),
   location: z.object({ name: z.string() }),
   public_net: z.object({ enabled: z.boolean(), ipv4 }),
 });
@@ -64,25 +66,62 @@ async function readCatalog(api: HetznerApi): Promise<Catalog> {
   };
 }
 
+const withRole = (fleet: string, role: string): string => `${LABELS.cluster}=${fleet},${LABELS.role}=${role}`;
+
 export async function isFounded(api: HetznerApi, fleet: string): Promise<boolean> {
-  const markers = await api.list("placement_groups", labelled, `${LABELS.cluster}=${fleet},${LABELS.role}=founded`);
-  return markers.length > 0;
+  return (await api.list("placement_groups", labelled, withRole(fleet, "founded"))).length > 0;
 }
 
-export async function readFleet(api: HetznerApi, fleet: string): Promise<LiveFleet> {
+const hasRole =
+  (role: string) =>
+  ({ labels }: z.output<typeof labelled>) =>
+    labels[LABELS.role] === role;
+
+function findApiAddress(
+  balancers: z.output<typeof balancer>[],
+  servers: z.output<typeof server>[],
+): string | undefined {
+  const open = balancers.filter(hasRole("api")).find(({ public_net }) => public_net.enabled);
+  return (open ?? servers.find(hasRole("gateway")))?.public_net.ipv4?.ip ?? undefined;
+}
+
+export async function readApiAddress(api: HetznerApi, fleet: string): Promise<string | undefined> {
+  const balancers = await api.list("load_balancers", balancer, withRole(fleet, "api"));
+  return (
+    findApiAddress(balancers, []) ?? findApiAddress([], await api.list("servers", server, withRole(fleet, "gateway")))
+  );
+}
+
+async function readFleet(api: HetznerApi, fleet: string): Promise<LiveFleet> {
   const ours = `${LABELS.cluster}=${fleet}`;
-  const [servers, [apiBalancer], founded] = await Promise.all([
+  const [servers, balancers, groups, networks, firewalls, keys] = await Promise.all([
     api.list("servers", server, ours),
-    api.list("load_balancers", balancer, `${ours},${LABELS.role}=api`),
-    isFounded(api, fleet),
+    api.list("load_balancers", balancer, ours),
+    api.list("placement_groups", labelled, ours),
+    api.list("networks", network, ours),
+    api.list("firewalls", labelled, ours),
+    api.list("ssh_keys", labelled, ours),
   ]);
-  const gateway = servers.find(({ labels }) => labels[LABELS.role] === "gateway");
-  const door = apiBalancer?.public_net.enabled ? apiBalancer : gateway;
+  const objects = {
+    Server: servers,
+    LoadBalancer: balancers,
+    PlacementGroup: groups,
+    Network: networks,
+    Firewall: firewalls,
+    SshKey: keys,
+    NetworkSubnet: networks.flatMap(({ name, subnets }) =>
+      subnets.map(({ ip_range }) => ({ name: `${name} ${ip_range}` })),
+    ),
+    LoadBalancerService: balancers.flatMap(({ name, services }) =>
+      services.map(({ listen_port }) => ({ name: `${name} ${listen_port}` })),
+    ),
+  };
   return {
     servers: servers.map(({ id, name, labels }) => ({ id, name, labels })),
-    founded,
-    balancerLocation: apiBalancer?.location.name,
-    apiAddress: door?.public_net.ipv4?.ip ?? undefined,
+    objects: Object.entries(objects).flatMap(([kind, all]) => all.map(({ name }) => objectKey(kind, name))),
+    founded: groups.some(hasRole("founded")),
+    balancerLocation: balancers.find(hasRole("api"))?.location.name,
+    apiAddress: findApiAddress(balancers, servers),
   };
 }
 

@@ -1,6 +1,6 @@
 /** What Longhorn needs when a node leaves. */
 import { ifExists, type Kube } from "../steps/kube";
-import { Hopeless, waitFor } from "../steps/wait";
+import { waitFor } from "../steps/wait";
 import { deleteLonghorn, listLonghorn, patchLonghorn, type LonghornObject } from "./objects";
 
 const isHealthy = ({ spec }: LonghornObject<"replicas">): boolean => spec.healthyAt !== "" && spec.failedAt === "";
@@ -22,6 +22,19 @@ async function describeVolumes(kube: Kube, names: string[]): Promise<string> {
       return claim?.pvcName ? `${claim.namespace}/${claim.pvcName}` : name;
     })
     .join(", ");
+}
+
+export async function awaitHealthyVolumes(kube: Kube, seconds: number): Promise<void> {
+  const advice =
+    "Each replica needs a storage node with room; see `kubectl -n longhorn-system get volumes.longhorn.io`.";
+  await waitFor({ goal: "every volume to be healthy", seconds, advice }, async () => {
+    const degraded = (await listLonghorn(kube, "volumes")).filter(({ status }) => status?.robustness === "degraded");
+    if (degraded.length === 0) return undefined;
+    return `${await describeVolumes(
+      kube,
+      degraded.map(({ metadata }) => metadata.name),
+    )} lacks a replica`;
+  });
 }
 
 /** Longhorn builds each replica elsewhere before it drops the one here. */
@@ -49,7 +62,7 @@ export async function assertNoLastReplica(kube: Kube, node: string): Promise<voi
     kube,
     atRisk.map(({ spec }) => spec.volumeName),
   );
-  throw new Hopeless(
+  throw new Error(
     `It holds the last replica of ${volumes}. Bring it back, or delete those claims to give up their data.`,
   );
 }

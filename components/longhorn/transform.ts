@@ -13,9 +13,9 @@ export interface ManifestObject {
   spec?: { template?: { spec: { tolerations?: unknown[] } } };
 }
 
-type Settings = Pick<StoragePlan, "replicas" | "tolerates">;
+type Settings = Omit<StoragePlan, "volumesGib">;
 
-function settings({ replicas, tolerates }: Settings): Record<string, string> {
+function settings({ replicas, storageNodes, tolerates }: Settings): Record<string, string> {
   return {
     "default-replica-count": String(replicas),
     "create-default-disk-labeled-nodes": "true",
@@ -23,8 +23,8 @@ function settings({ replicas, tolerates }: Settings): Record<string, string> {
     "taint-toleration": tolerates.map(showTaint).join(";"),
     // Otherwise a pod on a dead node keeps its volume, and its successor never starts.
     "node-down-pod-deletion-policy": "delete-both-statefulset-and-deployment-pod",
-    // Otherwise a volume with one replica blocks a drain for ever.
-    "node-drain-policy": "block-for-eviction-if-contains-last-replica",
+    // Otherwise a volume with one replica blocks a drain, and so every reboot, for ever.
+    "node-drain-policy": storageNodes > 1 ? "block-for-eviction-if-contains-last-replica" : "always-allow",
     // Otherwise volumes stay on the old engine after an upgrade.
     "concurrent-automatic-engine-upgrade-per-node-limit": "1",
     // It reports to Longhorn's makers.

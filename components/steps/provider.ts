@@ -4,6 +4,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../../config/hetzner";
 import { runtimeImage } from "../clawmanager/runtime-image.step";
 import { apiReady } from "../cluster/api-ready.step";
+import { hosts } from "../cluster/hosts.step";
 import { member } from "../cluster/member.step";
 import { certManagerReady } from "../edge/cert-manager.step";
 import { guard, seal } from "../guard/guard.step";
@@ -17,6 +18,7 @@ export const STEPS = {
   Seal: seal,
   ApiReady: apiReady,
   Member: member,
+  Hosts: hosts,
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,
   CertManagerReady: certManagerReady,
@@ -52,7 +54,14 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
       const keys = Object.keys(news).filter((key) => !logic.incidental?.includes(key));
       return Promise.resolve({ changes: keys.some((key) => !isDeepStrictEqual(olds[key], news[key])) });
     },
-    create: async (news) => ({ id: kind, outs: await apply(news) }),
+    async create(news) {
+      try {
+        return { id: kind, outs: await apply(news) };
+      } catch (error) {
+        if (!logic.keepAfterFailure || !(error instanceof Error)) throw error;
+        throw Object.assign(error, { id: kind, properties: news, reasons: [error.message] });
+      }
+    },
     update: async (_id, olds, news) => ({ outs: await apply(news, olds) }),
     read: async (id, state = {}) => ({ id, props: { ...state, ...(await logic.refresh?.(state)) } }),
     delete: async (_id, state) => logic.remove?.(state, context).catch(plain),

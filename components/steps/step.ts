@@ -7,7 +7,7 @@ import type { StepKind, STEPS } from "./provider";
 
 type Parts<Kind extends StepKind> =
   (typeof STEPS)[Kind] extends StepLogic<infer Inputs, infer Outputs> ? { inputs: Inputs; outputs: Outputs } : never;
-type AsInputs<T> = { [Key in keyof T]: pulumi.Input<T[Key]> };
+type AsInputs<T> = { [Key in keyof T]: pulumi.Input<T[Key] | AsInputs<T[Key]>> };
 
 /**
  * The dynamic provider's code as it goes into state: a pointer to ours. A serialised closure would freeze today's
@@ -33,7 +33,10 @@ export class Step<Kind extends StepKind> extends pulumi.CustomResource {
     outputs: (keyof Parts<Kind>["outputs"])[] = [],
   ) {
     const props = { ...Object.fromEntries(outputs.map((key) => [key, undefined])), ...inputs, __provider: stub(kind) };
-    super(`pulumi-nodejs:dynamic/clawfleet:${kind}`, name, props, { additionalSecretOutputs: ["kubeconfig"], ...opts });
+    super(`pulumi-nodejs:dynamic/clawfleet:${kind}`, name, props, {
+      additionalSecretOutputs: ["kubeconfig", "secrets"],
+      ...opts,
+    });
   }
 
   output<Key extends keyof Parts<Kind>["outputs"]>(key: Key): pulumi.Output<Parts<Kind>["outputs"][Key]> {

@@ -1,0 +1,85 @@
+import type { V1Node } from "@kubernetes/client-node";
+import { ConfigError, refuse } from "../../config/problems";
+import { hostRevision, updateBundle, type HostPlan } from "../../plan/boot/host-files";
+import type { HostNode, JoinSecrets } from "../../plan/boot/k3s-config";
+import { LABELS } from "../../plan/labels";
+import { upgradeProblems } from "../../plan/upgrade";
+import { connect, isReady, nameOf, type Kube } from "../steps/kube";
+import type { StepLogic } from "../steps/logic";
+import { waitFor } from "../steps/wait";
+import { runOnHost } from "./host-job";
+import { inTurn } from "./lock";
+import { mayPause, type Verdict } from "./quorum";
+
+interface Inputs {
+  kubeconfig: string;
+  host: HostPlan;
+  /** In the order of their updates: the control plane first. */
+  nodes: HostNode[];
+  /** Theirs, which also change when a release of clawfleet changes a script. */
+  revisions: string[];
+  secrets: JoinSecrets;
+  /** Any image with a shell and chroot. */
+  image: string;
+  seconds: number;
+}
+
+const revisionOf = (node: V1Node | undefined): string | undefined => node?.metadata?.labels?.[LABELS.revision];
+const versionOf = (node: V1Node): string => node.status?.nodeInfo?.kubeletVersion ?? "";
+
+function mayUpdate(name: string, nodes: V1Node[]): Verdict {
+  const up = nodes.some((node) => nameOf(node) === name && isReady(node));
+  return up
+    ? mayPause(name, nodes)
+    : { go: false, wait: false, reason: "It is down; bring it back, or replace it first." };
+}
+
+async function update(kube: Kube, { host, secrets, image, seconds }: Inputs, node: HostNode): Promise<void> {
+  const { name } = node;
+  const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
+  await runOnHost(kube, name, image, updateBundle(host, node, secrets), {
+    goal: `node ${name} to update its host`,
+    seconds,
+    advice,
+  });
+  await waitFor({ goal: `node ${name} to come back from its update`, seconds, advice }, async () => {
+    const live = await kube.core.readNode({ name });
+    if (revisionOf(live) !== hostRevision(host, node)) return "k3s has not reported the new settings";
+    if (versionOf(live) !== host.k3s) return `it still runs k3s ${versionOf(live)}`;
+    return isReady(live) ? kube.readyz() : "it is not Ready";
+  });
+}
+
+/** Carries every change of a host after its first boot, one node at a time, and stops at the first that fails. */
+export const hosts: StepLogic<Inputs> = {
+  incidental: ["kubeconfig", "image", "seconds"],
+
+  // Here and not in the guard, whose record would be of the last attempt: a version that failed can be taken back.
+  refuse(olds, news) {
+    const problems = upgradeProblems(olds ? [olds.host.k3s] : [], news.host.k3s);
+    return problems.length > 0 ? new ConfigError(problems).message : undefined;
+  },
+
+  async apply(inputs) {
+    const { host, nodes, seconds } = inputs;
+    const kube = await connect(inputs.kubeconfig);
+    let live: V1Node[] = [];
+    await waitFor({ goal: "the list of nodes", seconds, advice: "Is the cluster up?" }, async () => {
+      live = (await kube.core.listNode()).items.filter((node) => nodes.some(({ name }) => name === nameOf(node)));
+      return undefined;
+    });
+    refuse(upgradeProblems(live.map(versionOf), host.k3s));
+    for (const node of nodes) {
+      const { name } = node;
+      if (revisionOf(live.find((one) => nameOf(one) === name)) === hostRevision(host, node)) continue;
+      const refusal = await inTurn(
+        kube,
+        `update ${name}`,
+        (all) => mayUpdate(name, all),
+        () => update(kube, inputs, node),
+      );
+      if (refusal !== undefined) throw new Error(`Node ${name} was not updated. ${refusal}`);
+    }
+    return {};
+  },
+};
