@@ -37,6 +37,8 @@ export function nftDefines(values: Record<string, string | number>): string {
 /** What nodes and the gateway have in common. */
 export function baseFiles(sshKeys: string[]): HostFile[] {
   return [
+    // apt reads its files in name order, and this one must override the image's.
+    shipped("/etc/apt/apt.conf.d", "zz-clawfleet-updates"),
     shipped("/usr/local/lib/clawfleet", "host.sh"),
     shipped("/etc/ssh/sshd_config.d", "00-clawfleet.conf"),
     file("/etc/clawfleet/authorized_keys", sshKeys.map((key) => `${key}\n`).join("")),

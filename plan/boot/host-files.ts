@@ -40,11 +40,16 @@ function render(
     REBOOTS: String(host.reboots),
   });
   const addresses = nftDefines({ PODS: network.podCidr, NETWORK: network.cidr, METADATA: "169.254.169.254" });
-  return [
+  const files = [
     ...baseFiles(host.sshKeys),
+    shipped("/etc/needrestart/conf.d", "clawfleet.conf"),
+    shipped("/usr/local/lib/clawfleet", "k3s-release.sh"),
     shipped("/usr/local/sbin", "clawfleet-node.sh", "0755"),
     shipped("/etc/systemd/system", "clawfleet-node.service"),
     shipped("/etc/systemd/system", "k3s.service"),
+    shipped("/usr/local/sbin", "clawfleet-certificates.sh", "0755"),
+    shipped("/etc/systemd/system", "clawfleet-certificates.service"),
+    shipped("/etc/systemd/system", "clawfleet-certificates.timer"),
     shipped("/etc/clawfleet", "node.nft"),
     file("/etc/clawfleet/addresses.nft", addresses),
     file("/etc/clawfleet/node.env", settings),
@@ -53,6 +58,8 @@ function render(
     // The embedded mirror shares only the registries that are listed.
     file("/etc/rancher/k3s/registries.yaml", toYaml({ mirrors: { "*": null } })),
   ];
+  // Tells a later update which files are ours to remove.
+  return [...files, file("/etc/clawfleet/files", files.map(({ path }) => `${path}\n`).join(""))];
 }
 
 /** k3s reports it as a label once it runs with these files. Secrets never change, and taints go through the API. */

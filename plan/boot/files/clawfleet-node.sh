@@ -3,6 +3,8 @@
 set -euo pipefail
 # shellcheck source=host.sh
 source /usr/local/lib/clawfleet/host.sh
+# shellcheck source=k3s-release.sh
+source /usr/local/lib/clawfleet/k3s-release.sh
 # shellcheck source=/dev/null
 source /etc/clawfleet/node.env
 
@@ -11,40 +13,15 @@ FOUND=/etc/clawfleet/found
 DROP_INS=/etc/rancher/k3s/config.yaml.d
 SERVER=/var/lib/rancher/k3s/server
 
-prepare_for_longhorn() {
-  install_packages nftables open-iscsi nfs-common cryptsetup dmsetup
+# Runs again on live hosts, for each new revision.
+prepare() {
+  install_packages nftables openssl open-iscsi nfs-common cryptsetup dmsetup
   printf '%s\n' iscsi_tcp dm_crypt >/etc/modules-load.d/longhorn.conf
   modprobe -a iscsi_tcp dm_crypt
-  systemctl enable --now iscsid.service
+  systemctl enable --now iscsid.service clawfleet-certificates.timer
   # multipathd would seize Longhorn's devices, and NFS 4 needs no rpcbind.
   systemctl mask --now multipathd.socket multipathd.service rpcbind.socket rpcbind.service
-}
-
-download() {
-  curl -fsSL --retry 5 --retry-all-errors --connect-timeout 15 --max-time 600 \
-    -o "$2" "$K3S_RELEASES/${K3S_VERSION/+/%2B}/$1" || fail "could not download $1 of k3s $K3S_VERSION"
-}
-
-install_k3s() {
-  local arch asset expected actual
-  case $(uname -m) in
-    x86_64) arch=amd64 asset=k3s expected=$K3S_SHA256_AMD64 ;;
-    aarch64) arch=arm64 asset=k3s-arm64 expected=$K3S_SHA256_ARM64 ;;
-    *) fail "k3s is not built for $(uname -m)" ;;
-  esac
-  if [[ -z $expected ]]; then
-    download "sha256sum-$arch.txt" "$STATE/checksums"
-    expected=$(awk -v asset="$asset" '$2 == asset { print $1 }' "$STATE/checksums")
-  fi
-  if sha256sum --check --status <<<"$expected  /usr/local/bin/k3s" 2>/dev/null; then return; fi
-  download "$asset" "$STATE/download"
-  read -r actual _ < <(sha256sum "$STATE/download")
-  if [[ $actual != "$expected" ]]; then
-    rm "$STATE/download"
-    fail "wrong checksum: $asset of k3s $K3S_VERSION has $actual, not ${expected:-one that its release lists}"
-  fi
-  chmod 755 "$STATE/download"
-  mv "$STATE/download" /usr/local/bin/k3s
+  enable_security_updates
 }
 
 # Any answer counts, whoever signed it: the token's CA hash guards the join itself.
@@ -69,7 +46,7 @@ choose_start() {
       log "joining the cluster at $JOIN_URL"
     fi
     cp "$start" "$STATE/start.new"
-    sync
+    sync -f "$STATE"
     mv "$STATE/start.new" "$STATE/start.yaml"
   fi
   rm -rf "$FOUND"
@@ -78,8 +55,9 @@ choose_start() {
 boot() {
   mkdir -p "$STATE"
   [[ -s $STATE/first-boot ]] || date +%s >"$STATE/first-boot"
-  prepare_for_longhorn
-  install_k3s
+  prepare
+  fetch_k3s "$STATE/k3s"
+  mv "$STATE/k3s" "$K3S"
   wait_for_private_address "$NODES_CIDR"
   choose_start
   systemctl enable k3s.service
@@ -93,8 +71,8 @@ boot() {
 prestart() {
   nft -f /etc/clawfleet/node.nft
   wait_for_private_address "$NODES_CIDR"
-  # A founder that has lost its data is a joiner like any other.
-  if [[ -e $STATE/booted && ! -d $SERVER/db/etcd ]]; then cp /etc/clawfleet/join.yaml "$STATE/start.yaml"; fi
+  # A founder that loses its data, or drops it on being removed from etcd, must not found again.
+  if [[ -e $STATE/booted ]]; then cp /etc/clawfleet/join.yaml "$STATE/start.yaml"; fi
   mkdir -p "$DROP_INS"
   cp "$STATE/start.yaml" "$DROP_INS/10-start.yaml"
   {
@@ -105,6 +83,6 @@ prestart() {
 }
 
 case ${1:-} in
-  boot | prestart) "$1" ;;
-  *) fail "usage: $0 boot|prestart" ;;
+  boot | prepare | prestart) "$1" ;;
+  *) fail "usage: $0 boot|prepare|prestart" ;;
 esac

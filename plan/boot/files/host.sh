@@ -8,10 +8,23 @@ fail() {
   exit 1
 }
 
+# Only what is missing: an upgrade would restart iscsid under mounted volumes.
 install_packages() {
-  export DEBIAN_FRONTEND=noninteractive
-  apt-get -q -o DPkg::Lock::Timeout=300 update
-  apt-get -q -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$@"
+  local name missing=()
+  for name; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+  # After a power cut in mid-install apt refuses to work until this has run.
+  dpkg --configure -a || true
+  apt-get -q update
+  apt-get -q -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+}
+
+enable_security_updates() {
+  install_packages unattended-upgrades
+  systemctl enable --now apt-daily.timer apt-daily-upgrade.timer
 }
 
 # Sets PRIVATE_NIC and PRIVATE_IP if a card has an address in the range $1.
@@ -23,7 +36,7 @@ find_private_address() {
 
 # Hetzner attaches the private card after boot, and the image may miss that event.
 wait_for_private_address() {
-  local try mac unit=/etc/systemd/network/50-clawfleet-private.network
+  local try mac asked="" unit=/etc/systemd/network/50-clawfleet-private.network
   for try in {1..150}; do
     if find_private_address "$1"; then
       log "private address $PRIVATE_IP on $PRIVATE_NIC"
@@ -31,10 +44,11 @@ wait_for_private_address() {
     fi
     # Its name varies with the server type; its MAC address begins with 86.
     mac=$(ip -o link show | grep -o -m1 'link/ether 86:[0-9a-f:]*' | cut -d' ' -f2) || true
-    if [[ -n $mac && $try -gt 2 && ! -e $unit ]]; then
+    if [[ -n $mac && $mac != "$asked" && $try -gt 2 ]]; then
       log "starting DHCP on $mac"
       printf '[Match]\nMACAddress=%s\n[Link]\nMTUBytes=1450\n[Network]\nDHCP=ipv4\n' "$mac" >"$unit"
       networkctl reload
+      asked=$mac
     fi
     sleep 2
   done
