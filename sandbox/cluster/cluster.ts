@@ -127,7 +127,7 @@ export class Cluster {
   /** Takes in a change to its hosts or its outage. */
   refresh(): void {
     this.door.review();
-    this.running?.watcher.countDownNodes();
+    this.running?.watcher.checkPower();
     for (const skew of skews([...this.hosts.values()])) this.options.journal.incident("version-skew", skew);
     this.controllers.wake();
   }

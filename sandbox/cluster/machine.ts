@@ -12,11 +12,16 @@ import type { Host } from "./world";
 /** What a booting server can reach. */
 export interface Surroundings {
   bootFails(server: Server): boolean;
+  /** Lets every machine go on. */
+  refresh(): void;
   /** The cluster that answers at a URL on a network, or why none does. */
   dial(network: number, url: string): Cluster | string;
   /** Initialises a cluster on a network. `started` rejects if k3s dies. */
   found(network: number, founder: Host, founding: Founding): { cluster?: Cluster; started: Promise<void> };
 }
+
+/** The pause that systemd makes before it starts k3s again. */
+const rejoinMs = 5000;
 
 type Phase = "new" | "awaiting-address" | "founding" | "joining" | "joined" | "left" | "idle";
 
@@ -31,6 +36,7 @@ export class Machine {
   private phase: Phase = "new";
   private setup?: NodeSetup;
   private network = 0;
+  private rejoin?: NodeJS.Timeout;
 
   constructor(
     public server: Server,
@@ -45,8 +51,9 @@ export class Machine {
       ({ ip, network }) => network === this.network && ip === this.host?.address,
     );
     this.host.live = attached && this.server.status === "running";
+    if (this.phase === "joined") this.checkMembership();
     // A kubelet whose Node was deleted registers again only when it restarts.
-    if (this.phase === "left" && !this.host.live) this.phase = "joining";
+    if (!this.host.live) this.restart();
   }
 
   /** Goes as far as it can, and says whether it has just joined. */
@@ -55,7 +62,6 @@ export class Machine {
     try {
       if (this.phase === "new") this.boot();
       if (this.phase === "awaiting-address") this.start();
-      if (this.phase === "joined") this.checkMembership();
       return this.phase === "joining" && this.join();
     } catch (error) {
       this.fail(error);
@@ -130,7 +136,10 @@ export class Machine {
     const cluster = this.surroundings.dial(this.network, url);
     if (typeof cluster === "string") return this.retry(url, cluster);
     const target = cluster.joinTarget;
-    const problem = target ? joinProblem(host.setup, target) : "the API is down";
+    if (!target) return this.retry(url, "the API is down");
+    // Its own Node has the node password that is still on its disk.
+    const nodeNames = target.nodeNames.filter((name) => cluster.hosts.get(name) !== host);
+    const problem = joinProblem(host.setup, { ...target, nodeNames });
     if (problem) return this.retry(url, problem);
 
     // A new object, because this is a new registration.
@@ -147,9 +156,24 @@ export class Machine {
   }
 
   private checkMembership(): void {
-    if (!this.host || this.cluster?.hosts.get(this.host.name) === this.host) return;
+    const { host, cluster } = this;
+    if (!host) return;
+    const deleted = cluster?.hosts.get(host.name) !== host;
+    const expelled = host.setup.role === "server" && !cluster?.etcd.members.has(host);
+    if (!deleted && !expelled) return;
     this.phase = "left";
-    this.say("its Node was deleted");
+    this.say(deleted ? "its Node was deleted" : "its etcd member was removed");
+    if (!expelled) return;
+    // k3s exits, and at its next start sets its old data aside and joins as a new member.
+    this.rejoin = setTimeout(() => {
+      this.restart();
+      this.surroundings.refresh();
+    }, rejoinMs).unref();
+  }
+
+  private restart(): void {
+    clearTimeout(this.rejoin);
+    if (this.phase === "left") this.phase = "joining";
   }
 
   private fail(error: unknown): void {

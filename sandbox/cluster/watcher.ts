@@ -8,15 +8,18 @@ import { type Host, k3sRuns } from "./world";
 
 type Observed = Pick<Kube, "list" | "get" | "observe" | "observeOwn">;
 
+const tiedToNode = ["DaemonSet", "InstanceManager"];
+
 /** Judges what is done to one cluster, by its objects and its servers alone. */
 export class Watcher {
   /** Whether any volume has ever existed here. */
   heldVolumes = false;
   /** Cordoned nodes from which pods have been evicted. */
   private readonly draining = new Set<string>();
-  /** The pods that were still running on a host when its Node was deleted. */
+  /** The pods that were still running on a host when its Node was deleted, or it was powered off under a cordon. */
   private readonly abandoned = new Map<string, string[]>();
   private readonly lostDisks = new Set<string>();
+  private readonly poweredOff = new Set<string>();
   private down: string[] = [];
 
   constructor(
@@ -32,7 +35,7 @@ export class Watcher {
   }
 
   /** A node is down while its k3s is, or once it is being drained, until its Node is deleted. */
-  countDownNodes(): void {
+  private countDownNodes(): void {
     const down = this.kube
       .list(Node)
       .map((node) => node.metadata.name)
@@ -43,14 +46,29 @@ export class Watcher {
     this.down = down;
   }
 
+  /** Call when a host's power may have changed. Under a cordon, a power-off is part of a removal and no accident. */
+  checkPower(): void {
+    for (const [name, { live }] of this.hosts) {
+      if (live) {
+        if (this.poweredOff.delete(name)) this.abandoned.delete(name);
+      } else if (!this.poweredOff.has(name)) {
+        this.poweredOff.add(name);
+        if (this.kube.get(Node, name)?.spec?.unschedulable) this.abandoned.set(name, this.workloadsOn(name));
+      }
+    }
+    this.countDownNodes();
+  }
+
   /** Call when a host's server is deleted or rebuilt. */
   diskLost({ name, diskId }: Pick<Host, "name" | "diskId">, how: "deleted" | "rebuilt"): void {
     const pods = this.abandoned.get(name) ?? [];
-    if (how === "deleted" && this.kube.get(Node, name)) {
+    const inService = this.hosts.get(name)?.live !== false || this.workloadsOn(name).length > 0;
+    if (how === "deleted" && this.kube.get(Node, name) && inService) {
       this.journal.incident("deleted-undrained", `server ${name} was deleted while its Node still existed`);
     } else if (how === "deleted" && pods.length > 0) {
       this.journal.incident("deleted-undrained", `server ${name} was deleted while it still ran ${pods.join(", ")}`);
     }
+    this.abandoned.delete(name);
     this.lostDisks.add(diskId);
     for (const replica of this.kube.list(Replica)) {
       if (replica.spec.diskID === diskId) this.checkLastCopy(replica, `server ${name} was ${how}`);
@@ -61,7 +79,7 @@ export class Watcher {
     const name = (after ?? before)?.metadata.name ?? "";
     if (!after) {
       this.journal.event("node-deleted", name);
-      this.abandoned.set(name, this.hosts.get(name)?.live ? this.workloadsOn(name) : []);
+      if (this.hosts.get(name)?.live) this.abandoned.set(name, this.workloadsOn(name));
     } else {
       if (!before) this.journal.event("node-registered", name);
       if (isReady(before) !== isReady(after))
@@ -77,7 +95,7 @@ export class Watcher {
   private workloadsOn(nodeName: string): string[] {
     return this.kube
       .list(Pod)
-      .filter((pod) => pod.spec?.nodeName === nodeName && ownerOf(pod)?.kind !== "DaemonSet")
+      .filter((pod) => pod.spec?.nodeName === nodeName && !tiedToNode.includes(ownerOf(pod)?.kind ?? ""))
       .filter((pod) => !isFinished(pod) && !pod.metadata.deletionTimestamp)
       .map(nameOf);
   }

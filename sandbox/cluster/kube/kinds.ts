@@ -29,6 +29,7 @@ export const Crd = kind<k8s.V1CustomResourceDefinition>(
 export const CsiDriver = kind<k8s.V1CSIDriver>("storage.k8s.io/v1", "CSIDriver", "cluster");
 export const DaemonSet = kind<k8s.V1DaemonSet>("apps/v1", "DaemonSet", "namespaced");
 export const Deployment = kind<k8s.V1Deployment>("apps/v1", "Deployment", "namespaced");
+export const DisruptionBudget = kind<k8s.V1PodDisruptionBudget>("policy/v1", "PodDisruptionBudget", "namespaced");
 export const EndpointSlice = kind<k8s.V1EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "namespaced");
 export const Event = kind<k8s.CoreV1Event>("v1", "Event", "namespaced");
 export const Lease = kind<k8s.V1Lease>("coordination.k8s.io/v1", "Lease", "namespaced");
@@ -48,6 +49,7 @@ export const watchedKinds: Kind[] = [
   CsiDriver,
   DaemonSet,
   Deployment,
+  DisruptionBudget,
   EndpointSlice,
   Namespace,
   Node,

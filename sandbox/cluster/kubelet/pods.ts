@@ -3,6 +3,7 @@ import type { HostUpdates } from "../k3s/updates";
 import { type Controller, each } from "../kube/controllers";
 import { Node, Pod, type PodObject } from "../kube/kinds";
 import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
+import { upgradeProblem } from "../longhorn/upgrade";
 import type { Host, World } from "../world";
 import { type Outcome, podStatus } from "./pod-status";
 import { containersOf, obstacleOf } from "./verdict";
@@ -23,7 +24,7 @@ export function pods(world: World, updates: HostUpdates): Controller {
       started.push(pod);
     }
     const failing = containersOf(pod).find(({ image = "" }) => world.imageFails(image));
-    const message = failing && `container ${failing.name} exits with an error`;
+    const message = failing ? `container ${failing.name} exits with an error` : upgradeProblem(pod, kube);
     if (ownerOf(pod)?.kind !== "Job") return { phase: "Running", message };
     return message ? { phase: "Failed", message } : (updates.outcomeOf(pod, host) ?? { phase: "Succeeded" });
   }

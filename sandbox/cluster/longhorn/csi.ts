@@ -22,6 +22,16 @@ export function parseTolerations(text: string): object[] {
   });
 }
 
+/** Where the pods that Longhorn makes by itself may run. */
+export function placementOf(objects: Objects) {
+  const selector = pairs(setting(objects, "system-managed-components-node-selector"));
+  return {
+    tolerations: parseTolerations(setting(objects, "taint-toleration")),
+    nodeSelector: Object.fromEntries(selector.map(([key = "", value = ""]) => [key, value])),
+    priorityClassName: setting(objects, "priority-class") || undefined,
+  };
+}
+
 /** Whether the driver is registered and one of its sidecars can do its work. */
 export function csiRuns(objects: Objects, sidecar: "csi-provisioner" | "csi-resizer"): boolean {
   const registered = objects.get(CsiDriver, driver) !== undefined;
@@ -33,12 +43,7 @@ export function csi(world: World): Controller {
   const { kube } = world;
 
   async function deploy(kind: Kind, name: string, replicas?: number): Promise<void> {
-    const selector = pairs(setting(kube, "system-managed-components-node-selector"));
-    const placement = {
-      tolerations: parseTolerations(setting(kube, "taint-toleration")),
-      nodeSelector: Object.fromEntries(selector.map(([key = "", value = ""]) => [key, value])),
-      priorityClassName: setting(kube, "priority-class") || undefined,
-    };
+    const placement = placementOf(kube);
     const containers = [{ name, image: `sandbox.invalid/${name}` }];
     const existing = kube.get(kind, name, namespace);
     if (existing) return kube.patch(kind, existing, { spec: { template: { spec: placement } } });

@@ -3,9 +3,11 @@ import { Claim } from "../kube/kinds";
 import type { World } from "../world";
 import { Claims } from "./claims";
 import { csi } from "./csi";
+import { reconcileInstanceManagers } from "./instance-managers";
 import { longhornKinds, readyPods, Volume } from "./kinds";
 import { reconcileNodes } from "./nodes";
 import { backupTarget, hasSettings, settings, storageClasses } from "./settings";
+import { recordVersion } from "./upgrade";
 import { freeStuckPods, reconcileVolume } from "./volumes";
 
 /** Longhorn's controllers. They work only while a manager pod is ready. */
@@ -24,10 +26,11 @@ export function longhorn(world: World): Controller[] {
       () => reconcileNodes(world),
       ...kube.list(Volume).map((volume) => () => reconcileVolume(world, volume)),
       ...kube.list(Claim).map((claim) => () => claims.reconcile(claim)),
+      () => reconcileInstanceManagers(world),
     ]);
 
   return [
-    ...[settings(world), storageClasses(world), backupTarget(world)].map(when(managerRuns)),
+    ...[settings(world), storageClasses(world), backupTarget(world), () => recordVersion(world)].map(when(managerRuns)),
     ...[csi(world), storage, () => claims.reclaim(), () => freeStuckPods(world)].map(when(configured)),
   ];
 }

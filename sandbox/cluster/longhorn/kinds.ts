@@ -26,7 +26,12 @@ interface NodeShape {
 
 interface VolumeShape {
   spec: { size: string; numberOfReplicas?: number; accessMode?: string };
-  status?: { robustness?: string; conditions?: Condition[]; kubernetesStatus?: { pvcName?: string } };
+  status?: {
+    robustness?: string;
+    currentNodeID?: string;
+    conditions?: Condition[];
+    kubernetesStatus?: { pvcName?: string };
+  };
 }
 
 interface ReplicaShape {
@@ -37,6 +42,7 @@ interface ReplicaShape {
 const custom = <T>(name: string) => kind<T>("longhorn.io/v1beta2", name, "namespaced");
 
 export const BackupTarget = custom("BackupTarget");
+export const InstanceManager = custom<{ spec: { nodeID: string } }>("InstanceManager");
 export const LonghornNode = custom<NodeShape>("Node");
 export const RecurringJob = custom("RecurringJob");
 export const Replica = custom<ReplicaShape>("Replica");
@@ -44,7 +50,7 @@ export const Setting = custom<{ value: string }>("Setting");
 export const Volume = custom<VolumeShape>("Volume");
 
 /** The kinds that the simulation acts on. */
-export const longhornKinds = [BackupTarget, LonghornNode, Replica, Setting, Volume];
+export const longhornKinds = [BackupTarget, InstanceManager, LonghornNode, Replica, Setting, Volume];
 
 export type LonghornNodeObject = Stored<NodeShape>;
 export type ReplicaObject = Stored<ReplicaShape>;

@@ -4,6 +4,7 @@ import { Node } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { isReady, now } from "../kube/objects";
 import type { World } from "../world";
+import { cordonEvicts } from "./drain-policy";
 import { finalizer, namespace, released, Replica, type ReplicaObject, type VolumeObject } from "./kinds";
 import { disksOf } from "./nodes";
 import { type Copy, isHealthy, planReplicas } from "./placement";
@@ -55,13 +56,15 @@ export async function reconcileReplicas(world: World, volume: VolumeObject): Pro
   if (replicas.length === 0 && !isNew) return;
 
   const disks = disksOf(kube);
+  const wanted = wantedReplicas(kube, volume.spec.numberOfReplicas);
+  const hasSpare = replicas.filter(isHealthy).length > wanted;
   const copies = replicas.map((replica): Copy => {
     const { nodeID, diskID, failedAt, healthyAt } = replica.spec;
-    const evicting = disks.some((disk) => disk.diskID === diskID && disk.evicting);
+    const evicting =
+      disks.some((disk) => disk.diskID === diskID && disk.evicting) || cordonEvicts(kube, replica, hasSpare);
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
     return { name: replica.metadata.name, node: nodeID, state, evicting };
   });
-  const wanted = wantedReplicas(kube, volume.spec.numberOfReplicas);
   const open = disks.filter((disk) => disk.open);
   const { add, remove } = planReplicas({ size: Number(size), wanted, copies }, open);
 

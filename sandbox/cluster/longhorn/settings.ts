@@ -11,6 +11,7 @@ const defaults = {
   "default-data-path": "/var/lib/longhorn/",
   "default-replica-count": "3",
   "deleting-confirmation-flag": "false",
+  "guaranteed-instance-manager-cpu": "12",
   "node-down-pod-deletion-policy": "do-nothing",
   "node-drain-policy": "block-if-contains-last-replica",
   "priority-class": "",

@@ -2,7 +2,14 @@ import { expect } from "chai";
 import { stringify } from "yaml";
 import { Claim, ConfigMap, Deployment, Event, Node, Pod, StorageClass } from "../../../sandbox/cluster/kube/kinds";
 import { isReady, workload } from "../../../sandbox/cluster/kube/objects";
-import { BackupTarget, LonghornNode, namespace, Replica, Volume } from "../../../sandbox/cluster/longhorn/kinds";
+import {
+  BackupTarget,
+  LonghornNode,
+  namespace,
+  Replica,
+  Setting,
+  Volume,
+} from "../../../sandbox/cluster/longhorn/kinds";
 import { isHealthy } from "../../../sandbox/cluster/longhorn/placement";
 import { referencePath } from "../reference";
 import { Bench, eventually } from "./bench";
@@ -119,6 +126,21 @@ describe("the sandbox's Longhorn, under the upstream manifest", () => {
     await eventually(() => grow("60Gi"));
     await complaintIs("has no room");
     expect((await volume()).spec.size).to.equal(String(20 * 2 ** 30));
+  });
+
+  it("records its version, and starts no manager of an older one", async () => {
+    const version = async () => (await bench.get(Setting, "current-longhorn-version", namespace)).value;
+    const managers = async () =>
+      (await bench.list(Pod, namespace)).filter(({ metadata }) => metadata.labels?.app === "longhorn-manager");
+    await eventually(async () => expect(await version()).to.equal("v1.12.1"));
+    await apply("v1.12.0");
+    await eventually(async () => {
+      const messages = (await managers()).map((pod) => !isReady(pod) && pod.status?.message);
+      expect(messages).to.deep.equal(Array(4).fill("Longhorn does not go from v1.12.1 to v1.12.0"));
+    });
+    expect(await version()).to.equal("v1.12.1");
+    await apply("v1.12.1");
+    await eventually(async () => expect((await managers()).filter(isReady)).to.have.length(4));
   });
 
   it("evicts a replica only once another node has taken its place, and then lets the node go", async () => {

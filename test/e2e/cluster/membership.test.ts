@@ -12,6 +12,15 @@ describe("the sandbox's cluster: booting, joining and leaving", () => {
   const members = () => bench.clusters.etcdMembers().map(({ name }) => name);
   const balancerIp = () => bench.hetzner.project.loadBalancers.get(bench.balancer)?.public_net.ipv4.ip ?? "";
 
+  const annotationsOf = async (name: string) => (await bench.get(Node, name)).metadata.annotations;
+
+  async function removeMember(name: string): Promise<void> {
+    await bench.patch(Node, name, { metadata: { annotations: { "etcd.k3s.cattle.io/remove": "true" } } });
+    await eventually(async () =>
+      expect((await annotationsOf(name))?.["etcd.k3s.cattle.io/removed-node-name"]).to.include(name),
+    );
+  }
+
   /** What kubectl says to a kubeconfig computed from these CAs. */
   async function readyz(address: string, { serverCa, clientCa }: Trust = bench.trust, serverName = "api.test") {
     const admin = await issue(clientCa, { subject: "CN=admin, O=system:masters", usage: "clientAuth" });
@@ -147,21 +156,31 @@ describe("the sandbox's cluster: booting, joining and leaving", () => {
     expect(bench.incidentKinds()).to.deep.equal(["split-brain"]);
   });
 
-  it("has nothing against a member that leaves before its server does", async () => {
-    await bench.patch(Node, "cp-3", { metadata: { annotations: { "etcd.k3s.cattle.io/remove": "true" } } });
-    await eventually(async () => {
-      const { annotations } = (await bench.get(Node, "cp-3")).metadata;
-      expect(annotations?.["etcd.k3s.cattle.io/removed-node-name"]).to.match(/^cp-3-/);
-    });
-    expect(members()).to.deep.equal(["cp-2", "cp-1"]);
+  it("lets a removed member that keeps running join again", async () => {
+    await removeMember("cp-3");
+    await eventually(async () => expect(await annotationsOf("cp-3")).not.to.have.property("etcd.k3s.cattle.io/remove"));
+    expect(members()).to.include("cp-3");
 
+    await bench.remove(Node, "cp-3");
+    await eventually(() => expect(members()).not.to.include("cp-3"));
+    await bench.nodesAreReady("cp-3");
+    expect(members()).to.include("cp-3");
+  });
+
+  it("has nothing against a member that leaves before its server does", async () => {
     const drained = await bench.kubectl(["drain", "cp-3"]);
     expect(drained.code, drained.stderr).to.equal(0);
+    await removeMember("cp-3");
+    await bench.serverAction("cp-3", "poweroff");
+    expect(members()).to.deep.equal(["cp-2", "cp-1"]);
+
     await bench.remove(Node, "cp-3");
-    await eventually(() => expect(bench.clusters.console("cp-3")).to.include("its Node was deleted"));
+    await eventually(() =>
+      expect(bench.clusters.events.findLast(({ name }) => name === "cp-3")?.kind).to.equal("node-deleted"),
+    );
     await bench.deleteServer("cp-3");
-    const story = bench.clusters.events.filter(({ name, kind }) => name === "cp-3" && kind !== "pod-evicted");
-    const kinds = ["member-removed", "node-cordoned", "node-deleted", "server-deleted"];
+    const story = bench.clusters.events.filter(({ name, kind }) => name === "cp-3" && !/evicted|ready/.test(kind));
+    const kinds = ["node-cordoned", "member-removed", "node-deleted", "server-deleted"];
     expect(story.slice(-4).map(({ kind }) => kind)).to.deep.equal(kinds);
   });
 

@@ -63,6 +63,35 @@ describe("the sandbox's watcher", () => {
     expect(incidents()).to.deep.equal(["deleted-undrained"]);
   });
 
+  it("records a cordoned node that is powered off under its pods, unless it comes back", () => {
+    const power = (name: string, live: boolean) => {
+      hosts.set(name, { live });
+      watcher.checkPower();
+    };
+    for (const name of ["a", "b"]) run(name, "ReplicaSet");
+    cordon("a");
+    for (const live of [false, true]) power("a", live);
+    objects.put(Node, { metadata: { name: "a" } });
+    power("a", false);
+    retire("a");
+    expect(incidents()).to.deep.equal([]);
+    cordon("b");
+    power("b", false);
+    retire("b");
+    expect(incidents()).to.deep.equal(["deleted-undrained"]);
+  });
+
+  it("lets the server of a dead node go before its Node, once only its own and terminating pods are left", () => {
+    for (const name of ["a", "b"]) hosts.set(name, { live: false });
+    for (const kind of ["DaemonSet", "InstanceManager"]) run("a", kind);
+    objects.put(Pod, { metadata: { name: "stuck", deletionTimestamp: "t1" }, spec: { nodeName: "a" } });
+    watcher.diskLost({ name: "a", diskId: "a" }, "deleted");
+    expect(incidents()).to.deep.equal([]);
+    run("b", "ReplicaSet");
+    watcher.diskLost({ name: "b", diskId: "b" }, "deleted");
+    expect(incidents()).to.deep.equal(["deleted-undrained"]);
+  });
+
   it("records a drain while another node is dead", () => {
     hosts.set("a", { live: false });
     cordon("b");

@@ -1,0 +1,54 @@
+import { each } from "../kube/controllers";
+import { DisruptionBudget, Node, type NodeObject, Pod, type Stored } from "../kube/kinds";
+import { isReady, quantity } from "../kube/objects";
+import type { World } from "../world";
+import { placementOf } from "./csi";
+import { holdsDrain, instanceManagerName } from "./drain-policy";
+import { InstanceManager, LonghornNode, namespace } from "./kinds";
+import { setting } from "./settings";
+
+const labelsFor = (node: string) => ({ "longhorn.io/component": "instance-manager", "longhorn.io/node": node });
+
+function podFor({ kube }: World, node: NodeObject, { metadata: { name, uid } }: Stored) {
+  const cpu = quantity(node.status?.allocatable?.cpu) * Number(setting(kube, "guaranteed-instance-manager-cpu"));
+  const resources = { requests: { cpu: `${Math.round(cpu * 10)}m` } };
+  const owner = { apiVersion: InstanceManager.apiVersion, kind: InstanceManager.kind, name, uid, controller: true };
+  return {
+    metadata: { name, namespace, labels: labelsFor(node.metadata.name), ownerReferences: [owner] },
+    spec: {
+      ...placementOf(kube),
+      nodeName: node.metadata.name,
+      serviceAccountName: "longhorn-service-account",
+      containers: [{ name: "instance-manager", image: "sandbox.invalid/instance-manager", resources }],
+    },
+  };
+}
+
+/** Keeps a pod on each storage node, under a disruption budget for as long as a drain must not take it. */
+export async function reconcileInstanceManagers(world: World): Promise<void> {
+  const { kube } = world;
+  await each(kube.list(LonghornNode), async ({ metadata, spec, status }) => {
+    if (!isReady({ status }) || Object.keys(spec.disks ?? {}).length === 0 || !kube.get(Node, metadata.name)) return;
+    await kube.ensure(InstanceManager, {
+      metadata: { name: instanceManagerName(metadata.name), namespace },
+      spec: { nodeID: metadata.name, type: "aio", dataEngine: "v1" },
+    });
+  });
+
+  await each(kube.list(InstanceManager), async (manager) => {
+    const { name } = manager.metadata;
+    const { nodeID } = manager.spec;
+    const node = kube.get(Node, nodeID);
+    const budget = kube.get(DisruptionBudget, name, namespace);
+    if (isReady(node) && holdsDrain(kube, nodeID)) {
+      const spec = { minAvailable: 1, selector: { matchLabels: labelsFor(nodeID) } };
+      await kube.ensure(DisruptionBudget, { metadata: { name, namespace }, spec });
+    } else if (budget) {
+      await kube.remove(DisruptionBudget, budget);
+    }
+
+    if (!node) await kube.remove(InstanceManager, manager);
+    // A pod that names its node ignores a cordon, so Longhorn looks for one itself.
+    else if (isReady(node) && !node.spec?.unschedulable) await kube.ensure(Pod, podFor(world, node, manager));
+  });
+}
