@@ -1,0 +1,30 @@
+import { Command, CommanderError } from "commander";
+import { describeError } from "../components/steps/wait";
+import { run } from "./project";
+import { gather } from "./status/gather";
+import { judge } from "./status/judge";
+import { readOutputs } from "./status/outputs";
+import { toTables } from "./status/print";
+
+const EXIT = { healthy: 0, unhealthy: 1, unknown: 2 };
+
+async function status({ stack, json }: { stack?: string; json?: boolean }): Promise<void> {
+  const report = judge(await gather(await readOutputs(stack)), new Date());
+  console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
+  process.exitCode = report.healthy ? EXIT.healthy : EXIT.unhealthy;
+}
+
+/** A monitor must not take a mistake in the call for a sick cluster. */
+function cannotTell(error: unknown): void {
+  const isShown = error instanceof CommanderError;
+  if (!isShown) console.error(describeError(error));
+  process.exitCode = isShown && error.exitCode === 0 ? 0 : EXIT.unknown;
+}
+
+const command = new Command("npm run -s status --")
+  .description("Show a deployed stack's health. Exits with 0 if healthy, 1 if not, and 2 if it cannot tell.")
+  .option("--stack <name>", "the stack to look at (default: the selected one)")
+  .option("--json", "print JSON in place of tables")
+  .exitOverride()
+  .action(status);
+run(() => command.parseAsync().catch(cannotTell));

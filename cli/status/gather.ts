@@ -1,0 +1,109 @@
+/** Asks the cluster, and changes nothing in it. */
+import { get, type RequestOptions } from "node:https";
+import type { TLSSocket } from "node:tls";
+import type { V1Node } from "@kubernetes/client-node";
+import { z } from "zod";
+import { LONGHORN_API } from "../../components/longhorn/objects";
+import { connect, ifExists, isReady, nameOf, type Kube } from "../../components/steps/kube";
+import { describeError } from "../../components/steps/wait";
+import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
+import { NAMESPACES, type ClusterFacts, type Facts, type NodeFacts, type Volume } from "./facts";
+import type { Outputs } from "./outputs";
+import { workloadsIn } from "./workloads";
+
+const PROBE_SECONDS = 10;
+
+/** It has to be the first request: a resumed TLS session shows no certificate. */
+async function probe({ config }: Kube): Promise<{ status: number; certificate: Buffer }> {
+  const signal = AbortSignal.timeout(PROBE_SECONDS * 1000);
+  const options: RequestOptions = { signal };
+  await config.applyToHTTPSOptions(options);
+  return new Promise((resolve, reject) => {
+    get(`${config.getCurrentCluster()?.server ?? ""}/readyz/etcd`, options, (response) => {
+      resolve({
+        status: response.statusCode ?? 0,
+        certificate: (response.socket as TLSSocket).getPeerCertificate().raw,
+      });
+      response.resume();
+    }).on("error", (error) => reject(signal.aborted ? new Error(`no answer in ${PROBE_SECONDS} s`) : error));
+  });
+}
+
+function describeNode(node: V1Node): NodeFacts {
+  const { labels = {}, annotations = {} } = node.metadata ?? {};
+  const isMember = "node-role.kubernetes.io/etcd" in labels;
+  const removed = "etcd.k3s.cattle.io/removed-node-name" in annotations;
+  const learner = node.status?.conditions?.some(({ type, status }) => type === "EtcdIsVoter" && status === "False");
+  return {
+    name: nameOf(node),
+    role: "node-role.kubernetes.io/control-plane" in labels ? "server" : "agent",
+    ready: isReady(node),
+    cordoned: node.spec?.unschedulable ?? false,
+    version: node.status?.nodeInfo?.kubeletVersion ?? "unknown",
+    voter: isMember ? !removed && !learner : undefined,
+  };
+}
+
+const text = z.string().default("");
+const volumeList = z.object({
+  items: z.array(
+    z.object({
+      metadata: z.object({ name: z.string() }),
+      status: z
+        .object({
+          state: text,
+          robustness: text,
+          kubernetesStatus: z.object({ namespace: text, pvcName: text, lastPVCRefAt: text }).prefault({}),
+        })
+        .prefault({}),
+    }),
+  ),
+});
+
+async function longhornVolumes(kube: Kube): Promise<Volume[]> {
+  const reply: unknown = await ifExists(kube.custom.listNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes" }));
+  return volumeList.parse(reply ?? { items: [] }).items.map(({ metadata, status }) => {
+    const { namespace, pvcName, lastPVCRefAt } = status.kubernetesStatus;
+    return {
+      // A retained volume remembers its deleted claim, whose name another may have by now.
+      name: pvcName && !lastPVCRefAt ? `${namespace}/${pvcName}` : metadata.name,
+      state: status.state || "creating",
+      robustness: status.robustness || "unknown",
+    };
+  });
+}
+
+async function longhornVersion(kube: Kube): Promise<string | undefined> {
+  const where = { ...LONGHORN_API, plural: "settings", name: "current-longhorn-version" };
+  const reply: unknown = await ifExists(kube.custom.getNamespacedCustomObject(where));
+  return z.object({ value: z.string() }).safeParse(reply).data?.value;
+}
+
+async function readCluster(kube: Kube, etcdReadyz: number): Promise<ClusterFacts> {
+  const [nodes, longhorn, volumes] = await Promise.all([
+    kube.core.listNode(),
+    longhornVersion(kube),
+    longhornVolumes(kube),
+  ]);
+  const workloads = await Promise.all(NAMESPACES.map((namespace) => workloadsIn(kube, namespace, volumes)));
+  return { nodes: nodes.items.map(describeNode), etcdReadyz, longhorn, workloads: workloads.flat(), volumes };
+}
+
+export async function gather({ kubeconfig, nodes: planned, release, url, webCa }: Outputs): Promise<Facts> {
+  const kube = await connect(kubeconfig).catch(() => {
+    // The parser's own message would quote the key.
+    throw new Error("The stack's kubeconfig output is not a kubeconfig.");
+  });
+  const certificates = [...kubeconfigCertificates(kube), expiryOf("web CA", webCa)];
+  const known = { url, planned, release, certificates };
+  try {
+    const { status, certificate } = await probe(kube);
+    certificates.push(expiryOf("API server", certificate));
+    const [cluster, edge] = await Promise.all([readCluster(kube, status), edgeCertificates(kube)]);
+    certificates.push(...edge);
+    return { ...known, cluster };
+  } catch (error) {
+    const server = kube.config.getCurrentCluster()?.server ?? "no address";
+    return { ...known, cluster: { unreachable: `${server}: ${describeError(error)}` } };
+  }
+}

@@ -1,0 +1,120 @@
+/** Weighs the facts against the stack's plan. */
+import { NAMESPACES, type CertificateFacts, type ClusterFacts, type Facts, type Volume, type Workload } from "./facts";
+
+const WARNING_DAYS = 14;
+const DAY_MS = 86_400_000;
+
+export interface NodeReport {
+  name: string;
+  role: string;
+  planned: boolean;
+  registered: boolean;
+  ready: boolean;
+  cordoned: boolean;
+  version: string | null;
+}
+
+export interface ClusterReport {
+  nodes: NodeReport[];
+  versions: Record<"k3s" | "longhorn", { wanted: string; running: string[] }>;
+  etcd: { members: number; healthy: number; quorum: boolean; readyz: boolean };
+  workloads: Workload[];
+  volumes: Volume[];
+}
+
+export type CertificateReport = Pick<CertificateFacts, "name" | "state"> & {
+  notAfter: string | null;
+  daysLeft: number | null;
+};
+
+/** What `--json` prints. */
+export interface Report {
+  healthy: boolean;
+  problems: string[];
+  url: string;
+  /** Null when the API cannot be reached, since nothing is known of it then. */
+  cluster: ClusterReport | null;
+  certificates: CertificateReport[];
+}
+
+function compareNodes(planned: Facts["planned"], { nodes }: ClusterFacts): NodeReport[] {
+  const unplanned = nodes.filter((node) => !planned.some(({ name }) => name === node.name));
+  return [...planned, ...unplanned].map(({ name, role }, index) => {
+    const node = nodes.find((candidate) => candidate.name === name);
+    const { ready = false, cordoned = false, version = null } = node ?? {};
+    return { name, role, planned: index < planned.length, registered: node !== undefined, ready, cordoned, version };
+  });
+}
+
+function summarise({ planned, release }: Facts, cluster: ClusterFacts): ClusterReport {
+  const { nodes, etcdReadyz, longhorn, workloads, volumes } = cluster;
+  const members = nodes.filter(({ voter }) => voter !== undefined);
+  const voters = members.filter(({ voter }) => voter);
+  const healthy = voters.filter(({ ready }) => ready).length;
+  return {
+    nodes: compareNodes(planned, cluster),
+    versions: {
+      k3s: { wanted: release.k3s, running: [...new Set(nodes.map(({ version }) => version))].sort() },
+      longhorn: { wanted: release.longhorn, running: longhorn ? [longhorn] : [] },
+    },
+    etcd: { members: members.length, healthy, quorum: healthy > voters.length / 2, readyz: etcdReadyz === 200 },
+    workloads,
+    volumes,
+  };
+}
+
+function* clusterProblems({ nodes, versions, etcd, workloads, volumes }: ClusterReport): Iterable<string> {
+  const { k3s, longhorn } = versions;
+  for (const { name, planned, registered, ready, version } of nodes) {
+    if (!planned) yield `node ${name} is registered, but is not one of the stack's`;
+    if (!registered) yield `node ${name} is missing from the cluster`;
+    else if (!ready) yield `node ${name} is not Ready`;
+    if (version && version !== k3s.wanted) yield `node ${name} runs k3s ${version}, not ${k3s.wanted}`;
+  }
+  const [running = "no known version"] = longhorn.running;
+  if (running !== longhorn.wanted) yield `Longhorn runs ${running}, not ${longhorn.wanted}`;
+
+  const members = `${etcd.healthy} of ${etcd.members} members are healthy`;
+  if (!etcd.quorum) yield `etcd has no quorum: ${members}`;
+  else if (etcd.healthy < etcd.members) yield `etcd is degraded: ${members}`;
+  if (!etcd.readyz) yield "etcd fails the API server's check /readyz/etcd";
+
+  for (const namespace of NAMESPACES) {
+    if (!workloads.some((workload) => workload.namespace === namespace))
+      yield `namespace ${namespace} has no workloads`;
+  }
+  for (const { kind, namespace, name, ready, wanted } of workloads) {
+    if (ready < wanted) yield `${kind} ${namespace}/${name} has ${ready} of ${wanted} replicas ready`;
+  }
+  for (const { name, robustness } of volumes) {
+    if (robustness === "degraded" || robustness === "faulted") yield `volume ${name} is ${robustness}`;
+  }
+}
+
+function withDaysLeft(certificate: CertificateFacts, now: Date): CertificateReport {
+  if (certificate.state !== "issued") return { ...certificate, notAfter: null, daysLeft: null };
+  return { ...certificate, daysLeft: Math.floor((Date.parse(certificate.notAfter) - now.getTime()) / DAY_MS) };
+}
+
+/** A pending one is none: the edge serves its own until Let's Encrypt has issued it. */
+function* certificateProblems(certificates: CertificateReport[]): Iterable<string> {
+  for (const { name, state, notAfter, daysLeft } of certificates) {
+    if (state === "missing" || state === "unreadable") yield `certificate ${name} is ${state}`;
+    if (notAfter === null || daysLeft === null || daysLeft >= WARNING_DAYS) continue;
+    yield `certificate ${name} ${daysLeft < 0 ? "expired" : "expires"} on ${notAfter.slice(0, 10)}`;
+  }
+}
+
+export function judge(facts: Facts, now: Date): Report {
+  const certificates = facts.certificates.map((certificate) => withDaysLeft(certificate, now));
+  const problems = [];
+  let cluster = null;
+  if ("unreachable" in facts.cluster) {
+    problems.push(`the Kubernetes API is unreachable at ${facts.cluster.unreachable}`);
+  } else {
+    cluster = summarise(facts, facts.cluster);
+    problems.push(...clusterProblems(cluster));
+  }
+  problems.push(...certificateProblems(certificates));
+  return { healthy: problems.length === 0, problems, url: facts.url, cluster, certificates };
+}

@@ -1,0 +1,41 @@
+/** What the last `pulumi up` says there should be. */
+import { execFile } from "node:child_process";
+import { z } from "zod";
+
+/** Parsing drops every other output, the passwords among them. */
+const schema = z.object({
+  kubeconfig: z.string(),
+  nodes: z.array(z.object({ name: z.string(), role: z.string() })),
+  release: z.object({ k3s: z.string(), longhorn: z.string() }),
+  url: z.string(),
+  webCa: z.string(),
+});
+export type Outputs = z.output<typeof schema>;
+
+/** Its errors never quote the text, which holds secrets. */
+export function parseOutputs(text: string): Outputs {
+  let document: unknown;
+  try {
+    document = JSON.parse(text);
+  } catch {
+    throw new Error("`pulumi stack output --json` printed no JSON.");
+  }
+  const { data, error } = schema.safeParse(document);
+  if (data) return data;
+  if (JSON.stringify(document) === "{}") throw new Error("Nothing is deployed in this stack; run `pulumi up`.");
+  const names = new Set(error.issues.map(({ path }) => path[0]));
+  throw new Error(`The stack lacks usable outputs (${[...names].join(", ")}); run \`pulumi up\` to its end.`);
+}
+
+export async function readOutputs(stack?: string): Promise<Outputs> {
+  const args = ["stack", "output", "--json", "--show-secrets", "--non-interactive"];
+  if (stack !== undefined) args.push(`--stack=${stack}`);
+  const text = await new Promise<string>((resolve, reject) => {
+    execFile("pulumi", args, { maxBuffer: Infinity }, (error, stdout, stderr) => {
+      if (!error) resolve(stdout);
+      else if (error.code === "ENOENT") reject(new Error("pulumi is not on the PATH; install the Pulumi CLI."));
+      else reject(new Error(`Pulumi cannot read the stack's outputs: ${stderr.trim() || error.message}`));
+    });
+  });
+  return parseOutputs(text);
+}

@@ -1,0 +1,138 @@
+import { expect } from "chai";
+import { NAMESPACES, type ClusterFacts, type Facts, type NodeFacts } from "../../cli/status/facts";
+import { judge } from "../../cli/status/judge";
+import { parseOutputs } from "../../cli/status/outputs";
+import { toTables } from "../../cli/status/print";
+
+const now = new Date("2027-01-01T00:00:00Z");
+const release = { k3s: "v1.36.5+k3s1", longhorn: "v1.12.0" };
+
+type Reachable = Facts & { cluster: ClusterFacts };
+type Edit = (facts: Reachable) => unknown;
+
+function nodeNamed(name: string): NodeFacts {
+  const role = name.startsWith("cp") ? { role: "server", voter: true } : { role: "agent" };
+  return { name, ready: true, cordoned: false, version: release.k3s, ...role };
+}
+
+function reportAfter(...edits: Edit[]) {
+  const nodes = ["cp-1", "cp-2", "cp-3", "w-1"].map(nodeNamed);
+  const volumes = [{ name: "clawmanager-system/data", state: "attached", robustness: "healthy" }];
+  const workloads = NAMESPACES.map((namespace, index) => {
+    const place = { nodes: ["w-1"], volumes: index === 0 ? volumes : [] };
+    return { namespace, name: "main", kind: "Deployment", ready: 2, wanted: 2, ...place };
+  });
+  const facts: Reachable = {
+    url: "https://claw.test",
+    planned: nodes.map(({ name, role }) => ({ name, role })),
+    release,
+    certificates: [{ name: "kubeconfig", state: "issued", notAfter: "2027-06-01T00:00:00.000Z" }],
+    cluster: { nodes, etcdReadyz: 200, longhorn: release.longhorn, workloads, volumes },
+  };
+  for (const edit of edits) edit(facts);
+  return judge(facts, now);
+}
+
+const node =
+  (name: string, change: Partial<NodeFacts>): Edit =>
+  ({ cluster }) =>
+    Object.assign(cluster.nodes.find((candidate) => candidate.name === name) ?? {}, change);
+const volume =
+  (state: string, robustness: string): Edit =>
+  ({ cluster }) =>
+    Object.assign(cluster.volumes[0] ?? {}, { state, robustness });
+const expiring =
+  (notAfter: string): Edit =>
+  (facts) =>
+    facts.certificates.push({ name: "edge-tls", state: "issued", notAfter });
+const pending: Edit = (facts) => facts.certificates.push({ name: "lets-encrypt-tls", state: "pending" });
+const unreachable = (facts: Facts) => (facts.cluster = { unreachable: "https://api.test:6443: socket hang up" });
+
+describe("status: judging", () => {
+  it("finds nothing wrong with a cordon, a detached volume, a pending certificate or one with 14 days left", () => {
+    const edits = [
+      node("w-1", { cordoned: true }),
+      volume("detached", "unknown"),
+      pending,
+      expiring("2027-01-15T00:00:00Z"),
+    ];
+    expect(reportAfter(...edits)).to.deep.include({ healthy: true, problems: [] });
+  });
+
+  const cases: [string, Edit][] = [
+    ["node w-1 is missing from the cluster", ({ cluster }) => cluster.nodes.pop()],
+    ["node w-1 is not Ready", node("w-1", { ready: false })],
+    ["node w-2 is registered, but is not one of the stack's", ({ cluster }) => cluster.nodes.push(nodeNamed("w-2"))],
+    ["node w-1 runs k3s v1.35.8+k3s1, not v1.36.5+k3s1", node("w-1", { version: "v1.35.8+k3s1" })],
+    ["Longhorn runs v1.12.1, not v1.12.0", ({ cluster }) => (cluster.longhorn = "v1.12.1")],
+    ["Longhorn runs no known version, not v1.12.0", ({ cluster }) => delete cluster.longhorn],
+    ["etcd is degraded: 2 of 3 members are healthy", node("cp-2", { voter: false })],
+    ["etcd fails the API server's check /readyz/etcd", ({ cluster }) => (cluster.etcdReadyz = 500)],
+    ["namespace longhorn-system has no workloads", ({ cluster }) => cluster.workloads.pop()],
+    [
+      "Deployment clawfleet-edge/main has 1 of 2 replicas ready",
+      ({ cluster }) => Object.assign(cluster.workloads[1] ?? {}, { ready: 1 }),
+    ],
+    ["volume clawmanager-system/data is degraded", volume("attached", "degraded")],
+    ["volume clawmanager-system/data is faulted", volume("detached", "faulted")],
+    ["certificate edge-tls expires on 2027-01-14", expiring("2027-01-14T23:59:59Z")],
+    ["certificate edge-tls expired on 2026-12-31", expiring("2026-12-31T23:59:59Z")],
+    ["certificate edge-tls is missing", (facts) => facts.certificates.push({ name: "edge-tls", state: "missing" })],
+    ["the Kubernetes API is unreachable at https://api.test:6443: socket hang up", unreachable],
+  ];
+  for (const [problem, edit] of cases) {
+    it(`says: ${problem}`, () => expect(reportAfter(edit)).to.deep.include({ healthy: false, problems: [problem] }));
+  }
+
+  it("tells a lost quorum from a degraded one", () => {
+    const [one, two] = [node("cp-1", { ready: false }), node("cp-2", { ready: false })];
+    expect(reportAfter(one).cluster?.etcd).to.include({ members: 3, healthy: 2, quorum: true });
+    expect(reportAfter(one, two).problems).to.include("etcd has no quorum: 1 of 3 members are healthy");
+  });
+});
+
+describe("status: printing", () => {
+  it("lines up its tables, and ends with the verdict", () => {
+    const text = toTables(reportAfter(node("w-1", { cordoned: true }), pending));
+    expect(text.split("\n")).to.include.members([
+      "NODE  ROLE    STATE            K3S",
+      "w-1   agent   Ready, cordoned  v1.36.5+k3s1",
+      "longhorn   v1.12.0       v1.12.0",
+      "3/3 healthy   yes     ok",
+      "clawmanager-system/main  2/2    data (attached, healthy)  w-1",
+      "kubeconfig        2027-06-01                 151",
+      "lets-encrypt-tls  requested, not issued yet  -",
+    ]);
+    expect(text).to.match(/\n\nHealthy\.$/);
+  });
+
+  it("shows a missing node and a detached volume, and gives each problem a line", () => {
+    const text = toTables(reportAfter(({ cluster }) => cluster.nodes.pop(), volume("detached", "unknown")));
+    expect(text).to.match(/^w-1 +agent +missing +-$/m);
+    expect(text).to.include("data (detached)");
+    expect(text).to.match(/Unhealthy:\n- node w-1 is missing from the cluster$/);
+  });
+
+  it("claims nothing about a cluster that it cannot reach, but still shows the stack's certificates", () => {
+    expect(toTables(reportAfter(unreachable)))
+      .to.include("kubeconfig")
+      .and.not.to.include("NODE");
+  });
+});
+
+describe("status: reading outputs", () => {
+  const outputs = { kubeconfig: "k", nodes: [], release, url: "https://claw.test", webCa: "c" };
+
+  it("keeps only what it needs", () => {
+    expect(parseOutputs(JSON.stringify({ ...outputs, adminPassword: "hunter2" }))).to.deep.equal(outputs);
+  });
+
+  it("tells an empty stack from an unfinished one", () => {
+    expect(() => parseOutputs("{}\n")).to.throw("Nothing is deployed");
+    expect(() => parseOutputs(JSON.stringify({ ...outputs, nodes: undefined }))).to.throw("(nodes)");
+  });
+
+  it("quotes nothing of a reply that it cannot parse", () => {
+    expect(() => parseOutputs("hunter2")).to.throw(/^`pulumi stack output --json` printed no JSON\.$/);
+  });
+});
