@@ -91,6 +91,8 @@ export class ControlPlane {
       "initial-cluster": `default=${peer}`,
       "heartbeat-interval": 50,
       "election-timeout": 250,
+      // Its data never outlives the sandbox.
+      "unsafe-no-fsync": true,
     });
   }
 
