@@ -1,6 +1,6 @@
 /** Asks the cluster, and changes nothing in it. */
 import { get, type RequestOptions } from "node:https";
-import type { TLSSocket } from "node:tls";
+import { TLSSocket } from "node:tls";
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { LONGHORN_API } from "../../components/longhorn/objects";
@@ -14,25 +14,24 @@ import { workloadsIn } from "./workloads";
 const PROBE_SECONDS = 10;
 
 /** It has to be the first request: a resumed TLS session shows no certificate. */
-async function probe({ config }: Kube): Promise<{ status: number; certificate: Buffer }> {
+async function probe({ config }: Kube): Promise<{ status: number; certificate: Buffer | string }> {
   const signal = AbortSignal.timeout(PROBE_SECONDS * 1000);
   const options: RequestOptions = { signal };
   await config.applyToHTTPSOptions(options);
   return new Promise((resolve, reject) => {
     get(`${config.getCurrentCluster()?.server ?? ""}/readyz/etcd`, options, (response) => {
-      resolve({
-        status: response.statusCode ?? 0,
-        certificate: (response.socket as TLSSocket).getPeerCertificate().raw,
-      });
+      const { socket, statusCode = 0 } = response;
+      const certificate = socket instanceof TLSSocket ? socket.getPeerCertificate().raw : "";
+      resolve({ status: statusCode, certificate });
       response.resume();
     }).on("error", (error) => reject(signal.aborted ? new Error(`no answer in ${PROBE_SECONDS} s`) : error));
   });
 }
 
 function describeNode(node: V1Node): NodeFacts {
-  const { labels = {}, annotations = {} } = node.metadata ?? {};
+  const labels = node.metadata?.labels ?? {};
   const isMember = "node-role.kubernetes.io/etcd" in labels;
-  const removed = "etcd.k3s.cattle.io/removed-node-name" in annotations;
+  const removed = "etcd.k3s.cattle.io/removed-node-name" in (node.metadata?.annotations ?? {});
   const learner = node.status?.conditions?.some(({ type, status }) => type === "EtcdIsVoter" && status === "False");
   return {
     name: nameOf(node),
