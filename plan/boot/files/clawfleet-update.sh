@@ -110,9 +110,9 @@ restart_k3s() {
   fail "k3s is not ready after $START_SECONDS seconds"
 }
 
-show_k3s_errors() {
+k3s_errors_since() {
   journalctl --unit k3s.service --since "@$1" --output cat --no-pager | grep -E 'level=(error|fatal)|^Error' |
-    tail -n 5 | sed -E 's/K10[0-9a-f]{64}::[^ "]*/[token]/g' >&2 || true
+    tail -n 3 | sed -E 's/K10[0-9a-f]{64}::[^ "]*/[token]/g' | cut -c -500 || true
 }
 
 # Sets STATUS. In the condition of an `if`, bash would carry on past a failing command.
@@ -132,6 +132,7 @@ require() {
   ((STATUS == 0)) || fail "$1"
 }
 
+# $1 says why. $2, the evidence, goes next to the verdict, since the Job shows only the last lines.
 roll_back() {
   log "putting the previous files back"
   require "the update failed because $1, and the previous files could not be put back from $BACKUP" \
@@ -140,6 +141,7 @@ roll_back() {
   attempt prepare_host
   attempt restart_k3s
   drop_backup
+  if [[ -n ${2:-} ]]; then echo "$2" >&2; fi
   ((STATUS == 0)) ||
     fail "the update failed because $1, and k3s does not come up with the previous files either; see journalctl -u k3s"
   fail "the update was rolled back because $1; k3s runs as before"
@@ -164,15 +166,12 @@ main() {
   attempt install_tree "$INCOMING"
   ((STATUS == 0)) || roll_back "the new files could not be installed"
   attempt prepare_host
-  ((STATUS == 0)) || roll_back "the host could not be prepared"
+  ((STATUS == 0)) || roll_back "the host could not be prepared (see /var/log/clawfleet-update.log)"
 
   log "restarting k3s"
   began=$(date +%s)
   attempt restart_k3s
-  if ((STATUS != 0)); then
-    show_k3s_errors "$began"
-    roll_back "k3s $K3S_VERSION did not come up with the new files"
-  fi
+  ((STATUS == 0)) || roll_back "k3s $K3S_VERSION did not come up with the new files" "$(k3s_errors_since "$began")"
   drop_backup
   log "k3s $K3S_VERSION runs with the new files"
 }

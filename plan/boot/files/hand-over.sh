@@ -5,15 +5,17 @@ set -eu
 incoming=/var/lib/clawfleet/incoming
 log=/var/log/clawfleet-update.log
 
-exec 8>/host/run/clawfleet-hand-over.lock 9>/host/run/clawfleet-update.lock
-flock 8
-# The update of an earlier pod may still be reading its bundle.
-if ! flock -n 9; then
-  echo "clawfleet: waiting for an earlier update to end" >&2
-  flock 9
-fi
-
+# The host's flock, since not every build of busybox has one.
+lock() { chroot /host flock "$@"; }
 discard() { rm -rf "/host$incoming"; }
+
+exec 8>/host/run/clawfleet-hand-over.lock 9>/host/run/clawfleet-update.lock
+lock 8
+# The update of an earlier pod may still be reading its bundle.
+if ! lock -n 9; then
+  echo "clawfleet: waiting for an earlier update to end" >&2
+  lock 9
+fi
 
 discard
 mkdir -p "/host$incoming"
@@ -25,7 +27,7 @@ if ! cp -Rp /bundle/..data/. "/host$incoming"; then
 fi
 chmod 700 "/host$incoming"
 : >"/host$log"
-flock -u 9
+lock -u 9
 
 # To a file: with --pipe, the end of this pod would make the update's next message fail, and the update with it.
 chroot /host systemd-run --wait --collect --quiet --description="clawfleet update" \
@@ -38,6 +40,6 @@ wait "$runner" || status=$?
 wait
 
 # An update that was killed, or never started, has left the tokens there.
-flock 9
+lock 9
 discard
 exit "$status"
