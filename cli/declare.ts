@@ -7,8 +7,20 @@ import { parseAllDocuments } from "yaml";
 import type { Outside } from "../components/prepare";
 import { isRecord } from "../config/values";
 import program from "../index";
+import { cachedManifest } from "../plan/longhorn-manifest";
+import { emptyProject } from "../plan/project";
 
 export const MASK = "[secret]";
+
+/** An empty Hetzner project, and Longhorn's manifest if it is at hand. */
+export const OFFLINE: Outside = {
+  surveyProject: () => Promise.resolve(emptyProject()),
+  fetchManifest(version) {
+    const file = cachedManifest(version);
+    if (!file) console.error("Longhorn's own objects are left out: set LONGHORN_MANIFEST to a copy of its manifest.");
+    return Promise.resolve(file);
+  },
+};
 
 export interface Declared {
   type: string;
@@ -47,12 +59,17 @@ const COMPUTED: Record<string, string[]> = {
   Member: ["privateIp"],
 };
 
+const SECRET_OUTPUTS = ["result", "bcryptHash", "privateKeyPem"];
+
 const mocks: pulumi.runtime.Mocks = {
   newResource({ type, name, inputs }) {
     const state = { ...(inputs as Record<string, unknown>) };
     const kind = type.split(":").at(-1) ?? "";
     const generation = isRecord(state.keepers) ? ` ${String(state.keepers.generation)}` : "";
-    for (const key of COMPUTED[kind] ?? []) state[key] = `<${name}.${key}${generation}>`;
+    for (const key of COMPUTED[kind] ?? []) {
+      const placeholder = `<${name}.${key}${generation}>`;
+      state[key] = SECRET_OUTPUTS.includes(key) ? pulumi.secret(placeholder) : placeholder;
+    }
     if (kind === "RuntimeImage") state.image = state.released;
     // Hetzner's resources refer to each other by number.
     return { id: String(createHash("sha256").update(`${type}::${name}`).digest().readUIntBE(0, 3)), state };

@@ -1,15 +1,7 @@
 import { Command } from "commander";
-import { readStackFile, replaceSecure, stackNameOf } from "../config/stack-file";
-import { cachedManifest } from "../plan/longhorn-manifest";
-import { emptyProject } from "../plan/project";
-import { declare } from "./declare";
+import { readStackFile, replaceSecure, stackName } from "../config/stack-file";
+import { declare, OFFLINE } from "./declare";
 import { projectName, run, userPath } from "./project";
-
-function manifestAtHand(version: string): Promise<string | undefined> {
-  const file = cachedManifest(version);
-  if (!file) console.error("Longhorn's own objects are left out: set LONGHORN_MANIFEST to a copy of its manifest.");
-  return Promise.resolve(file);
-}
 
 async function render(file: string): Promise<void> {
   const project = projectName();
@@ -18,8 +10,7 @@ async function render(file: string): Promise<void> {
     // Never sent anywhere.
     "hcloud:token": "0".repeat(64),
   };
-  const outside = { surveyProject: () => Promise.resolve(emptyProject()), fetchManifest: manifestAtHand };
-  console.log(JSON.stringify(await declare({ project, stack: stackNameOf(file), config }, outside), null, 2));
+  console.log(JSON.stringify(await declare({ project, stack: stackName(file), config }, OFFLINE), null, 2));
 }
 
 const command = new Command("npm run -s render --")

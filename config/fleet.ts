@@ -2,19 +2,7 @@
 import { z } from "zod";
 import { privateRange } from "./addresses";
 import { labels, taints } from "./scheduling";
-import {
-  defaulted,
-  dictionary,
-  flag,
-  integer,
-  list,
-  oneOf,
-  readInteger,
-  Refusal,
-  scalar,
-  section,
-  word,
-} from "./values";
+import { defaulted, dictionary, flag, integer, list, oneOf, section, word } from "./values";
 
 export const ZONES = {
   fsn1: "eu-central",
@@ -56,14 +44,10 @@ export const network = defaulted({
   serviceCidr: privateRange(12, 24).default("10.43.0.0/16"),
 });
 
-const quorumSize = scalar("but must be 1, 3, 5 or 7", (text) => {
-  const count = readInteger(text);
-  if (count === undefined || count < 1 || count > 7) return undefined;
-  return count % 2 === 1 ? count : new Refusal(`but etcd needs an odd number; use ${count - 1} or ${count + 1}`);
-});
+export const planeSize = integer(1, 7);
 
 export const controlPlane = defaulted({
-  count: quorumSize.default(1),
+  count: planeSize.default(1),
   ...servers,
   // Not derived from the pools: adding one must change nothing about these nodes.
   schedulable: flag.default(true),

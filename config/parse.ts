@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
 import { HIDDEN, refuse, suggest, type Problem } from "./problems";
-import { RULES } from "./rules";
+import { quorumProblems, RULES } from "./rules";
 import { NAME_PATTERN, SECTIONS, type Config } from "./schema";
 import { isRecord } from "./values";
 
@@ -37,8 +37,12 @@ function toProblems(section: string, issue: z.core.$ZodIssue): Problem[] {
 /**
  * Validates the keys of the project's namespace.
  * @param earlier problems found elsewhere, to be reported together with these
+ * @returns config that is well-formed, and the rules that it breaks, for the planner to report with its own
  */
-export function parseConfig(raw: Record<string, unknown>, earlier: Problem[] = []): Config {
+export function parseConfig(
+  raw: Record<string, unknown>,
+  earlier: Problem[] = [],
+): { config: Config; broken: Problem[] } {
   const known = Object.keys(SECTIONS);
   const problems = [...earlier];
   for (const name of Object.keys(raw).filter((key) => !known.includes(key))) {
@@ -50,6 +54,7 @@ export function parseConfig(raw: Record<string, unknown>, earlier: Problem[] = [
     if (result.success) valid[name] = result.data;
     else problems.push(...result.error.issues.flatMap((issue) => toProblems(name, issue)));
   }
-  refuse([...problems, ...RULES.flatMap((rule) => rule(valid))]);
-  return valid as Config;
+  const broken = [...quorumProblems(raw.controlPlane), ...RULES.flatMap((rule) => rule(valid))];
+  if (problems.length > 0) refuse([...problems, ...broken]);
+  return { config: valid as Config, broken };
 }

@@ -21,6 +21,7 @@ function show({ key, value }: Problem): string {
   if (SECRET_KEY.test(key)) return "[secret]";
   const text = JSON.stringify(value, (name, inner: unknown) => (SECRET_KEY.test(name) ? "[secret]" : inner));
   if (text.includes("PRIVATE KEY")) return "a private key";
+  if (/:[^/:@]*@[\w.-]+([:/"]|$)/.test(text) && !text.includes("@sha256")) return "an address with a password in it";
   return text.length > 100 ? `${text.slice(0, 97)}...` : text;
 }
 

@@ -1,13 +1,14 @@
 /** Rules that span several keys. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { overlap, prefixOf } from "./addresses";
-import { BALANCER_TARGETS, MAX_SERVERS, ZONES } from "./fleet";
+import { BALANCER_TARGETS, MAX_SERVERS, planeSize, ZONES } from "./fleet";
 import { allPools, countNodes, poolsFor } from "./pools";
 import { HIDDEN, suggest, type Problem } from "./problems";
 import { showCpu, showMib } from "./quantities";
 import { LONGHORN_RELEASES, versionParts } from "./release";
 import type { Config } from "./schema";
 import { SUPPLIABLE_SECRETS } from "./secrets";
+import { fromJson, isRecord } from "./values";
 
 type Rule = (config: Partial<Config>) => Problem[];
 
@@ -18,6 +19,16 @@ function rule<Key extends keyof Config>(reads: Key[], check: (config: Pick<Confi
 
 const POOLS = ["controlPlane", "nodePools"] as const;
 const HETZNER_GATEWAY = "172.31.1.1/32";
+
+/** Judged from the raw value, so that it is reported with slips beside it and hides no rule that needs the count. */
+export function quorumProblems(controlPlane: unknown): Problem[] {
+  const plane = fromJson(controlPlane);
+  const count = planeSize.safeParse(isRecord(plane) && plane.count).data ?? 1;
+  if (count % 2 === 1) return [];
+  return [
+    { key: "controlPlane.count", value: count, fix: `but etcd needs an odd number; use ${count - 1} or ${count + 1}` },
+  ];
+}
 
 const rangesAreApart = rule(["network"], function* ({ network }) {
   const ranges = Object.entries(network);

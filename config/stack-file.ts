@@ -5,31 +5,27 @@ import { parseDocument } from "yaml";
 import { isRecord } from "./values";
 
 /** Windows editors and shells write UTF-16, or put a byte order mark before UTF-8. */
-function decode(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return new TextDecoder(encoding ?? "utf-8").decode(bytes);
+export function readText(file: string): string {
+  try {
+    const bytes = readFileSync(file);
+    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+    return new TextDecoder(encoding ?? "utf-8").decode(bytes);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new Error(`Cannot read the stack file ${file}: ${code === "ENOENT" ? "there is no such file" : message}.`);
+  }
 }
 
-/** `Pulumi.prod.yaml` is the stack `prod`. */
-export function stackNameOf(file: string): string {
-  return (
-    path
-      .basename(file)
-      .replace(/^Pulumi\./, "")
-      .replace(/\.(ya?ml|json)$/i, "")
-      .replace(/[^\w.-]/g, "-") || "dev"
-  );
+/** `Pulumi.prod.yaml` is the stack `prod`; any other file gets a valid name too. */
+export function stackName(file: string): string {
+  const base = path.basename(file).replace(/\.(ya?ml|json)$/i, "");
+  const name = base.replace(/^Pulumi(\.|$)/, "").replace(/[^\w.-]+/g, "-");
+  return name.replace(/^[.-]+/, "").slice(0, 90) || "sandbox";
 }
 
 /** The file's `config`, by keys with their namespace. */
 export function readStackFile(file: string, project: string): Record<string, unknown> {
-  let text: string;
-  try {
-    text = decode(readFileSync(file));
-  } catch {
-    throw new Error(`Cannot read ${file}; name a stack file, such as Pulumi.dev.yaml`);
-  }
-  const document = parseDocument(text, { merge: true });
+  const document = parseDocument(readText(file), { merge: true });
   const [error] = document.errors;
   // The rest of the message quotes the line, which may hold a secret.
   if (error) throw new Error(`${file} is not valid YAML: ${error.message.split(/:?\n/)[0] ?? ""}`);
@@ -38,6 +34,8 @@ export function readStackFile(file: string, project: string): Record<string, unk
   if (!isRecord(top) || !isRecord(config)) throw new Error(`${file} must be a map with a map under \`config:\``);
   const stray = Object.keys(top).find((key) => key.includes(":") || (key !== "config" && /^conf/i.test(key)));
   if (stray) throw new Error(`${file} has ${stray} at its top, where Pulumi ignores it; settings go under \`config:\``);
+  const twice = Object.keys(config).find((key) => `${project}:${key}` in config);
+  if (twice) throw new Error(`${file} sets ${twice} twice, with and without "${project}:"; keep one`);
   return Object.fromEntries(
     Object.entries(config).map(([key, value]) => [key.includes(":") ? key : `${project}:${key}`, value]),
   );

@@ -15,12 +15,14 @@ function misplaced(key: string, project: string): Problem[] {
 
 export interface StackConfig {
   config: Config;
+  /** Rules across keys that it breaks. `planStack` refuses them. */
+  broken: Problem[];
   hetzner: HetznerAccess;
   /** The part of `hetzner` that config sets. The rest comes from the environment, and so stays out of state. */
   hetznerSettings: Partial<HetznerAccess>;
 }
 
-/** The only reader of stack config. Throws a ConfigError that lists every problem. */
+/** The only reader of stack config. Throws a ConfigError if any of it is malformed. */
 export function readStackConfig(): StackConfig {
   const project = pulumi.getProject();
   const all = pulumi.runtime.allConfig();
@@ -30,10 +32,10 @@ export function readStackConfig(): StackConfig {
     if (key.startsWith(`${project}:`) && value !== "") raw[key.slice(project.length + 1)] = value;
   }
   const problems = [...tokenProblems(hetzner), ...Object.keys(all).flatMap((key) => misplaced(key, project))];
-  const config = parseConfig(raw, problems);
+  const { config, broken } = parseConfig(raw, problems);
   const { LONGHORN_MANIFEST, LONGHORN_MANIFEST_SHA256 } = process.env;
   if (LONGHORN_MANIFEST) {
     config.storage = { ...config.storage, manifest: LONGHORN_MANIFEST, manifestSha256: LONGHORN_MANIFEST_SHA256 };
   }
-  return { config, hetzner, hetznerSettings: { token: all["hcloud:token"], endpoint: all["hcloud:endpoint"] } };
+  return { config, broken, hetzner, hetznerSettings: { token: all["hcloud:token"], endpoint: all["hcloud:endpoint"] } };
 }

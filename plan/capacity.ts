@@ -63,7 +63,8 @@ export function requestProblems(
     const allowed = rooms.filter(({ node }) => pod.pools.includes(node.pool)).sort((a, b) => b.memoryMib - a.memoryMib);
     const room = allowed.find(({ cpuMilli, memoryMib }) => cpuMilli >= pod.cpuMilli && memoryMib >= pod.memoryMib);
     const [best] = allowed;
-    if (room || problems.has(name)) return room;
+    // A workload that has no nodes at all breaks a rule of config.
+    if (room || problems.has(name) || !nodes.some(({ pool }) => pod.pools.includes(pool))) return room;
     if (!best) {
       const fix = `but every node there is drained, and ${name} would have nowhere to run; undo a drain, or add a node`;
       problems.set(name, { key: `workloads.${name}.pool`, value: pod.pools.join(", "), fix });

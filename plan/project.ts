@@ -8,7 +8,7 @@ export interface ServerType {
   memoryGb: number;
   diskGb: number;
   /** By location. A location that never offered the type is absent. */
-  stock: Record<string, "available" | "sold out" | "retired">;
+  stock: Record<string, "available" | "sold out" | "retired" | "unknown">;
 }
 
 /** Net monthly prices by location. */
@@ -55,17 +55,20 @@ function known(prices: Partial<Prices>): Prices {
   );
 }
 
-/** An empty project with the recorded catalog, for planning without an account. Stock is not known, so assumed. */
+/** An empty project with the recorded catalog, for planning without an account. What was sold out then may be back. */
 export function emptyProject(): Project {
   const pricesOf = (types: { name: string; prices: Partial<Prices> }[]) =>
     Object.fromEntries(types.map(({ name, prices }) => [name, known(prices)]));
   const balancerPrices = pricesOf(recorded.loadBalancerTypes);
-  const serverTypes = recorded.serverTypes.map(({ name, architecture, cores, memoryGb, diskGb, prices, retired }) => {
-    const stock: ServerType["stock"] = {};
-    for (const location of Object.keys(prices)) stock[location] = "available";
-    for (const location of retired) stock[location] = "retired";
-    return { name, architecture, cores, memoryGb, diskGb, stock };
-  });
+  const serverTypes = recorded.serverTypes.map(
+    ({ name, architecture, cores, memoryGb, diskGb, prices, soldOut, retired }) => {
+      const stock: ServerType["stock"] = {};
+      for (const location of Object.keys(prices)) stock[location] = "available";
+      for (const location of soldOut) stock[location] = "unknown";
+      for (const location of retired) stock[location] = "retired";
+      return { name, architecture, cores, memoryGb, diskGb, stock };
+    },
+  );
   const locations = Object.values(balancerPrices).flatMap((prices) => Object.keys(prices));
   return {
     catalog: {

@@ -1,4 +1,4 @@
-import { refuse } from "../config/problems";
+import { refuse, type Problem } from "../config/problems";
 import type { Config } from "../config/schema";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
 import { requestProblems, volumeProblems } from "./capacity";
@@ -18,8 +18,11 @@ export interface StackPlan extends ServicesPlan {
   cost: MonthlyCost;
 }
 
-/** Everything that the stack will be, or a ConfigError that lists why it cannot be. */
-export function planStack(config: Config, project: Project): StackPlan {
+/**
+ * Everything that the stack will be, or a ConfigError that lists why it cannot be.
+ * @param broken what `parseConfig` found
+ */
+export function planStack(config: Config, project: Project, broken: Problem[] = []): StackPlan {
   const { catalog } = project;
   const fleet = planFleet(config, project.fleet);
   const { nodes, gateway } = fleet;
@@ -28,13 +31,14 @@ export function planStack(config: Config, project: Project): StackPlan {
   const storage = planStorage(config);
   const workloads = planWorkloads(config);
   const sized = nodes.every((node) => findType(catalog, node.serverType));
-  refuse([
+  const problems = [
     ...stockProblems(servers, project),
     ...rollProblems(config, servers, nodes, project),
     ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
     ...userDataProblems(boot),
-  ]);
+  ];
+  refuse([...broken, ...problems.filter(({ key }) => !broken.some((rule) => rule.key === key))]);
   return {
     fleet,
     live: project.fleet,

@@ -30,7 +30,8 @@ function typeProblem(server: ServerPlan, { catalog, fleet }: Project): string | 
     return `which Hetzner does not offer; ${suggest(server.serverType, names)}`;
   }
   const state = type.stock[location] ?? "not offered";
-  if (state !== "available") return `which is ${state} in ${location}; ${alternative(catalog, location, type)}`;
+  if (state !== "available" && state !== "unknown")
+    return `which is ${state} in ${location}; ${alternative(catalog, location, type)}`;
   if (!("role" in server) || type.memoryGb >= MIN_NODE_MEMORY_GB) return undefined;
   const larger = alternative(catalog, location, { cores: 1, memoryGb: MIN_NODE_MEMORY_GB });
   return `whose ${type.memoryGb} GB cannot hold k3s and Longhorn; ${larger}`;

@@ -1,8 +1,7 @@
 // Reads a user's stack file, and makes the copy of it that the sandbox deploys.
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
-import path from "node:path";
 import { type Document, isMap, isScalar, parseDocument, Scalar, visit, YAMLMap } from "yaml";
+import { readText, stackName } from "../config/stack-file";
 import { messageOf, SandboxError } from "./log";
 import type { Cipher } from "./passphrase";
 
@@ -17,20 +16,11 @@ export interface StackFile {
   document: Document;
 }
 
-export function stackName(file: string): string {
-  const base = path.basename(file).replace(/\.(ya?ml|json)$/i, "");
-  const name = base.replace(/^Pulumi(\.|$)/, "").replace(/[^\w.-]+/g, "-");
-  return name.replace(/^[.-]+/, "").slice(0, 90) || "sandbox";
-}
-
-function readText(file: string): string {
+function textOf(file: string): string {
   try {
-    const bytes = readFileSync(file);
-    // Windows PowerShell writes UTF-16. The decoder drops either kind of byte order mark.
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+    return readText(file).replaceAll("\r\n", "\n");
   } catch (error) {
-    const reason = (error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : messageOf(error);
-    throw new SandboxError(`Cannot read the stack file ${file}: ${reason}.`);
+    throw new SandboxError(messageOf(error));
   }
 }
 
@@ -40,7 +30,7 @@ const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value
 export function readStackFile(file: string): StackFile {
   const malformed = (reason: string) => new SandboxError(`${file} is not a valid stack file: ${reason}`);
   // With this schema every scalar stays as it was typed, so that Pulumi alone decides what `0123` or `1.10` is.
-  const document: Document = parseDocument(readText(file).replaceAll("\r\n", "\n"), { schema: "failsafe" });
+  const document: Document = parseDocument(textOf(file), { schema: "failsafe" });
   const [error] = document.errors;
   if (error) throw malformed(error.message.trimEnd());
   try {

@@ -24,6 +24,9 @@ interface Inputs {
   seconds: number;
 }
 
+/** What the script needs, beyond its download, to give up on a new k3s and bring the old one back. */
+const ROLLBACK_SECONDS = 600;
+
 const revisionOf = (node: V1Node | undefined): string | undefined => node?.metadata?.labels?.[LABELS.revision];
 const versionOf = (node: V1Node): string => node.status?.nodeInfo?.kubeletVersion ?? "";
 
@@ -39,7 +42,7 @@ async function update(kube: Kube, { host, secrets, image, seconds }: Inputs, nod
   const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
   await runOnHost(kube, name, image, updateBundle(host, node, secrets), {
     goal: `node ${name} to update its host`,
-    seconds,
+    seconds: seconds + ROLLBACK_SECONDS,
     advice,
   });
   await waitFor({ goal: `node ${name} to come back from its update`, seconds, advice }, async () => {

@@ -96,7 +96,7 @@ export class Cluster extends pulumi.ComponentResource {
       { parent, dependsOn: members.map(({ step }) => step) },
     );
 
-    this.objects = { [objectKey("PlacementGroup", marker.name)]: founded.id };
+    this.objects = { [objectKey("PlacementGroup", marker.name)]: founded };
 
     const nodes = fleet.plan.nodes.map(asHostNode);
     const hosts = new Step(

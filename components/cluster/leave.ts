@@ -1,7 +1,7 @@
 /** Takes a node out of the cluster before its server is deleted. Every step can be repeated after an interruption. */
 import { withAddress } from "../../plan/kubeconfig";
 import type { HetznerApi } from "../hetzner/api";
-import { readServer, type ServerRef } from "../hetzner/servers";
+import { deletedByHand, readServer, type ServerRef } from "../hetzner/servers";
 import { isFounded, readApiAddress } from "../hetzner/survey";
 import { assertNoLastReplica, awaitHealthyVolumes, evictReplicas, forgetNode } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
@@ -49,9 +49,11 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
 }
 
 export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {
+  const { server } = member;
+  // The provider's delete of a server that is gone fails next, unless the state was refreshed, and says no more.
+  if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server])}`);
   // `destroy` deletes the marker first. An API that does not answer proves nothing: that may be an outage.
   if (!(await isFounded(hetzner, member.fleet))) return;
-  const { server } = member;
   const { name } = server;
   // The same `up` may have put the API behind a gateway.
   const apiAddress = await readApiAddress(hetzner, member.fleet);

@@ -79,7 +79,9 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
   keepAfterFailure: true,
 
   refuse(olds, { server, exists }) {
-    return olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id ? deletedByHand(server) : undefined;
+    return olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id
+      ? deletedByHand([server])
+      : undefined;
   },
 
   async apply(news, olds, { hetzner }) {

@@ -3,8 +3,8 @@ import type { FleetPlan } from "../../plan/fleet";
 import { LABELS } from "../../plan/labels";
 import { objectKey } from "../../plan/project";
 
-/** The ids of Hetzner objects, by `objectKey`. */
-export type HetznerObjects = Record<string, pulumi.Output<string>>;
+/** Hetzner objects, by `objectKey`. */
+export type HetznerObjects = Record<string, pulumi.CustomResource>;
 
 /** What every part of a Fleet needs to name and place its resources. */
 export interface FleetScope {
@@ -22,7 +22,7 @@ export function track<T extends pulumi.CustomResource>(
   suffix: string,
   resource: T,
 ): T {
-  scope.objects[objectKey(kind, identity(scope, suffix).name)] = resource.id;
+  scope.objects[objectKey(kind, identity(scope, suffix).name)] = resource;
   return resource;
 }
 

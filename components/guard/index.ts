@@ -19,7 +19,7 @@ export interface SealArgs {
 /** The last resource, and so the first that `destroy` meets. While it is protected, nothing is deleted. */
 export class Seal extends Step<"Seal"> {
   constructor(name: string, { live, declared }: SealArgs, opts: pulumi.CustomResourceOptions) {
-    const existing = Object.fromEntries(Object.entries(declared).filter(([key]) => live.objects.includes(key)));
-    super("Seal", name, { existing }, opts);
+    const ids = Object.entries(declared).map(([key, { id, urn }]) => [key, { id, urn }] as const);
+    super("Seal", name, { declared: Object.fromEntries(ids), existing: live.objects }, opts);
   }
 }

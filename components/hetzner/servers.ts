@@ -30,10 +30,11 @@ export interface ServerRef {
   ip?: string;
 }
 
-export function deletedByHand({ name, urn }: ServerRef): string {
+export function deletedByHand(objects: { name: string; urn: string }[]): string {
+  const targets = objects.map(({ urn }) => `--target '${urn}'`).join(" ");
   return (
-    `Server ${name} is in the stack's state but no longer at Hetzner. ` +
-    `Run \`pulumi refresh --yes --target '${urn}'\`, then \`pulumi up\` to create it again.`
+    `In the stack's state but no longer at Hetzner: ${objects.map(({ name }) => name).join(", ")}. ` +
+    `Run \`pulumi refresh --yes ${targets}\`, then \`pulumi up\` again.`
   );
 }
 
@@ -43,7 +44,7 @@ export function deletedByHand({ name, urn }: ServerRef): string {
  */
 export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<string> {
   const server = await readServer(api, ref.id);
-  if (!server) throw new Error(deletedByHand(ref));
+  if (!server) throw new Error(deletedByHand([ref]));
   const [attachment] = server.private_net;
   if (!attachment) {
     const [network, range] = ref.subnetId.split("-");

@@ -172,11 +172,13 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
   );
 }
 
+/** For a Service whose pods are awaited anyway. The provider would take ten seconds more to see its endpoints settle. */
+export const NO_WAIT = { "pulumi.com/skipAwait": "true" };
+
 export function service(scope: Scope, name: string, { resource, selector }: Workload, spec: core.ServiceSpec) {
   return new k8s.core.v1.Service(
     scope.name(name),
-    { metadata: scope.metadata(name), spec: { selector, ...spec } },
-    // The provider waits for a Service's endpoints, and would hold a slot all that time.
+    { metadata: scope.metadata(name, { annotations: NO_WAIT }), spec: { selector, ...spec } },
     scope.options({ dependsOn: [resource] }),
   );
 }

@@ -2,12 +2,12 @@
 import { parse, stringify } from "yaml";
 import { showTaint } from "../../config/scheduling";
 import type { StoragePlan } from "../../plan/workloads";
-import { toToleration } from "../kubernetes/workload";
+import { NO_WAIT, toToleration } from "../kubernetes/workload";
 
 export interface ManifestObject {
   apiVersion: string;
   kind: string;
-  metadata: { name: string };
+  metadata: { name: string; annotations?: Record<string, string> };
   items?: unknown[];
   data?: Record<string, string>;
   spec?: { template?: { spec: { tolerations?: unknown[] } } };
@@ -51,6 +51,8 @@ export function configure(object: ManifestObject, plan: Settings): void {
       ...upstream,
       parameters: { ...(upstream.parameters as object), numberOfReplicas: String(plan.replicas) },
     }));
+  } else if (object.kind === "Service") {
+    object.metadata.annotations = { ...object.metadata.annotations, ...NO_WAIT };
   } else if (object.spec?.template && plan.tolerates.length > 0) {
     object.spec.template.spec.tolerations = plan.tolerates.map(toToleration);
   }

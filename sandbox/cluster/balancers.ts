@@ -39,9 +39,10 @@ export class Balancers {
     return balancer ? this.through(balancer, port) : `no load balancer on this network has the address ${address}`;
   }
 
-  /** Listens where the project has public listeners, and nowhere else. */
+  /** Listens only where a cluster would answer. Clients give up at once on a refusal, and retry a reset for minutes. */
   refresh(): void {
-    this.routes = new Map([...this.balancerRoutes(), ...this.gatewayRoutes()]);
+    const all = [...this.balancerRoutes(), ...this.gatewayRoutes()];
+    this.routes = new Map(all.filter(([, route]) => typeof route() !== "string"));
     for (const [address, relay] of this.relays) {
       if (this.routes.has(address)) {
         relay.review();

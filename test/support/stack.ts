@@ -1,5 +1,6 @@
 import { declare, type Declared } from "../../cli/declare";
 import { parseConfig } from "../../config/parse";
+import { refuse } from "../../config/problems";
 import type { Config } from "../../config/schema";
 import { readStackFile } from "../../config/stack-file";
 import { emptyProject, type Project } from "../../plan/project";
@@ -17,7 +18,11 @@ export function stackSettings(stack: "dev" | "staging" | "prod"): Settings {
 export const namespaced = (settings: Settings): Settings =>
   Object.fromEntries(Object.entries(settings).map(([key, value]) => [`clawfleet:${key}`, value]));
 
-export const configOf = (settings: Settings = {}): Config => parseConfig({ name: "test", ...settings });
+export function configOf(settings: Settings = {}): Config {
+  const { config, broken } = parseConfig({ name: "test", ...settings });
+  refuse(broken);
+  return config;
+}
 
 export const planOf = (settings: Settings = {}, project = emptyProject()): StackPlan =>
   planStack(configOf(settings), project);

@@ -11,7 +11,8 @@ import { runPlugin, unary } from "../rpc";
 const ALREADY_REPORTED = 32;
 
 const programs = new Set<ChildProcess>();
-let engineAddress = "";
+// The engine shakes hands only with a host that it attaches to; one that it starts gets the address last.
+let engineAddress = process.argv.at(-1) ?? "";
 
 process.on("exit", () => programs.forEach((program) => program.kill("SIGKILL")));
 // The engine interrupts our whole process group. The program ends by that, and we have yet to report it.

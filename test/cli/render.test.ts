@@ -1,0 +1,70 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { expect } from "chai";
+import { declare, OFFLINE, type Declared } from "../../cli/declare";
+import { readStackFile, replaceSecure } from "../../config/stack-file";
+
+describe("render", () => {
+  const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-test-"));
+  after(() => rmSync(dir, { recursive: true }));
+
+  function file(content: string | Buffer): string {
+    writeFileSync(path.join(dir, "Pulumi.qa.yaml"), content);
+    return path.join(dir, "Pulumi.qa.yaml");
+  }
+  function render(content: string) {
+    const env = { ...process.env, CLAWFLEET_CACHE: dir, LONGHORN_MANIFEST: "" };
+    return spawnSync("npm", ["run", "-s", "render", "--", file(content)], {
+      encoding: "utf8",
+      env,
+      maxBuffer: Infinity,
+    });
+  }
+
+  it("prints one JSON array, also for a file with encrypted values", () => {
+    const { status, stdout } = render(
+      "config:\n  hcloud:token: {secure: v1:abc}\n  secrets:\n    jwt-secret: {secure: v1:def}\n",
+    );
+    const all = JSON.parse(stdout) as Declared[];
+    expect(status).to.equal(0);
+    for (const resource of all) expect(resource).to.have.all.keys("type", "name", "inputs", "options");
+    expect(all.find(({ type }) => type.endsWith(":Server"))?.inputs.name).to.match(/^clawfleet-qa-control-1-/);
+  });
+
+  it("prints problems on stderr alone, and exits 1", () => {
+    const { status, stdout, stderr } = render("config:\n  clawfleet:controlPlane: {count: 2, serverType: cpx31}\n");
+    expect([status, stdout]).to.deep.equal([1, ""]);
+    expect(stderr.split("\n")).to.deep.equal([
+      "The stack's config has 2 problems; nothing was changed.",
+      "  - controlPlane.count is 2, but etcd needs an odd number; use 1 or 3",
+      '  - controlPlane.serverType is "cpx31", which is retired in fsn1; use cpx32 (x86, 4 vCPU, 8 GB, 35.49 EUR a month), which is in stock',
+      "",
+    ]);
+  });
+
+  it("refuses a key in another namespace, which Pulumi would pass over", async () => {
+    const stack = { project: "clawfleet", stack: "qa", config: { "clawflet:access": {} } };
+    expect(await declare(stack, OFFLINE).catch(String)).to.include("rename it to clawfleet:access");
+  });
+
+  it("reads files as Windows saves them", () => {
+    const text = "\uFEFFconfig:\r\n  clawfleet:protect: true\r\n";
+    for (const bytes of [Buffer.from(text), Buffer.from(text, "utf16le"), Buffer.from(text, "utf16le").swap16()]) {
+      expect(readStackFile(file(bytes), "clawfleet")).to.deep.equal({ "clawfleet:protect": true });
+    }
+  });
+
+  it("refuses a file that Pulumi would misread or reject", () => {
+    const read = (text: string) => () => readStackFile(file(text), "clawfleet");
+    expect(read("clawfleet:protect: true")).to.throw("config:");
+    expect(read("config: [a]")).to.throw("config:");
+    expect(read("config:\n  a: 1\n  a: 2")).to.throw(/unique at line 3/);
+    expect(read("config:\n  protect: true\n  clawfleet:protect: false")).to.throw("twice");
+  });
+
+  it("stands in for encrypted values at any depth", () => {
+    expect(replaceSecure({ a: { b: { secure: "x" }, c: [1] } })).to.deep.equal({ a: { b: "encrypted-b", c: [1] } });
+  });
+});

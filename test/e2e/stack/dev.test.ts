@@ -1,0 +1,190 @@
+import type {
+  V1ConfigMap,
+  V1Deployment,
+  V1Job,
+  V1PersistentVolumeClaim,
+  V1Secret,
+  V1Service,
+} from "@kubernetes/client-node";
+import { expect } from "chai";
+import { admissionTests } from "./admission";
+import { expectNoChanges, expectNoLeaks } from "./expectations";
+import { APP, changedKeys, eventually, UP, useStack } from "./harness";
+
+const SUPPLIED = "supplied 'secret' with $pecial ch@racters";
+const ROLLED_OUT = "ghcr.io/yuan-lab-llm/agentsruntime/openclaw-lite:v2026.10.1";
+
+describe("the dev stack", () => {
+  const stack = useStack("dev");
+
+  async function deployment(name: string): Promise<V1Deployment> {
+    return JSON.parse(await stack().kubectl("get", "deployment", name, "-n", APP, "-o", "json")) as V1Deployment;
+  }
+  const containerOf = async (name: string) => (await deployment(name)).spec?.template.spec?.containers[0];
+
+  it("previews on an empty project, and touches nothing", async () => {
+    const steps = await stack().preview();
+    expect(new Set(steps.map(({ op }) => op))).to.deep.equal(new Set(["create"]));
+    expect(steps.filter(({ urn }) => urn.includes(":Deployment::clawmanager-"))).to.have.length(8);
+    expect(stack().hetzner.requests.filter(({ method }) => method !== "GET")).to.deep.equal([]);
+  });
+
+  it("refuses a type that is sold out, naming one in stock", async () => {
+    stack().hetzner.setStock("cpx32", "hel1", false);
+    const text = await stack().refused(UP);
+    expect(text).to.include('controlPlane.serverType is "cpx32", which is sold out in hel1; use cpx42');
+    expect(text).to.not.match(/\n\s+at /);
+    expect(stack().hetzner.inventory()).to.deep.equal([]);
+    stack().hetzner.setStock("cpx32", "hel1", true);
+  });
+
+  it("is destroyed whole after a failed first up, which names the node and where to look", async () => {
+    const spare = stack().cluster.failBoots(/control/);
+    const text = await stack().upFails({ "timeouts.joinSeconds": 5 });
+    expect(text)
+      .to.include(`the first boot of ${stack().server("control-1").name}`)
+      .and.include("journalctl");
+    await stack().destroy();
+    expect(stack().hetzner.inventory()).to.deep.equal([]);
+    spare();
+  });
+
+  it("comes up in one run", async () => {
+    await stack().up({ timeouts: undefined });
+    await stack().expectFleet({ control: 1 });
+  });
+
+  it("had its admin password replaced before any Service reached the app", async () => {
+    const job = (await stack().list<V1Job>("jobs", APP)).find(
+      ({ metadata }) => metadata?.name === "clawmanager-bootstrap",
+    );
+    const services = (await stack().list<V1Service>("services", APP)).filter(
+      ({ spec }) => spec?.selector?.app === "clawmanager-app",
+    );
+    expect(job?.status?.succeeded).to.equal(1);
+    expect(services).to.have.length(3);
+    // With one etcd, these count up across all objects.
+    for (const { metadata } of services)
+      expect(Number(metadata?.resourceVersion)).to.be.above(Number(job?.metadata?.resourceVersion));
+  });
+
+  it("gives a URL, a password, its nodes, its cost and a kubeconfig that opens this cluster", async () => {
+    const { url, webAddresses, adminPassword, nodes, release, monthlyCost, kubeconfig } = await stack().outputs();
+    const server = stack().server("control-1");
+    expect(url).to.equal(`https://${webAddresses.ipv4}`);
+    expect(adminPassword).to.match(/^\w{40}$/);
+    expect(nodes.map(({ name, privateIp }) => [name, privateIp])).to.deep.equal([
+      [server.name, server.private_net[0]?.ip],
+    ]);
+    expect(release.k3s).to.equal("v1.36.5+k3s1");
+    expect(monthlyCost.total).to.equal(44.47);
+    const args = ["--kubeconfig", stack().file("operator", kubeconfig), "-n", "kube-system", "-o", "json"];
+    const identity = JSON.parse(await stack().kubectl("get", "configmap", "clawfleet-cluster", ...args)) as V1ConfigMap;
+    expect(identity.data?.name).to.equal("clawfleet-dev");
+    for (const port of [80, 443])
+      expect(stack().cluster.healthyTargets("clawfleet-dev-web", port)).to.deep.equal([server.name]);
+  });
+
+  admissionTests(stack);
+
+  it("shows no changes after ClawManager has changed the fields that it owns", async () => {
+    const as = [
+      "-n",
+      APP,
+      "--as",
+      `system:serviceaccount:${APP}:clawmanager-app`,
+      "--field-manager",
+      "clawreef-server",
+    ];
+    const container = {
+      name: "runtime",
+      image: ROLLED_OUT,
+      env: [{ name: "CLAWMANAGER_RUNTIME_IMAGE_REF", value: ROLLED_OUT }],
+    };
+    const spec = {
+      replicas: 2,
+      strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } },
+      template: { spec: { containers: [container] } },
+    };
+    await stack().kubectl("patch", "deployment", "openclaw-runtime", ...as, "-p", JSON.stringify({ spec }));
+    await stack().kubectl("set", "env", "deployment/skill-scanner", ...as, "SKILL_SCANNER_LLM_MODEL=chosen-by-admin");
+    // A type that has sold out since must not block a server that runs.
+    stack().hetzner.setStock("cpx32", "hel1", false);
+    await expectNoChanges(stack());
+  });
+
+  it("restarts the consumers of a changed secret and only those, keeping the app's own edits", async () => {
+    const before = await stack().revisions();
+    await stack().pulumi(["config", "set", "--secret", "--path", "secrets.openclaw-gateway-token", SUPPLIED]);
+    await stack().up({ "secretGenerations.team-redis-password": 2 });
+    expect(changedKeys(before, await stack().revisions())).to.have.members([
+      "clawmanager-app",
+      "openclaw-runtime",
+      "clawmanager-team-redis",
+    ]);
+    const secret = (await stack().list<V1Secret>("secrets", APP)).find(
+      ({ metadata }) => metadata?.name === "clawmanager-secrets",
+    );
+    expect(Buffer.from(secret?.data?.["openclaw-gateway-token"] ?? "", "base64").toString()).to.equal(SUPPLIED);
+    expect((await deployment("openclaw-runtime")).spec?.replicas).to.equal(2);
+    expect((await containerOf("openclaw-runtime"))?.image).to.equal(ROLLED_OUT);
+  });
+
+  it("finishes a rotation of the MySQL passwords that failed halfway", async () => {
+    const before = await stack().revisions();
+    const heal = stack().cluster.failImage(/clawmanager:/);
+    const killed = new AbortController();
+    stack().edit({ "secretGenerations.mysql-password": 2, "secretGenerations.mysql-root-password": 2 });
+    const run = stack().attempt(UP, { signal: killed.signal });
+    await eventually(async () => expect(changedKeys(before, await stack().revisions())).to.deep.equal(["mysql"]));
+    killed.abort();
+    await run;
+    heal();
+    await stack().pulumi(["cancel", "--yes"]);
+    await stack().up();
+    expect(changedKeys(before, await stack().revisions())).to.have.members(["mysql", "clawmanager-app"]);
+    await stack().expectAllAvailable();
+  });
+
+  it("rolls out an image from config over the app's, and grows a claim in place", async () => {
+    const claim = async () =>
+      (await stack().list<V1PersistentVolumeClaim>("pvc", APP)).find(({ metadata }) => metadata?.name === "mysql-data");
+    const uid = (await claim())?.metadata?.uid;
+    await stack().up({
+      "release.images.openclaw": "v2026.11.2",
+      "storage.volumes.mysql": "8Gi",
+      "workloads.skillScanner.cpu": 0.15,
+    });
+    expect((await containerOf("openclaw-runtime"))?.image).to.match(/openclaw-lite:v2026\.11\.2$/);
+    expect((await containerOf("skill-scanner"))?.env).to.deep.equal([
+      { name: "SKILL_SCANNER_LLM_MODEL", value: "chosen-by-admin" },
+    ]);
+    await eventually(async () => expect((await claim())?.status?.capacity?.storage).to.equal("8Gi"));
+    expect((await claim())?.metadata?.uid).to.equal(uid);
+  });
+
+  it("refuses to shrink a claim or to move the network, even without a preview", async () => {
+    const requests = stack().hetzner.requests.length;
+    const text = await stack().upFails({ "storage.volumes.mysql": "6Gi", "network.cidr": "10.9.0.0/16" });
+    expect(text).to.include('storage.volumes.mysql is "6Gi", but volumes only grow; use 8Gi or more');
+    expect(text).to.include('network.cidr is "10.9.0.0/16", but it cannot change once deployed; set it to 10.0.0.0/16');
+    expect(
+      stack()
+        .hetzner.requests.slice(requests)
+        .filter(({ method }) => method !== "GET"),
+    ).to.deep.equal([]);
+    stack().edit({ "storage.volumes.mysql": "8Gi", network: undefined });
+  });
+
+  it("has no secret in plain text in its state, outputs, logs, ConfigMaps or workloads", async () => {
+    await expectNoLeaks(stack(), [SUPPLIED]);
+  });
+
+  it("previews and is destroyed whole with the API server down", async () => {
+    expect(stack().cluster.incidents).to.deep.equal([]);
+    stack().cluster.takeApiDown();
+    expect(await stack().preview()).to.deep.equal([]);
+    await stack().destroy();
+    expect(stack().hetzner.inventory()).to.deep.equal([]);
+  });
+});

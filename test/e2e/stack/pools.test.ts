@@ -1,0 +1,198 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { expect } from "chai";
+import { APP, eventually, useStack } from "./harness";
+
+const CHECKOUT = path.join(__dirname, "../../..");
+
+describe("node pools", () => {
+  // A copy of the program, so that the last test can break it.
+  const project = mkdtempSync(path.join(tmpdir(), "clawfleet-copy-"));
+  after(() => rmSync(project, { recursive: true }));
+  function copyProgram(): string {
+    for (const entry of ["Pulumi.yaml", "package.json", "tsconfig.json", "index.ts", "config", "plan", "components"]) {
+      cpSync(path.join(CHECKOUT, entry), path.join(project, entry), { recursive: true });
+    }
+    symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(project, "node_modules"));
+    return project;
+  }
+
+  const settings = {
+    controlPlane: { serverType: "cpx22", schedulable: false },
+    nodePools: { workers: { count: 2, labels: { tier: "gold" } } },
+    storage: { replicas: 2 },
+  };
+  const stack = useStack("dev", (first) => first.up(settings), copyProgram);
+
+  async function node(slot: string) {
+    return (await stack().nodes()).find(({ metadata }) => metadata?.name === stack().server(slot).name);
+  }
+  async function appsOn(slot: string) {
+    const running = (await stack().pods()).filter(({ status }) => status?.phase === "Running");
+    return running.flatMap(({ metadata, spec }) =>
+      spec?.nodeName === stack().server(slot).name ? [metadata?.labels?.app] : [],
+    );
+  }
+
+  it("grows, and gains a tainted Arm pool for MySQL, with a half-created server finished by the next up", async () => {
+    const before = stack()
+      .servers()
+      .map(({ id }) => id);
+    stack().hetzner.setStock("cax21", "nbg1", true);
+    stack().hetzner.faults.add({ path: /attach_to_network$/, code: "ip_not_available", status: 422, times: 1 });
+    await stack().upFails({
+      "nodePools.workers.count": 3,
+      "nodePools.db": { serverType: "cax21", locations: ["nbg1"], storage: false, taints: ["db=only:NoSchedule"] },
+      "workloads.mysql.pool": "db",
+    });
+    expect(
+      stack()
+        .servers()
+        .filter(({ private_net }) => private_net.length === 0),
+    ).to.have.length(1);
+    await stack().up();
+    await stack().expectFleet({ control: 1, workers: 3, db: 1 });
+    expect(
+      stack()
+        .servers()
+        .map(({ id }) => id),
+    ).to.include.members(before);
+    expect((await node("db-1"))?.metadata?.labels).to.include({ "kubernetes.io/arch": "arm64" });
+    expect(await appsOn("db-1")).to.deep.equal(["mysql"]);
+  });
+
+  it("takes labels and taints on live nodes, and cordons and drains single ones", async () => {
+    await stack().kubectl("label", "node", stack().server("workers-1").name, "by-hand=yes");
+    expect(await appsOn("workers-1")).to.not.deep.equal([]);
+    await stack().up({
+      "nodePools.workers.labels": { "node-role.kubernetes.io/worker": "" },
+      "nodePools.workers.taints": ["spare=yes:PreferNoSchedule"],
+      nodes: { "workers-1": { drain: true, graceSeconds: 30 }, "db-1": { cordon: true } },
+    });
+    const { metadata, spec } = (await node("workers-1")) ?? {};
+    expect(metadata?.labels)
+      .to.include({ "node-role.kubernetes.io/worker": "", "by-hand": "yes" })
+      .and.not.have.property("tier");
+    expect(spec?.taints?.map(({ key }) => key)).to.include("spare");
+    expect([spec?.unschedulable, (await node("db-1"))?.spec?.unschedulable]).to.deep.equal([true, true]);
+    expect([await appsOn("workers-1"), await appsOn("db-1")]).to.deep.equal([[], ["mysql"]]);
+  });
+
+  it("undoes those when they are removed, and removes a pool", async () => {
+    await stack().up({
+      nodes: undefined,
+      "nodePools.workers.taints": undefined,
+      "nodePools.db": undefined,
+      workloads: undefined,
+    });
+    expect((await node("workers-1"))?.spec).to.not.have.any.keys("unschedulable", "taints");
+    await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  it("keeps a node whose drain a disruption budget blocks, in service", async () => {
+    const { name } = stack().server("workers-3");
+    const labels = { app: "stubborn" };
+    const pod = {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "stubborn", labels },
+      spec: { nodeName: name, containers: [{ name: "c", image: "x:1" }] },
+    };
+    await stack().kubectl("create", "-f", stack().file("pod.json", pod));
+    await stack().kubectl("create", "pdb", "stubborn", "--selector=app=stubborn", "--min-available=1");
+    await stack().kubectl("wait", "pod/stubborn", "--for=condition=Ready");
+    const { id } = stack().server("workers-3");
+    // A node leaves with the limits of the last up that still had it.
+    await stack().up({ "timeouts.drainSeconds": 15 });
+    const text = await stack().upFails({ "nodePools.workers.count": 2 });
+    expect(text)
+      .to.include(`Node ${name} was not removed`)
+      .and.include("a disruption budget holds pod default/stubborn");
+    expect((await node("workers-3"))?.spec).to.not.have.any.keys("unschedulable", "taints");
+    expect(stack().server("workers-3")).to.include({ id, status: "running" });
+    expect(stack().server("workers-3").labels).to.include({ "clawfleet/web": "true" });
+    await stack().kubectl("delete", "pdb/stubborn", "pod/stubborn");
+    stack().edit({ timeouts: undefined, "nodePools.workers.count": 3 });
+  });
+
+  it("lets no old node leave when a new one is bad, and takes the roll back", async () => {
+    const old = stack()
+      .servers()
+      .map(({ name }) => name);
+    const spare = stack().cluster.failBoots(new RegExp(`^(?!${old.join("|")}).*workers-2`));
+    const start = stack().cluster.events.length;
+    const text = await stack().upFails({ "nodePools.workers.image": "ubuntu-26.04", "timeouts.joinSeconds": 20 });
+    expect(text).to.match(/waiting for node \S+workers-2\S+ to join the cluster: it has not registered/);
+    expect(
+      stack()
+        .cluster.events.slice(start)
+        .filter(({ kind }) => /cordoned|deleted/.test(kind)),
+    ).to.deep.equal([]);
+    spare();
+    await stack().up({ "nodePools.workers.image": undefined, timeouts: undefined });
+    expect(
+      stack()
+        .servers()
+        .map(({ name }) => name),
+    ).to.have.members(old);
+    await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  it("fails a dead node's pods over, and removes it in a roll of the others", async () => {
+    const mysqlHost = async () =>
+      (await stack().pods()).find(
+        ({ metadata, status }) =>
+          metadata?.labels?.app === "mysql" && !metadata.deletionTimestamp && status?.phase === "Running",
+      )?.spec?.nodeName;
+    const dead = await mysqlHost();
+    await stack().byHand(
+      "POST",
+      `/servers/${
+        stack()
+          .servers()
+          .find(({ name }) => name === dead)?.id ?? 0
+      }/actions/poweroff`,
+    );
+    await eventually(async () =>
+      expect(await mysqlHost())
+        .to.be.a("string")
+        .and.not.equal(dead),
+    );
+    const volumes = await stack().kubectl("get", "pv", "-o", "name");
+    const old = stack()
+      .servers()
+      .filter(({ name }) => name.includes("workers"))
+      .map(({ id }) => id);
+    await stack().up({ "nodePools.workers.generation": 2 });
+    expect(
+      stack()
+        .servers()
+        .filter(({ id }) => old.includes(id)),
+    ).to.deep.equal([]);
+    expect(await stack().kubectl("get", "pv", "-o", "name")).to.equal(volumes);
+    expect(await stack().list("nodes.longhorn.io")).to.have.length(3);
+    await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  it("refuses to shrink once the founded marker has been deleted by hand", async () => {
+    const marker = [...stack().hetzner.project.placementGroups.values()].find(({ name }) => name.endsWith("-founded"));
+    await stack().byHand("DELETE", `/placement_groups/${marker?.id ?? 0}`);
+    const [, urn = ""] = /--target '([^']+)'/.exec(await stack().upFails({ "nodePools.workers.count": 2 })) ?? [];
+    expect(urn).to.include("cluster-founded");
+    expect(stack().servers()).to.have.length(4);
+    await stack().pulumi(["refresh", "--yes", "--target", urn]);
+  });
+
+  it("is caught by the watcher when the drain is switched off", async () => {
+    const file = path.join(project, "components/cluster/leave.ts");
+    const source = readFileSync(file, "utf8");
+    const broken = source.replace("await drain(kube, name, member);", "");
+    expect(broken).to.not.equal(source);
+    writeFileSync(file, broken);
+    const { name } = stack().server("workers-3");
+    await stack().kubectl("run", "bystander", "--image=x:1", "-n", APP, `--overrides={"spec":{"nodeName":"${name}"}}`);
+    await stack().up();
+    expect(stack().cluster.incidents.map(({ kind }) => kind)).to.include("deleted-undrained");
+  });
+});
