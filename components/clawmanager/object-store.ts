@@ -20,7 +20,7 @@ function createStore(context: Context, rootKeys: Env): pulumi.Resource {
       image: args.images.objectStore,
       // No command: the fork's binary has another name.
       args: ["server", "/data"],
-      env: { ...rootKeys, MINIO_BROWSER: "off", HOME: "/tmp" },
+      env: { ...rootKeys, MINIO_BROWSER: "off", MINIO_UPDATE: "off", HOME: "/tmp" },
       ports: [{ name: "api", containerPort: PORTS.s3 }],
       // A subdirectory, or the store would take lost+found for a bucket.
       volumeMounts: [{ name: data.volume.name, mountPath: "/data", subPath: "data" }],

@@ -8,6 +8,9 @@ if [[ ! $ADMIN_PASSWORD_HASH =~ ^\$2[aby]\$[0-9]{2}\$[./A-Za-z0-9]{53}$ ]]; then
   exit 1
 fi
 
+# ClawManager's hash of admin123. It never stays, whatever the record says: a restored table can bring it back.
+published=\$2a\$10\$pbenze514mwv3pvQySQBVOsF5J4DBXL2kVo1hLa8JFhQu5x3AKvBi
+
 sql() { MYSQL_PWD=$DB_PASSWORD mysql -h "$DB_HOST" -P "$DB_PORT" -u "$DB_USER" --batch --skip-column-names "$DB_NAME"; }
 
 # A new pod's network policy takes a moment to reach the node.
@@ -21,9 +24,11 @@ START TRANSACTION;
 INSERT IGNORE INTO clawfleet_admin_passwords
   SELECT SHA2('$ADMIN_PASSWORD_HASH', 256) FROM users WHERE username = 'admin';
 SET @fresh = ROW_COUNT();
-UPDATE users SET password_hash = '$ADMIN_PASSWORD_HASH' WHERE username = 'admin' AND @fresh = 1;
+UPDATE users SET password_hash = '$ADMIN_PASSWORD_HASH'
+  WHERE username = 'admin' AND (@fresh = 1 OR password_hash = '$published');
+SET @changed = ROW_COUNT();
 COMMIT;
-SELECT @fresh, COUNT(*) FROM clawfleet_admin_passwords WHERE fingerprint = SHA2('$ADMIN_PASSWORD_HASH', 256);
+SELECT @changed, COUNT(*) FROM clawfleet_admin_passwords WHERE fingerprint = SHA2('$ADMIN_PASSWORD_HASH', 256);
 SQL
 )
 

@@ -1,9 +1,10 @@
 #!/bin/bash
-# Makes sure that the app's keys can write to its bucket. Given the built-in store's root keys, it first makes the
-# app an account that opens nothing else. Keys go to mc on standard input, never on its command line.
+# Makes sure that the app's keys can read and write its bucket. Given the built-in store's root keys, it first makes
+# the app an account that opens nothing else. Secret keys go to mc on standard input, never on its command line.
 set -euo pipefail
 MC_CONFIG_DIR=$(mktemp -d)
-export MC_CONFIG_DIR
+# Sign as the app does. Left alone, mc would find the right region and hide a wrong setting.
+export MC_CONFIG_DIR MC_REGION=${S3_REGION:-}
 trap 'rm -rf "$MC_CONFIG_DIR"' EXIT
 
 fail() {
@@ -23,7 +24,7 @@ connect() {
 
 # A new pod's network policy takes a moment to reach the node.
 retry() {
-  for _ in $(seq "${S3_RETRIES:-10}"); do "$@" >/dev/null 2>&1 && return || sleep 2; done
+  for _ in {1..10}; do "$@" >/dev/null 2>&1 && return || sleep 2; done
   "$@" >/dev/null
 }
 
@@ -50,8 +51,13 @@ if [[ -n ${MINIO_ROOT_USER:-} ]]; then make_account; fi
 connect app "$S3_ACCESS_KEY" "$S3_SECRET_KEY"
 open_bucket() { mc ls "app/$S3_BUCKET/clawfleet-check" || mc mb ${S3_REGION:+--region "$S3_REGION"} "app/$S3_BUCKET"; }
 retry open_bucket || fail "The app's keys can neither open nor create bucket $S3_BUCKET at $S3_URL; check objectStorage"
+
+object=$S3_BUCKET/skills/clawfleet-check
 echo ok >"$MC_CONFIG_DIR/check"
-mc cp --quiet "$MC_CONFIG_DIR/check" "app/$S3_BUCKET/skills/clawfleet-check" >/dev/null ||
+mc cp --quiet "$MC_CONFIG_DIR/check" "app/$object" >/dev/null ||
   fail "The app's keys cannot write to bucket $S3_BUCKET at $S3_URL; check objectStorage"
-mc rm "app/$S3_BUCKET/skills/clawfleet-check" >/dev/null
+mc cat "app/$object" >/dev/null ||
+  fail "The app's keys cannot read from bucket $S3_BUCKET at $S3_URL; check objectStorage"
+# The app only adds and reads objects.
+mc rm "app/$object" >/dev/null 2>&1 || echo "The app's keys cannot delete, so $object stays"
 echo "Bucket $S3_BUCKET is ready"

@@ -14,6 +14,12 @@ until grep -q " 0100007F:$port [0-9A-F:]* 0A " /proc/net/tcp; do
   fi
   sleep 1
 done
+
+# Its work here is done, so a slow shutdown must not hold up the Job.
 kill "$server"
-wait "$server" || true
+for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do
+  kill -0 "$server" 2>/dev/null || break
+  sleep 1
+done
+kill -KILL "$server" 2>/dev/null || true
 echo "The database is migrated"

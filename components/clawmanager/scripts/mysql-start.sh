@@ -12,23 +12,26 @@ if [[ ! -d $data ]]; then
   mv "$data.new" "$data"
 fi
 
+# Not NO_BACKSLASH_ESCAPES: what splits the file below into statements takes no notice of that mode.
 literal() {
-  local quote=\'
-  printf "'%s'" "${1//$quote/$quote$quote}"
+  local quote=\' text=${1//\\/\\\\}
+  printf "'%s'" "${text//$quote/$quote$quote}"
 }
 
-# MySQL runs this with full rights before it accepts a connection, so no old password is needed.
+# MySQL runs this with full rights before it accepts a connection, so no old password is needed. It also starts
+# after a statement has failed, so none may leave the app's account without a password.
 accounts=$MYSQL_SCRATCH/accounts.sql
 user="$(literal "$MYSQL_USER")@'%'"
+password=$(literal "$MYSQL_PASSWORD")
 rm -f "$accounts"
 (
   umask 077
   printf '%s;\n' \
-    "SET SESSION sql_mode = 'NO_BACKSLASH_ESCAPES', sql_log_bin = 0" \
+    "SET SESSION sql_mode = '', sql_log_bin = 0" \
     "ALTER USER 'root'@'localhost' IDENTIFIED BY $(literal "$MYSQL_ROOT_PASSWORD")" \
     "CREATE DATABASE IF NOT EXISTS $MYSQL_DATABASE" \
-    "CREATE USER IF NOT EXISTS $user" \
-    "ALTER USER $user IDENTIFIED BY $(literal "$MYSQL_PASSWORD")" \
+    "CREATE USER IF NOT EXISTS $user IDENTIFIED BY $password" \
+    "ALTER USER $user IDENTIFIED BY $password" \
     "GRANT ALL ON $MYSQL_DATABASE.* TO $user" >"$accounts"
 )
 exec mysqld "$@" --datadir="$data" --init-file="$accounts"

@@ -4,5 +4,5 @@
 set -eu
 exec redis-server - "$@" <<SETTINGS
 appendonly yes
-user default on >$REDIS_PASSWORD ~* &* +@all -@admin -flushall -flushdb -migrate
+user default on >$REDIS_PASSWORD ~* &* +@all -@admin -flushall -flushdb -swapdb -migrate
 SETTINGS
