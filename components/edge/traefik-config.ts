@@ -38,12 +38,15 @@ export function staticConfig({ listen, directory, balancerAddress }: EdgeSetting
       https: {
         address: listen.https,
         proxyProtocol,
+        // Otherwise a semicolon in a query becomes an ampersand, which splits the value that holds it.
+        http: { encodeQuerySemicolons: true },
         // The limit covers a whole request: 500 MiB take four hours at 300 kbit/s. WebSockets have none.
         transport: { lifeCycle, respondingTimeouts: { readTimeout: "4h", writeTimeout: "0s" } },
       },
       health: { address: listen.health, proxyProtocol, transport: { lifeCycle } },
     },
-    ping: { entryPoint: "health" },
+    // Routed by the other file, so that a Traefik with no routes is not ready.
+    ping: { manualRouting: true },
     providers: { file: { directory, watch: true } },
     log: { level: "INFO", format: "json" },
     // Paths hold share links and tokens.
@@ -81,8 +84,9 @@ export function routesConfig(settings: EdgeSettings): object {
     http: {
       routers: {
         closed: secure(30, [DOT_SEGMENT, ...closed.map(under)].join(" || "), "noop@internal", ["refuse"]),
-        login: secure(20, ["auth/login", "auth/register"].map(under).join(" || "), "app", ["loginRate", "headers"]),
-        app: secure(10, "PathPrefix(`/`)", "app", ["headers"]),
+        login: secure(20, ["auth/login", "auth/register"].map(under).join(" || "), "app", ["loginRate"]),
+        app: secure(10, "PathPrefix(`/`)", "app", []),
+        ping: { entryPoints: ["health"], rule: "Path(`/ping`)", service: "ping@internal" },
         redirect: {
           ...plain,
           priority: 10,
@@ -108,7 +112,6 @@ export function routesConfig(settings: EdgeSettings): object {
             sourceCriterion: { ipStrategy: { ipv6Subnet: 64 } },
           },
         },
-        headers: { headers: { referrerPolicy: "same-origin" } },
         toHttps: { redirectScheme: { scheme: "https", port: "443", permanent: true } },
       },
       services: {
