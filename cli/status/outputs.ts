@@ -1,6 +1,6 @@
 /** What the last `pulumi up` says there should be. */
-import { execFile } from "node:child_process";
 import { z } from "zod";
+import { pulumi } from "../pulumi";
 
 /** Parsing drops every other output, the passwords among them. */
 const schema = z.object({
@@ -28,14 +28,5 @@ export function parseOutputs(text: string): Outputs {
 }
 
 export async function readOutputs(stack?: string): Promise<Outputs> {
-  const args = ["stack", "output", "--json", "--show-secrets", "--non-interactive"];
-  if (stack !== undefined) args.push(`--stack=${stack}`);
-  const text = await new Promise<string>((resolve, reject) => {
-    execFile("pulumi", args, { maxBuffer: Infinity }, (error, stdout, stderr) => {
-      if (!error) resolve(stdout);
-      else if (error.code === "ENOENT") reject(new Error("pulumi is not on the PATH; install the Pulumi CLI."));
-      else reject(new Error(`Pulumi cannot read the stack's outputs: ${stderr.trim() || error.message}`));
-    });
-  });
-  return parseOutputs(text);
+  return parseOutputs(await pulumi(stack, ["stack", "output", "--json", "--show-secrets"]));
 }
