@@ -1,7 +1,7 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { ConfigError, refuse } from "../../config/problems";
 import { hostRevision, updateBundle, type HostPlan } from "../../plan/boot/host-files";
-import type { HostNode, JoinSecrets } from "../../plan/boot/k3s-config";
+import type { HostNode } from "../../plan/boot/k3s-config";
 import { LABELS } from "../../plan/labels";
 import { upgradeProblems } from "../../plan/upgrade";
 import { connect, isReady, nameOf, type Kube } from "../steps/kube";
@@ -18,7 +18,6 @@ interface Inputs {
   nodes: HostNode[];
   /** Theirs, which also change when a release of clawfleet changes a script. */
   revisions: string[];
-  secrets: JoinSecrets;
   /** Any image with a shell and chroot. */
   image: string;
   seconds: number;
@@ -37,10 +36,10 @@ function mayUpdate(name: string, nodes: V1Node[]): Verdict {
     : { go: false, wait: false, reason: "It is down; bring it back, or replace it first." };
 }
 
-async function update(kube: Kube, { host, secrets, image, seconds }: Inputs, node: HostNode): Promise<void> {
+async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNode): Promise<void> {
   const { name } = node;
   const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
-  await runOnHost(kube, name, image, updateBundle(host, node, secrets), {
+  await runOnHost(kube, name, image, updateBundle(host, node), {
     goal: `node ${name} to update its host`,
     seconds: seconds + ROLLBACK_SECONDS,
     advice,

@@ -107,7 +107,6 @@ export class Cluster extends pulumi.ComponentResource {
         host: args.host,
         nodes,
         revisions: nodes.map((node) => hostRevision(args.host, node)),
-        secrets: trust.joinSecrets,
         image: args.shellImage,
         seconds: timeouts.joinSeconds,
       },

@@ -60,7 +60,7 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
   const kube = await connect(apiAddress ? withAddress(member.kubeconfig, apiAddress) : member.kubeconfig);
   try {
     const advice = "Bring the cluster back, then run `pulumi up` again.";
-    await waitFor({ goal: "the Kubernetes API", seconds: Math.min(60, member.drainSeconds), advice }, kube.readyz);
+    await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
     if (!(await ifExists(kube.core.readNode({ name })))) return await powerOff(hetzner, server);
     await markLeaving(kube, name);
     const refusal = await inTurn(

@@ -34,7 +34,7 @@ export class Step<Kind extends StepKind> extends pulumi.CustomResource {
   ) {
     const props = { ...Object.fromEntries(outputs.map((key) => [key, undefined])), ...inputs, __provider: stub(kind) };
     super(`pulumi-nodejs:dynamic/clawfleet:${kind}`, name, props, {
-      additionalSecretOutputs: ["kubeconfig", "secrets"],
+      additionalSecretOutputs: ["kubeconfig"],
       ...opts,
     });
   }

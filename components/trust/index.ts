@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
-import type { JoinSecrets } from "../../plan/boot/k3s-config";
 import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
 import { renderKubeconfig } from "../../plan/kubeconfig";
 import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
@@ -15,7 +14,6 @@ export interface TrustArgs {
 /** The cluster's CAs, join tokens and administrators, made before any server so that nothing is ever fetched from one. */
 export class Trust extends pulumi.ComponentResource {
   readonly serverCa: pulumi.Output<string>;
-  readonly joinSecrets: pulumi.Output<JoinSecrets>;
   private readonly fleet: string;
   private readonly bootSecrets: pulumi.Output<BootSecrets>;
   private readonly clients: Record<"pulumi" | "operator", KeyPair>;
@@ -41,9 +39,8 @@ export class Trust extends pulumi.ComponentResource {
       tlsFiles[`${path}.key`] = key;
     }
     this.serverCa = cas["server-ca"].cert;
-    const joinSecrets = { serverCa: this.serverCa, serverToken: token("server"), agentToken: token("agent") };
-    this.joinSecrets = pulumi.output(joinSecrets);
-    this.bootSecrets = pulumi.output({ ...joinSecrets, tlsFiles });
+    const tokens = { serverToken: token("server"), agentToken: token("agent") };
+    this.bootSecrets = pulumi.output({ serverCa: this.serverCa, ...tokens, tlsFiles });
 
     const admin = (user: string, hours: number, renewWithinHours?: number) => {
       const subject = { commonName: `clawfleet:${user}`, organization: "system:masters" };

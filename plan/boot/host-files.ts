@@ -1,11 +1,12 @@
 /** The files that make a host a node: written at its first boot, and again whenever their revision changes. */
+// They hold no secret, since an update passes through a Kubernetes Secret, and ClawManager can read those.
 import { createHash } from "node:crypto";
 import type { Config } from "../../config/schema";
 import { PORTS } from "../labels";
 import type { NetworkPlan } from "../network";
 import type { NodePlan } from "../nodes";
 import { baseFiles, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
-import { k3sConfig, type HostNode, type JoinSecrets } from "./k3s-config";
+import { k3sConfig, type HostNode } from "./k3s-config";
 
 /** What all nodes' hosts have in common. */
 export interface HostPlan {
@@ -19,13 +20,7 @@ export interface HostPlan {
   reboots: boolean;
 }
 
-function render(
-  host: HostPlan,
-  node: HostNode,
-  secrets: JoinSecrets,
-  revision: string,
-  foundUntil?: number,
-): HostFile[] {
+function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: number): HostFile[] {
   const { network } = host;
   const joinUrl = `https://${network.apiAddress}:${PORTS.api}`;
   const settings = envFile({
@@ -54,7 +49,7 @@ function render(
     file("/etc/clawfleet/addresses.nft", addresses),
     file("/etc/clawfleet/node.env", settings),
     file("/etc/clawfleet/join.yaml", toYaml({ server: joinUrl })),
-    file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(host, node, secrets, revision))),
+    file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(host, node, revision))),
     // The embedded mirror shares only the registries that are listed.
     file("/etc/rancher/k3s/registries.yaml", toYaml({ mirrors: { "*": null } })),
   ];
@@ -62,19 +57,19 @@ function render(
   return [...files, file("/etc/clawfleet/files", files.map(({ path }) => `${path}\n`).join(""))];
 }
 
-/** k3s reports it as a label once it runs with these files. Secrets never change, and taints go through the API. */
+/** k3s reports it as a label once it runs with these files. Taints are left out: they go through the API. */
 export function hostRevision(host: HostPlan, node: HostNode): string {
-  const files = render(host, { ...node, taints: [] }, { serverCa: "", serverToken: "", agentToken: "" }, "");
+  const files = render(host, { ...node, taints: [] }, "");
   return `r${createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 10)}`;
 }
 
-export function hostFiles(host: HostPlan, node: HostNode, secrets: JoinSecrets, foundUntil?: number): HostFile[] {
-  return render(host, node, secrets, hostRevision(host, node), foundUntil);
+export function hostFiles(host: HostPlan, node: HostNode, foundUntil?: number): HostFile[] {
+  return render(host, node, hostRevision(host, node), foundUntil);
 }
 
 /** What a live host needs to reach this revision. The script stays out of user data, where space is short. */
-export function updateBundle(host: HostPlan, node: HostNode, secrets: JoinSecrets): HostFile[] {
-  return [...hostFiles(host, node, secrets), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755")];
+export function updateBundle(host: HostPlan, node: HostNode): HostFile[] {
+  return [...hostFiles(host, node), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755")];
 }
 
 export const asHostNode = ({ name, pool, role, location, taints }: NodePlan): HostNode => ({

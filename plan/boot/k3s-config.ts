@@ -4,7 +4,6 @@ import { showTaint } from "../../config/scheduling";
 import { EVICTION_MIB, RESERVED } from "../capacity";
 import { LABELS } from "../labels";
 import type { NodePlan } from "../nodes";
-
 import type { HostPlan } from "./host-files";
 
 export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints">;
@@ -23,12 +22,16 @@ function secureToken(serverCa: string, user: string, password: string): string {
   return `K10${createHash("sha256").update(serverCa).digest("hex")}::${user}:${password}`;
 }
 
-function ourSettings(
-  { fleet, network }: HostPlan,
-  node: HostNode,
-  secrets: JoinSecrets,
-  revision: string,
-): Record<string, unknown> {
+/** Workers get only the agent token: the server's would give them the CA keys. */
+export function k3sTokens(
+  { role }: HostNode,
+  { serverCa, serverToken, agentToken }: JoinSecrets,
+): Record<string, string> {
+  if (role === "agent") return { token: secureToken(serverCa, "node", agentToken) };
+  return { token: secureToken(serverCa, "server", serverToken), "agent-token": agentToken };
+}
+
+function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
   const { cpuMilli, memoryMib } = RESERVED[node.role];
   const common = {
     "node-name": node.name,
@@ -47,11 +50,9 @@ function ourSettings(
       "pod-max-pids=8192",
     ],
   };
-  if (node.role === "agent") return { ...common, token: secureToken(secrets.serverCa, "node", secrets.agentToken) };
+  if (node.role === "agent") return common;
   return {
     ...common,
-    token: secureToken(secrets.serverCa, "server", secrets.serverToken),
-    "agent-token": secrets.agentToken,
     "tls-san": [apiServerName(fleet), network.apiAddress],
     "cluster-cidr": network.podCidr,
     "service-cidr": network.serviceCidr,
@@ -65,14 +66,9 @@ function ourSettings(
   };
 }
 
-/** A node's config.yaml. Its addresses, and whether it founds or joins, are settled on the node. */
-export function k3sConfig(
-  host: HostPlan,
-  node: HostNode,
-  secrets: JoinSecrets,
-  revision: string,
-): Record<string, unknown> {
-  const config = ourSettings(host, node, secrets, revision);
+/** A node's config.yaml. Its tokens are kept apart. Its addresses, and whether it founds or joins, are settled on the node. */
+export function k3sConfig(host: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
+  const config = ourSettings(host, node, revision);
   // Sorted, because a step gets its inputs in another order than the program gave them.
   for (const [key, value] of Object.entries(host.k3sSettings).sort(([a], [b]) => (a < b ? -1 : 1))) {
     if (node.role === "agent" && !AGENT_SETTINGS.includes(key)) continue;

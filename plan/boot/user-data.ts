@@ -7,7 +7,7 @@ import type { NodePlan } from "../nodes";
 import type { Project } from "../project";
 import { baseFiles, cloudConfig, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
-import type { JoinSecrets } from "./k3s-config";
+import { k3sTokens, type JoinSecrets } from "./k3s-config";
 
 export const MAX_USER_DATA_BYTES = 32 * 1024;
 
@@ -60,7 +60,11 @@ function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
 
 export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecrets): string {
   const founder = boot.founder?.id === node.id ? boot.founder : undefined;
-  const files = [...hostFiles(boot.host, node, secrets, founder?.until), ...(founder ? foundingFiles(secrets) : [])];
+  const files = [
+    ...hostFiles(boot.host, node, founder?.until),
+    file("/etc/rancher/k3s/config.yaml.d/05-tokens.yaml", toYaml(k3sTokens(node, secrets))),
+    ...(founder ? foundingFiles(secrets) : []),
+  ];
   return cloudConfig(files, "clawfleet-node.service");
 }
 

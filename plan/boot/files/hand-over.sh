@@ -39,7 +39,7 @@ status=0
 wait "$runner" || status=$?
 wait
 
-# An update that was killed, or never started, has left the tokens there.
+# An update that was killed, or never started, may have left its files there.
 lock 9
 discard
 exit "$status"

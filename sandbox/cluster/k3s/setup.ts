@@ -80,8 +80,10 @@ export function readSetup(files: Files, hostname: string): NodeSetup | undefined
     if (text === undefined) throw new Error(`${path} is missing`);
     return parseYaml(z.record(z.string(), z.unknown()), text, path);
   };
+  const main = "/etc/rancher/k3s/config.yaml";
+  const dropIns = [...files.keys()].filter((path) => path.startsWith(`${main}.d/`)).sort();
   const configWith = (path: string) =>
-    parseConfig(JSON.stringify({ ...read("/etc/rancher/k3s/config.yaml"), ...read(path) }));
+    parseConfig(JSON.stringify(Object.assign({}, ...[main, ...dropIns, path].map(read))));
 
   const config = configWith("/etc/clawfleet/join.yaml");
   const start = "/etc/clawfleet/found/start.yaml";

@@ -36,9 +36,9 @@ export async function userDataOf(kind: Kind, settings: Settings = {}, project = 
   return nodeUserData(boot, node, await SECRETS);
 }
 
-export async function bundleOf(kind: Kind, settings: Settings = {}): Promise<HostFile[]> {
+export function bundleOf(kind: Kind, settings: Settings = {}): HostFile[] {
   const { boot, node } = nodeOf(kind, settings);
-  return updateBundle(boot.host, node, await SECRETS);
+  return updateBundle(boot.host, node);
 }
 
 export const gatewayData = (): string => gatewayUserData(planOf({ access: { apiCidrs: ["192.0.2.0/24"] } }).fleet);

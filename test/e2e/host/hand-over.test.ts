@@ -10,11 +10,7 @@ describe("the hand-over from a busybox pod", () => {
 
   it("passes on a failure, and leaves no bundle even if the update never starts", async () => {
     const { machine } = await Site.booted(await userDataOf("agent"));
-    const run = await createPod(
-      machine,
-      "pod",
-      await bundleOf("agent", { k3s: { "kubelet-arg": "stand-in=crashing" } }),
-    );
+    const run = await createPod(machine, "pod", bundleOf("agent", { k3s: { "kubelet-arg": "stand-in=crashing" } }));
     const { code, stderr } = await run();
     expect(lastLine(stderr)).to.include("the update was rolled back");
     expect(stderr.split("\n").at(-3)).to.include("unknown flag");
@@ -27,8 +23,8 @@ describe("the hand-over from a busybox pod", () => {
   it("lets an update outlive its pod, and makes the next pod wait for it", async () => {
     const { machine } = await Site.booted(await userDataOf("joiner"));
     const release = { k3s: NEXT_K3S };
-    const first = await createPod(machine, "first", await bundleOf("joiner", { release }));
-    const second = await createPod(machine, "second", await bundleOf("joiner", { release, k3s: { debug: true } }));
+    const first = await createPod(machine, "first", bundleOf("joiner", { release }));
+    const second = await createPod(machine, "second", bundleOf("joiner", { release, k3s: { debug: true } }));
 
     machine.inject("pause", "systemctl daemon-reload");
     const killed = first();

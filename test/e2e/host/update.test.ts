@@ -23,7 +23,7 @@ describe("the update of a live host", () => {
     const [files, k3s] = [await fingerprint(machine), machine.k3s()];
 
     const settings = { k3s: { debug: true, "kubelet-arg": ["max-pods=200"] }, access: { sshKeys: [sshKey(2)] } };
-    succeeded(await update(machine, withFiles(await bundleOf("joiner", settings), extraUnit)));
+    succeeded(await update(machine, withFiles(bundleOf("joiner", settings), extraUnit)));
     expect(machine.k3s()).to.include({ debug: true }).and.have.property("kubelet-arg").that.includes("max-pods=200");
     expect(machine.read("/etc/clawfleet/authorized_keys")).to.equal(`${sshKey(2)}\n`);
     expect([machine.mode("/etc/rancher/k3s/config.yaml"), machine.mode(extraUnit.path)]).to.eql(["0600", "0644"]);
@@ -31,7 +31,7 @@ describe("the update of a live host", () => {
     expect(calls).to.match(/daemon-reload.*modprobe.*reload-or-restart ssh.*restart --no-block k3s/s);
     expect(calls).not.to.include("apt-get");
 
-    succeeded(await update(machine, await bundleOf("joiner", { access: { sshKeys: [sshKey(1)] } })));
+    succeeded(await update(machine, bundleOf("joiner", { access: { sshKeys: [sshKey(1)] } })));
     expect(await fingerprint(machine)).to.deep.equal(files);
     expect(machine.k3s()).to.deep.equal(k3s);
     expect(machine.takeCalls()).to.include("systemctl disable --now extra.timer");
@@ -41,7 +41,7 @@ describe("the update of a live host", () => {
   it("upgrades k3s, installs a missing package and removes a file of the first boot that the bundle lacks", async () => {
     const { machine } = await Site.booted(await userDataOf("founder"));
     const gone = "/etc/needrestart/conf.d/clawfleet.conf";
-    const bundle = (await bundleOf("founder", upgrade))
+    const bundle = bundleOf("founder", upgrade)
       .filter(({ path }) => path !== gone)
       .map((one) => ({ ...one, content: one.content.replace(`${gone}\n`, "") }));
     machine.write("/run/test/packages", machine.read("/run/test/packages").replace("dmsetup\n", ""));
@@ -56,13 +56,13 @@ describe("the update of a live host", () => {
     const site = await Site.booted(await userDataOf("agent"));
     const { machine } = site;
     site.replace(NEXT_K3S, "k3s", `${k3sBinary(NEXT_K3S)}# changed\n`);
-    const good = await bundleOf("agent", { k3s: { debug: true } });
+    const good = bundleOf("agent", { k3s: { debug: true } });
     const badRules = good.map((one) =>
       one.path.endsWith("addresses.nft") ? file(one.path, "define PODS = 1\n") : one,
     );
     const refusals: [HostFile[], string][] = [
-      [await bundleOf("agent", upgrade), "wrong checksum"],
-      [await bundleOf("agent", { release: { k3sSha256: { amd64: sha256("another build") } } }), "wrong checksum"],
+      [bundleOf("agent", upgrade), "wrong checksum"],
+      [bundleOf("agent", { release: { k3sSha256: { amd64: sha256("another build") } } }), "wrong checksum"],
       [badRules, "nftables refuses"],
       [good.filter(({ path }) => !path.endsWith("config.yaml")), "lacks /etc/rancher/k3s/config.yaml"],
     ];
@@ -86,7 +86,7 @@ describe("the update of a live host", () => {
     it(`puts files and binary back when k3s ${what}`, async () => {
       const { machine } = await Site.booted(await userDataOf(kind));
       const [files, k3s] = [await fingerprint(machine), machine.k3s()];
-      const bundle = withFiles(await bundleOf(kind, { ...upgrade, ...behaving(mood) }), extraUnit);
+      const bundle = withFiles(bundleOf(kind, { ...upgrade, ...behaving(mood) }), extraUnit);
       const { code, stderr } = await update(machine, bundle);
       expect(lastLine(stderr)).to.match(/rolled back because k3s .* did not come up .* runs as before/);
       expect(stderr)
@@ -100,11 +100,11 @@ describe("the update of a live host", () => {
   it("rolls back when the host cannot be prepared, and says when the old k3s stays down too", async () => {
     const { machine } = await Site.booted(await userDataOf("agent"));
     machine.inject("fail", "modprobe");
-    expect(lastLine((await update(machine, await bundleOf("agent", upgrade))).stderr)).to.include("not be prepared");
+    expect(lastLine((await update(machine, bundleOf("agent", upgrade))).stderr)).to.include("not be prepared");
     expect(machine.k3s()).to.include({ version: DEFAULT_K3S });
 
     machine.write("/etc/rancher/k3s/config.yaml.d/90-by-hand.yaml", "# stand-in=crashing\n");
-    const { code, stderr } = await update(machine, await bundleOf("agent"));
+    const { code, stderr } = await update(machine, bundleOf("agent"));
     expect(lastLine(stderr)).to.include("does not come up with the previous files either");
     expect(code).to.equal(1);
   });
@@ -113,7 +113,7 @@ describe("the update of a live host", () => {
     const { machine } = await Site.booted(await userDataOf("agent"));
     const [files, k3s] = [await fingerprint(machine), machine.k3s()];
     symlinkSync("tools.sh", machine.at("/opt/stand-ins/sync"));
-    const bad = await bundleOf("agent", { ...upgrade, ...behaving("crashing") });
+    const bad = bundleOf("agent", { ...upgrade, ...behaving("crashing") });
     // While saving, with everything installed, with the bad k3s started, and halfway back.
     for (const call of [`sync -f ${BACKUP}`, "systemctl daemon-reload", "journalctl", "systemctl disable"]) {
       machine.inject("kill", call);
@@ -126,7 +126,7 @@ describe("the update of a live host", () => {
 
   it("finishes an upgrade that was killed before the restart", async () => {
     const { machine } = await Site.booted(await userDataOf("joiner"));
-    const bundle = await bundleOf("joiner", upgrade);
+    const bundle = bundleOf("joiner", upgrade);
     machine.inject("kill", "systemctl restart");
     await update(machine, bundle);
     expect(machine.k3s()).to.include({ version: DEFAULT_K3S });

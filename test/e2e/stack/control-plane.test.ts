@@ -31,29 +31,29 @@ describe("the control plane", () => {
     for (const { user_data } of later) expect(user_data).to.not.match(/cluster-init|-ca\.key/);
   });
 
-  it("refuses a shrink during an outage of the API, and does not take it for a teardown", async () => {
-    const restore = stack().cluster.takeApiDown();
-    const text = await stack().upFails({ "controlPlane.count": 3, "timeouts.joinSeconds": 5 });
-    expect(text).to.include("Timed out");
-    expect(
-      stack()
-        .servers()
-        .map(({ status }) => status),
-    ).to.deep.equal(Array(5).fill("running"));
-    restore();
-    stack().edit({ timeouts: undefined });
-  });
-
   it("refuses a shrink while a node that is to stay is down, which status reports", async () => {
     await untilDown("control-2");
     const { name, id } = stack().server("control-2");
-    expect(await stack().upFails()).to.include(`Node ${name} is down`);
+    expect(await stack().upFails({ "controlPlane.count": 3 })).to.include(`Node ${name} is down`);
     expect(stack().servers()).to.have.length(5);
     expect((await stack().nodes()).filter(({ spec }) => spec?.unschedulable)).to.deep.equal([]);
     const status = await stack().npm("status");
     expect([status.code, status.stdout.includes(name)]).to.deep.equal([1, true]);
     await stack().byHand("POST", `/servers/${id}/actions/poweron`);
     await stack().kubectl("wait", `node/${name}`, "--for=condition=Ready", "--timeout=120s");
+  });
+
+  it("refuses that shrink during an outage of the API, and does not take it for a teardown", async () => {
+    const restore = stack().cluster.takeApiDown();
+    expect(await stack().upFails())
+      .to.include("was not removed, and its server is kept")
+      .and.include("Bring the cluster back");
+    expect(
+      stack()
+        .servers()
+        .map(({ status }) => status),
+    ).to.deep.equal(Array(5).fill("running"));
+    restore();
   });
 
   it("shrinks from 5 to 3", async () => {
