@@ -1,4 +1,5 @@
 /** Versions: what promotion moves from one stack to the next. */
+import type { z } from "zod";
 import { defaulted, eachOf, Refusal, scalar, word } from "./values";
 
 export const DEFAULT_K3S = "v1.36.5+k3s1";
@@ -23,6 +24,14 @@ export const DEFAULT_IMAGES = {
   shell: "docker.io/library/busybox:1.37.0",
 };
 export type ImageName = keyof typeof DEFAULT_IMAGES;
+
+/** What ClawManager starts for a desktop unless told otherwise. No defaults of ours: no version of them is confirmed. */
+export const UPSTREAM_DESKTOPS = {
+  openclawDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/openclaw:latest",
+  hermesDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/hermes:latest",
+};
+export type DesktopName = keyof typeof UPSTREAM_DESKTOPS;
+export type Images = Record<ImageName, string> & Partial<Record<DesktopName, string>>;
 
 /** The numbers in a version, for comparing: v1.36.5+k3s1 gives 1, 36, 5, 1. */
 export const versionParts = (version: string): number[] => (version.replace("k3s", "").match(/\d+/g) ?? []).map(Number);
@@ -56,14 +65,15 @@ const certManager = scalar("but must be a release of cert-manager, such as v1.21
 
 const REFERENCE = /^[a-z0-9][a-z0-9._-]*(?::\d+(?=\/))?(?:\/[a-z0-9._-]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/;
 
-function image(fallback: string) {
-  return scalar(`but must be an image with a tag or digest, such as ${fallback}`, (text) => {
+function image(usual: string) {
+  const example = usual.replace(/:latest$/, ":VERSION");
+  return scalar(`but must be an image with a tag or digest, such as ${example}`, (text) => {
     const isBareTag = /^(v?\d|RELEASE\.)[\w.-]*$/.test(text);
-    const reference = isBareTag ? fallback.replace(/[^:]+$/, text) : text;
+    const reference = isBareTag ? usual.replace(/[^:]+$/, text) : text;
     const [, tag, digest] = REFERENCE.exec(reference) ?? [];
     if (tag === ":latest" && !digest) return new Refusal("which changes under you; name a version or add a digest");
     return (tag ?? digest) ? reference : undefined;
-  }).default(fallback);
+  });
 }
 
 export const release = defaulted({
@@ -71,5 +81,11 @@ export const release = defaulted({
   k3sSha256: defaulted({ amd64: sha256.optional(), arm64: sha256.optional() }),
   longhorn: longhorn.default(DEFAULT_LONGHORN),
   certManager: certManager.default("v1.21.1"),
-  images: defaulted(eachOf(Object.keys(DEFAULT_IMAGES) as ImageName[], (name) => image(DEFAULT_IMAGES[name]))),
+  images: defaulted({
+    ...eachOf(Object.keys(DEFAULT_IMAGES) as ImageName[], (name) =>
+      image(DEFAULT_IMAGES[name]).default(DEFAULT_IMAGES[name]),
+    ),
+    ...eachOf(Object.keys(UPSTREAM_DESKTOPS) as DesktopName[], (name) => image(UPSTREAM_DESKTOPS[name]).optional()),
+  }),
 });
+export type Release = z.output<typeof release>;

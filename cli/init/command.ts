@@ -1,0 +1,101 @@
+/** From a token to a stack file. */
+import { surveyProject } from "../../components/hetzner/survey";
+import { tokenProblems, type HetznerAccess } from "../../config/hetzner";
+import { defaultName, parseConfig } from "../../config/parse";
+import { ConfigError } from "../../config/problems";
+import { replaceSecure } from "../../config/stack-file";
+import { fromJson } from "../../config/values";
+import type { Project } from "../../plan/project";
+import { check } from "../pin/commands";
+import type { Mirrors } from "../pin/mirrors";
+import { architecturesOf } from "../pin/resolve";
+import type { StackFile } from "../stack-file";
+import { askDomain, askLayout, type Flags } from "./interview";
+import { Offers, showCost, type Layout, type Settings } from "./offers";
+import type { Dialogue } from "./questions";
+
+export interface InitOptions extends Flags {
+  force?: boolean;
+  mirrors: Mirrors;
+  /** From the environment. The token is empty if there is none. */
+  hetzner: HetznerAccess;
+}
+
+const WHERE = "make one with Read & Write under Security > API tokens in the Hetzner console";
+
+async function agrees({ ask }: Dialogue, question: string, fallback: boolean): Promise<boolean> {
+  const reply = (await ask?.(`${question} [${fallback ? "Y/n" : "y/N"}] `))?.trim();
+  return reply ? /^y(es)?$/i.test(reply) : fallback;
+}
+
+async function survey(dialogue: Dialogue, hetzner: HetznerAccess, name: string): Promise<Project> {
+  const typed = hetzner.token || (await dialogue.ask?.("Hetzner API token (not shown): ", true));
+  if (!typed) throw new Error(`There is no token; ${WHERE}, and put it in HCLOUD_TOKEN.`);
+  const access = { ...hetzner, token: typed.trim() };
+  if (tokenProblems(access).length > 0) {
+    throw new Error(`The token has ${access.token.length} characters, but must have 64 and no space; ${WHERE}.`);
+  }
+  return surveyProject(access, { name, dns: undefined }).catch((error: unknown) => {
+    throw error instanceof ConfigError ? new Error(`Hetzner does not accept the token; ${WHERE}.`) : error;
+  });
+}
+
+/** What stays of an existing file and bears on the plan. Secrets do not, and only Pulumi can read them. */
+function keptSettings(file: StackFile): Settings {
+  const ignored = ["controlPlane", "nodePools", "nodes", "tls", "secrets"];
+  const kept = Object.entries(replaceSecure(file.settings)).filter(([key]) => !ignored.includes(key));
+  const name = defaultName(file.project, file.stack);
+  return { name, ...Object.fromEntries(kept.map(([key, value]) => [key, fromJson(value)])) };
+}
+
+function write(file: StackFile, layout: Layout, settings: Settings): void {
+  for (const [key, value] of Object.entries(settings)) file.set(key, value);
+  const summary =
+    layout.workers === 0
+      ? "One server for everything. Its disk holds the only copy of the data."
+      : "A control plane of three, and a pool of workers that hold the data.";
+  // A comment right above `config:` describes the fleet that is being replaced.
+  file.text = file.text.replace(/^(?:#.*\r?\n)*(config:.*(\r?\n))/m, `# ${summary}$2$1`);
+  file.save();
+}
+
+function nextCommands({ stack, config }: StackFile): string[] {
+  const token = "hcloud:token" in config ? [] : ["pulumi config set --secret hcloud:token"];
+  const commands = [`pulumi stack select --create ${stack}`, ...token, `npm run pin -- ${stack}`, "pulumi up"];
+  return ["", "Next:", ...commands.map((command) => `  ${command}`)];
+}
+
+export async function init(dialogue: Dialogue, file: StackFile, options: InitOptions): Promise<void> {
+  const say = (...lines: string[]) => dialogue.say(lines.join("\n"));
+  const replace = `${file.name} exists. Replace its servers, and keep its other settings?`;
+  if (file.exists && !options.force && !(await agrees(dialogue, replace, false))) {
+    throw new Error(
+      `${file.name} exists, and is unchanged; name another stack, or add --force to replace its servers.`,
+    );
+  }
+  const kept = keptSettings(file);
+  const { name } = parseConfig(kept).config;
+  const project = await survey(dialogue, options.hetzner, name);
+  if (project.fleet.servers.length > 0) {
+    throw new Error(
+      `${name} has servers at Hetzner, which a new fleet would replace; name another stack, or edit its file.`,
+    );
+  }
+
+  const offers = new Offers(project, kept);
+  const layout = await askLayout(dialogue, offers, options);
+  const domain = await askDomain(dialogue, options, file.settings.domain);
+  const { config, cost } = offers.plan(layout);
+  say("", ...showCost(cost), "");
+  if (!(await agrees(dialogue, `Write ${file.name}?`, true))) throw new Error("Stopped; nothing was written.");
+  write(file, layout, { ...offers.settings(layout), ...(domain && { domain }) });
+  say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
+
+  // After writing, since the cure for a missing image is an edit of the file.
+  const request = { mirrors: options.mirrors, architectures: architecturesOf(config, project.catalog) };
+  const verdict = await check(file.stack, config.release, request).catch((error: unknown) => {
+    const advice = `Mend that first; \`npm run pin -- --check ${file.stack}\` checks again.`;
+    throw new Error([(error as Error).message, advice, ...nextCommands(file)].join("\n"));
+  });
+  say(...verdict, ...nextCommands(file));
+}

@@ -1,0 +1,95 @@
+/** The fleets that a Hetzner project can have today. The planner decides what fits. */
+import { ZONES, type Location } from "../../config/fleet";
+import { parseConfig } from "../../config/parse";
+import { ConfigError } from "../../config/problems";
+import type { MonthlyCost } from "../../plan/cost";
+import type { Project, ServerType } from "../../plan/project";
+import { planStack } from "../../plan/stack";
+
+export type Settings = Record<string, unknown>;
+
+export interface Layout {
+  location: Location;
+  /** With none, one server does everything. */
+  workers: number;
+  /** Of the servers that run the workloads. */
+  serverType: string;
+  /** Of the three control-plane servers that come with workers. @default serverType */
+  controlType?: string;
+}
+
+export interface Offer extends ServerType {
+  price: number;
+}
+
+export class Offers {
+  /** @param kept the stack's other settings, which may take room or cost money */
+  constructor(
+    readonly project: Project,
+    private readonly kept: Settings,
+  ) {}
+
+  /** By dotted key. `undefined` removes one. */
+  settings({ location, workers, serverType, controlType = serverType }: Layout): Settings {
+    if (workers === 0) {
+      const controlPlane = { count: 1, serverType, locations: [location], schedulable: true };
+      return { controlPlane, nodePools: undefined, nodes: undefined, "storage.replicas": 1 };
+    }
+    const stock = this.project.catalog.serverTypes.find(({ name }) => name === controlType)?.stock ?? {};
+    const nearby = (Object.keys(ZONES) as Location[]).filter(
+      (other) => other !== location && ZONES[other] === ZONES[location] && stock[other] === "available",
+    );
+    // Of three members in two locations, one location holds the quorum anyway.
+    const locations = nearby.length >= 2 ? [location, ...nearby] : [location];
+    return {
+      controlPlane: { count: 3, serverType: controlType, locations, schedulable: false },
+      nodePools: { workers: { count: workers, serverType, locations: [location], storage: true } },
+      nodes: undefined,
+      "storage.replicas": Math.min(workers, 3),
+    };
+  }
+
+  /** Throws a ConfigError for a stack that cannot be. */
+  plan(layout: Layout) {
+    const { "storage.replicas": replicas, ...servers } = this.settings(layout);
+    const storage = { ...(this.kept.storage as object | undefined), replicas };
+    const { config, broken } = parseConfig({ ...this.kept, ...servers, storage });
+    return { config, cost: planStack(config, this.project, broken).cost };
+  }
+
+  /** Why it cannot be, if so. */
+  refusal(layout: Layout): ConfigError | undefined {
+    try {
+      this.plan(layout);
+      return undefined;
+    } catch (error) {
+      if (error instanceof ConfigError) return error;
+      throw error;
+    }
+  }
+
+  /** The cheapest first. */
+  inStock(location: Location): Offer[] {
+    const { serverTypes, serverPrices } = this.project.catalog;
+    return serverTypes
+      .flatMap((type) => {
+        const price = serverPrices[type.name]?.[location];
+        return price !== undefined && type.stock[location] === "available" ? [{ ...type, price }] : [];
+      })
+      .sort((a, b) => a.price - b.price);
+  }
+}
+
+export function showOffer({ name, architecture, cores, memoryGb, diskGb, price }: Offer, currency: string): string {
+  const size = `${String(cores).padStart(2)} vCPU ${String(memoryGb).padStart(4)} GB ${String(diskGb).padStart(4)} GB disk`;
+  return `  ${name.padEnd(6)} ${architecture}  ${size} ${price.toFixed(2).padStart(8)} ${currency} a month`;
+}
+
+export function showCost({ items, total, currency }: MonthlyCost): string[] {
+  const rows: [string, number][] = [
+    ...items.map((one): [string, number] => [`${one.quantity} x ${one.item}`, one.total]),
+    ["Total a month, net of VAT", total],
+  ];
+  const width = Math.max(...rows.map(([label]) => label.length));
+  return rows.map(([label, amount]) => `  ${label.padEnd(width)} ${amount.toFixed(2).padStart(9)} ${currency}`);
+}

@@ -1,0 +1,32 @@
+/** Where to ask in place of a registry or of GitHub. */
+import { Option } from "commander";
+
+/** Base URLs by host. `*` stands for every other host. */
+export type Mirrors = Map<string, string>;
+
+export const isSafe = ({ protocol, hostname }: URL): boolean =>
+  protocol === "https:" || (protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
+
+export const mirrorOption = new Option(
+  "--mirror <host=url>",
+  "ask URL in place of HOST (docker.io, ghcr.io, github.com, or * for all); may be repeated, or set in CLAWFLEET_MIRRORS",
+).argParser((entry, earlier: string[] | undefined) => [...(earlier ?? []), entry]);
+
+/** Flags win over the environment. */
+export function parseMirrors(flags: string[] = [], environment = process.env.CLAWFLEET_MIRRORS ?? ""): Mirrors {
+  const entries = [environment, ...flags].flatMap((text) => text.split(/[\s,]+/)).filter(Boolean);
+  return new Map(
+    entries.map((entry) => {
+      const [, host, base = ""] = /^([\w.:-]+|\*)=(.+)$/.exec(entry) ?? [];
+      if (entry.includes("@")) throw new Error("A mirror's URL holds a login, but pin asks anonymously; remove it.");
+      if (!host || !URL.canParse(base)) {
+        throw new Error(`The mirror "${entry}" must be HOST=URL, such as docker.io=https://mirror.example.com.`);
+      }
+      if (!isSafe(new URL(base)))
+        throw new Error(`The mirror ${base} must use https; plain http is for loopback only.`);
+      return [host.toLowerCase(), base.replace(/\/+$/, "")];
+    }),
+  );
+}
+
+export const mirrorOf = (mirrors: Mirrors, host: string): string | undefined => mirrors.get(host) ?? mirrors.get("*");

@@ -1,0 +1,115 @@
+/** One repository of a registry, through the OCI distribution API and without an account. */
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { get, Unavailable, type Reply } from "./http";
+import { mirrorOf, type Mirrors } from "./mirrors";
+import type { Reference } from "./reference";
+
+const MANIFEST_TYPES = [
+  "application/vnd.oci.image.index.v1+json",
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+  "application/vnd.oci.image.manifest.v1+json",
+  "application/vnd.docker.distribution.manifest.v2+json",
+];
+
+const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
+const platform = z.object({ os: z.string(), architecture: z.string() });
+const manifest = z.union([
+  z.object({ manifests: z.array(z.object({ digest, platform: platform.optional() })) }),
+  z.object({ config: z.object({ digest }) }),
+]);
+const grant = z.union([z.object({ token: z.string() }), z.object({ access_token: z.string() })]);
+
+export interface Manifest {
+  digest: string;
+  content: z.output<typeof manifest>;
+}
+
+class NotFound extends Unavailable {}
+
+function read<T>(schema: z.ZodType<T>, { body, host }: Reply, what: string): T {
+  try {
+    return schema.parse(JSON.parse(body.toString()));
+  } catch {
+    throw new Unavailable(`what ${host} sent is not ${what}; check the image's name, and any mirror or proxy`);
+  }
+}
+
+export class Repository {
+  private token?: string;
+
+  constructor(
+    private readonly reference: Reference,
+    private readonly mirrors: Mirrors,
+  ) {}
+
+  async manifest(tagOrDigest: string): Promise<Manifest> {
+    const reply = await this.fetch("manifests", tagOrDigest);
+    return { content: read(manifest, reply, "an OCI or Docker manifest"), digest: reply.digest };
+  }
+
+  /** Those of `wanted` that the image has no Linux build for. */
+  async lacks({ content }: Manifest, wanted: string[]): Promise<string[]> {
+    if ("config" in content) {
+      const built = read(platform, await this.fetch("blobs", content.config.digest), "an image's configuration");
+      return wanted.filter((architecture) => built.os !== "linux" || built.architecture !== architecture);
+    }
+    const missing = [];
+    for (const architecture of wanted) {
+      const entry = content.manifests.find(
+        ({ platform: on }) => on?.os === "linux" && on.architecture === architecture,
+      );
+      // Clean-up jobs delete untagged manifests, and leave the index that lists them.
+      if (!entry || !(await this.find(entry.digest))) missing.push(architecture);
+    }
+    return missing;
+  }
+
+  find(tagOrDigest: string): Promise<Manifest | undefined> {
+    return this.manifest(tagOrDigest).catch((error: unknown) => {
+      if (error instanceof NotFound) return undefined;
+      throw error;
+    });
+  }
+
+  private async fetch(kind: "manifests" | "blobs", id: string): Promise<Reply & { digest: string }> {
+    const { registry, repository } = this.reference;
+    const mirror = mirrorOf(this.mirrors, registry);
+    const base = mirror ?? `https://${registry === "docker.io" ? "registry-1.docker.io" : registry}`;
+    // As containerd does, so that one mirror can stand for several registries.
+    const url = new URL(`${base}/v2/${repository}/${kind}/${id}${mirror ? `?ns=${registry}` : ""}`);
+    const ask = () =>
+      get(url, { accept: MANIFEST_TYPES.join(", "), ...(this.token && { authorization: `Bearer ${this.token}` }) });
+    let reply = await ask();
+    if (reply.status === 401 && (await this.signIn(reply))) reply = await ask();
+
+    const { status, host, body, headers } = reply;
+    if (status === 401 || status === 403) {
+      throw new Unavailable(
+        `${host} refuses anonymous pulls of it (HTTP ${status}), so it is private or gone; name a public image`,
+      );
+    }
+    if (status === 404) throw new NotFound(`${host} has no ${id} in ${repository} (HTTP 404); name one that exists`);
+    if (status !== 200) throw new Unavailable(`${host} answers with HTTP ${status}; check the image's name`);
+    const actual = `sha256:${createHash("sha256").update(body).digest("hex")}`;
+    const claimed = id.startsWith("sha256:") ? id : (headers.get("docker-content-digest") ?? actual);
+    if (claimed === actual) return { ...reply, digest: actual };
+    throw new Unavailable(`${host} sent content with the digest ${actual} for ${claimed}; check any mirror or proxy`);
+  }
+
+  /** Takes up a bearer challenge, and says whether that gave a token. */
+  private async signIn({ headers }: Reply): Promise<boolean> {
+    const challenge = headers.get("www-authenticate") ?? "";
+    const field = (name: string) => new RegExp(`\\b${name}="?([^",]+)`, "i").exec(challenge)?.[1];
+    const [realm = "", service] = [field("realm"), field("service")];
+    if (!/^bearer /i.test(challenge) || !URL.canParse(realm)) return false;
+    const url = new URL(realm);
+    if (service) url.searchParams.set("service", service);
+    url.searchParams.set("scope", field("scope") ?? `repository:${this.reference.repository}:pull`);
+    const reply = await get(url);
+    if (reply.status !== 200) return false;
+    const granted = read(grant, reply, "a token");
+    this.token = "token" in granted ? granted.token : granted.access_token;
+    return true;
+  }
+}

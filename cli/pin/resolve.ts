@@ -1,0 +1,76 @@
+/** Asks the registries and GitHub about everything that a release names. */
+import type { Problem } from "../../config/problems";
+import { UPSTREAM_DESKTOPS, type Release } from "../../config/release";
+import type { Config } from "../../config/schema";
+import { planNodes } from "../../plan/nodes";
+import { emptyProject, findType, type Catalog } from "../../plan/project";
+import { Unavailable } from "./http";
+import { k3sChecksums, type Architecture } from "./k3s";
+import type { Mirrors } from "./mirrors";
+import { parseReference, withDigest } from "./reference";
+import { Repository } from "./repository";
+
+export interface Request {
+  architectures: Architecture[];
+  mirrors: Mirrors;
+  /** Follow the tags that have moved since they were pinned. */
+  update?: boolean;
+}
+
+export interface Resolution {
+  /** Complete only if there are no problems. */
+  pinned: Release;
+  problems: Problem[];
+  notes: string[];
+}
+
+/** Of the nodes. The gateway runs no container. */
+export function architecturesOf(config: Config, catalog: Catalog = emptyProject().catalog): Architecture[] {
+  // A type that is newer than the catalog is known by its family.
+  const isArm = (type: string) => (findType(catalog, type)?.architecture ?? (/^cax/.test(type) ? "arm" : "")) === "arm";
+  return [...new Set(planNodes(config).map(({ serverType }) => (isArm(serverType) ? "arm64" : "amd64")))].sort();
+}
+
+async function resolveImage(image: string, request: Request): Promise<{ pinned: string; note?: string }> {
+  const reference = parseReference(image);
+  const { tag, digest } = reference;
+  const repository = new Repository(reference, request.mirrors);
+  const tagged = tag && digest ? await repository.find(tag) : undefined;
+  const follows = tagged && (request.update === true || tagged.digest === digest);
+  const manifest = follows ? tagged : await repository.manifest(digest ?? tag ?? "latest");
+
+  const missing = await repository.lacks(manifest, request.architectures);
+  if (missing.length > 0) {
+    const platforms = missing.map((architecture) => `linux/${architecture}`).join(" or ");
+    throw new Unavailable(`it has no build for ${platforms}, which nodes of this stack need; change it or their type`);
+  }
+  const pinned = withDigest(reference, manifest.digest);
+  if (!tag || !digest || follows) return { pinned };
+  if (!tagged) return { pinned, note: `the tag ${tag} is gone, but the pinned digest can still be pulled` };
+  return { pinned, note: `the tag ${tag} now names ${tagged.digest}; the pinned digest is what runs, until --update` };
+}
+
+export async function resolveRelease(release: Release, request: Request): Promise<Resolution> {
+  const failure = (key: string, value: string) => (error: unknown) => {
+    if (!(error instanceof Unavailable)) throw error;
+    return { problem: { key, value, fix: `but ${error.message}` } };
+  };
+  const { openclawDesktop, hermesDesktop } = { ...UPSTREAM_DESKTOPS, ...release.images };
+  const wanted = Object.entries({ ...release.images, openclawDesktop, hermesDesktop });
+  const [k3s, ...images] = await Promise.all([
+    k3sChecksums(release.k3s, request.mirrors).catch(failure("release.k3s", release.k3s)),
+    ...wanted.map(([name, image]) =>
+      resolveImage(image, request).then((found) => ({ name, ...found }), failure(`release.images.${name}`, image)),
+    ),
+  ]);
+  const resolved = images.filter((image) => "pinned" in image);
+  return {
+    pinned: {
+      ...release,
+      k3sSha256: "problem" in k3s ? release.k3sSha256 : k3s,
+      images: { ...release.images, ...Object.fromEntries(resolved.map(({ name, pinned }) => [name, pinned])) },
+    },
+    problems: [k3s, ...images].flatMap((result) => ("problem" in result ? [result.problem] : [])),
+    notes: resolved.flatMap(({ name, note }) => (note ? [`Note: release.images.${name}: ${note}.`] : [])),
+  };
+}

@@ -1,0 +1,29 @@
+/** What a stack's cluster runs now. It takes the stack's passphrase, for the kubeconfig. */
+import { NAMESPACE } from "../../components/clawmanager/names";
+import { EDGE } from "../../components/edge/names";
+import { connect, nameOf } from "../../components/steps/kube";
+import { gather } from "../status/gather";
+import { judge, type Report } from "../status/judge";
+import { readOutputs } from "../status/outputs";
+
+export interface Live {
+  report: Pick<Report, "problems" | "cluster">;
+  /** The images of each Deployment, by its name. */
+  images: Record<string, string[]>;
+}
+
+export async function readLive(stack: string): Promise<Live> {
+  const outputs = await readOutputs(stack);
+  const report = judge(await gather(outputs), new Date());
+  if (!report.cluster) return { report, images: {} };
+  const { apps } = await connect(outputs.kubeconfig);
+  const lists = await Promise.all(
+    [NAMESPACE, EDGE.namespace].map((namespace) => apps.listNamespacedDeployment({ namespace })),
+  );
+  const images = lists
+    .flatMap(({ items }) => items)
+    .map(
+      (one) => [nameOf(one), one.spec?.template.spec?.containers.flatMap(({ image }) => image ?? []) ?? []] as const,
+    );
+  return { report, images: Object.fromEntries(images) };
+}

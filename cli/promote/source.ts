@@ -1,0 +1,58 @@
+/** Whether a stack's release has proved itself. */
+import { PODS } from "../../components/clawmanager/names";
+import { EDGE } from "../../components/edge/names";
+import { parseConfig } from "../../config/parse";
+import type { ImageName, Release } from "../../config/release";
+import type { Live } from "./live";
+import type { StackRecord } from "./record";
+
+const IMAGE_OF: Record<string, ImageName> = {
+  [PODS.app]: "app",
+  [PODS.mysql]: "mysql",
+  [PODS.objectStore]: "objectStore",
+  [PODS.redis]: "redis",
+  [PODS.teamRedis]: "redis",
+  [PODS.skillScanner]: "skillScanner",
+  [PODS.openclaw]: "openclaw",
+  [PODS.hermes]: "hermes",
+  [EDGE.app]: "traefik",
+};
+
+/** The release of the last update, if that ran to its end. */
+export function deployedRelease(stack: string, record: StackRecord | undefined): Release {
+  const refusal = (reason: string) => new Error(`Cannot promote from ${stack}: ${reason}.`);
+  const up = `\`pulumi up --stack ${stack}\``;
+  if (!record) throw refusal("there is no such stack; `pulumi stack ls` lists them");
+  const { history, pending, release } = record;
+  if (history[0]?.result === "in-progress") throw refusal(`its ${history[0].kind} is still running; wait for its end`);
+  if (pending > 0) {
+    throw refusal(`an update is running or was killed; wait, or run \`npm run repair -- --stack ${stack}\` and ${up}`);
+  }
+  // A refresh succeeds after a failed update too.
+  const last = history.find(({ kind }) => kind === "update" || kind === "destroy");
+  if (last && last.result !== "succeeded") throw refusal(`its last ${last.kind} ${last.result}; run ${up} to its end`);
+  if (!release) throw refusal(`nothing is deployed there; run ${up}`);
+  if (!last) throw refusal(`its history holds no update; run ${up}`);
+  try {
+    return parseConfig({ name: "source", release }).config.release;
+  } catch (error) {
+    const problems = (error as Error).message.replace(/^.*/, "");
+    throw refusal(`this checkout does not know its release; use the one that deployed it, or run ${up}${problems}`);
+  }
+}
+
+/** Throws unless the cluster is healthy and runs the release. Returns warnings. */
+export function vouchFor(stack: string, release: Release, { report, images }: Live): string[] {
+  const problems = [...report.problems];
+  const warnings = [];
+  // A killed or targeted `up` changes workloads, and leaves no failure in the history.
+  for (const [deployment, name] of Object.entries(IMAGE_OF)) {
+    const [running, released] = [images[deployment], release.images[name]];
+    if (!running || running.includes(released)) continue;
+    const drift = `${deployment} runs ${running.join(", ")}, not ${released}`;
+    if (name !== "openclaw" && name !== "hermes") problems.push(`${drift}; run \`pulumi up --refresh\``);
+    else warnings.push(`in ${stack}, ${drift}. What an admin rolls out in ClawManager is not promoted.`);
+  }
+  if (problems.length === 0) return warnings;
+  throw new Error([`Cannot promote from ${stack}: it is not healthy.`, ...problems].join("\n  - "));
+}

@@ -1,0 +1,42 @@
+/** Reads, compares and writes the release of a stack file. */
+import { defaultName, parseConfig } from "../../config/parse";
+import { HIDDEN, refuse } from "../../config/problems";
+import type { Release } from "../../config/release";
+import type { Config } from "../../config/schema";
+import { fromJson, isRecord } from "../../config/values";
+import type { StackFile } from ".";
+
+/** Values by dotted key, such as `release.images.app`. */
+export function flatten(value: unknown, key = "release"): Record<string, unknown> {
+  const map = fromJson(value);
+  if (!isRecord(map)) return (map ?? "") === "" ? {} : { [key]: map };
+  return Object.fromEntries(
+    Object.entries(map).flatMap(([name, inner]) => Object.entries(flatten(inner, `${key}.${name}`))),
+  );
+}
+
+/** The release and the servers. Other keys keep their defaults: they may be encrypted, and do not matter here. */
+export function readConfig(file: StackFile, release = file.settings.release): Config {
+  const encrypted = Object.keys(flatten(release)).filter((key) => key.endsWith(".secure"));
+  const fix = "but is encrypted, and so cannot be compared; set it again without --secret";
+  refuse(encrypted.map((key) => ({ key: key.replace(/\.secure$/, ""), value: HIDDEN, fix })));
+  const { controlPlane, nodePools, nodes } = file.settings;
+  return parseConfig({ name: defaultName(file.project, file.stack), release, controlPlane, nodePools, nodes }).config;
+}
+
+/** Spells out every value, so that no later default changes it. One that is there already stays as it was typed. */
+export function writeRelease(file: StackFile, old: Partial<Release>, next: Partial<Release>): void {
+  const [typed, before, after] = [flatten(file.settings.release), flatten(old), flatten(next)];
+  for (const key of Object.keys({ ...after, ...before })) {
+    if (!(key in typed) || before[key] !== after[key]) file.set(key, after[key]);
+  }
+}
+
+/** Lines for people; none if the two are the same. */
+export function difference(old: Release, next: Release): string[] {
+  const [before, after] = [flatten(old), flatten(next)];
+  const show = (sign: string, value: unknown) => (typeof value === "string" ? [`    ${sign} ${value}`] : []);
+  return Object.keys({ ...after, ...before })
+    .filter((key) => before[key] !== after[key])
+    .flatMap((key) => [`  ${key}`, ...show("-", before[key]), ...show("+", after[key])]);
+}
