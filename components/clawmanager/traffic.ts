@@ -30,6 +30,8 @@ function routes({ apiServerCidr, objectStorage }: ClawManagerArgs): Route[] {
     [[app], [INSTANCES], [3000, 3001, 8082]],
     // The API and the agents' unfiltered proxy share this port, so agents can reach all that the app can.
     [[...runtimes, INSTANCES], [app], [PORTS.api]],
+    // For an agent's tool that ignores NO_PROXY, and so calls the API through the proxy.
+    [[app], [app], [PORTS.api]],
     [[...runtimes, INSTANCES], [PODS.teamRedis], [PORTS.redis]],
     [[app, ...runtimes, PODS.skillScanner], [INTERNET]],
   ];

@@ -1,0 +1,54 @@
+/** Everyone who could send or receive a packet. The addresses are only data. */
+import type { Declared } from "../../../cli/declare";
+import { addressAt, type NetworkPlan } from "../../../plan/network";
+import { ofKind } from "../../support/stack";
+import type { Endpoint, Labels, Policy } from "./evaluator";
+
+const FENCED = ["clawmanager-system", "clawfleet-edge"];
+
+export const policiesOf = (declared: Declared[]): Policy[] =>
+  ofKind(declared, "NetworkPolicy").map(({ inputs }) => inputs as unknown as Policy);
+
+/** Declared pods go by their workload's name; those that others create, by a description. */
+export function partiesOf(declared: Declared[], network: NetworkPlan): Record<string, Endpoint> {
+  let nodes = 0;
+  // The first address that a pod can get, which is next to its node's own.
+  const pod = (namespace: string, labels: Labels, namespaceLabels?: Labels): Endpoint => ({
+    ip: addressAt(network.podCidr, (nodes++ % 4) * 256 + 2),
+    pod: { namespace, labels, namespaceLabels },
+  });
+  const ours = [...ofKind(declared, "Deployment"), ...ofKind(declared, "Job")].flatMap(({ inputs }) => {
+    const { name, namespace } = inputs.metadata as { name: string; namespace: string };
+    const { labels } = (inputs.spec as { template: { metadata: { labels: Labels } } }).template.metadata;
+    return FENCED.includes(namespace) ? [[name, pod(namespace, labels)] as const] : [];
+  });
+  const byClawManager = { app: "clawreef", "managed-by": "clawreef" };
+  const instance = (user: string, labels: Labels = { ...byClawManager, "instance-id": user, "user-id": user }) =>
+    pod(`clawmanager-user-${user}`, labels, { ...byClawManager, "user-id": user });
+  return {
+    ...Object.fromEntries(ours),
+    "Pro instance": instance("7"),
+    "other user's Pro instance": instance("8"),
+    "user's pod labelled as the app": instance("9", { app: "clawmanager-app" }),
+    "user's pod labelled as Traefik": instance("9", { app: "traefik" }),
+    "foreign pod labelled as an instance": pod("default", byClawManager),
+    "unknown pod beside the app": pod("clawmanager-system", { app: "unknown" }),
+    "ACME solver": pod("clawfleet-edge", { "acme.cert-manager.io/http01-solver": "true" }),
+    DNS: pod("kube-system", { "k8s-app": "kube-dns" }),
+    "metrics-server": pod("kube-system", { "k8s-app": "metrics-server" }),
+    "Longhorn API": pod("longhorn-system", {
+      app: "longhorn-manager",
+      "longhorn.io/admission-webhook": "longhorn-admission-webhook",
+      "longhorn.io/recovery-backend": "longhorn-recovery-backend",
+    }),
+    "Longhorn UI": pod("longhorn-system", { app: "longhorn-ui" }),
+    "Longhorn NFS": pod("longhorn-system", { "longhorn.io/component": "share-manager" }),
+    node: { ip: addressAt(network.nodesSubnet, 2) },
+    "node by its tunnel": { ip: addressAt(network.podCidr, 3 * 256) },
+    "node by its bridge": { ip: addressAt(network.podCidr, 3 * 256 + 1) },
+    "web balancer": { ip: network.webAddress },
+    "API balancer": { ip: network.apiAddress },
+    "metadata service": { ip: "169.254.169.254" },
+    internet: { ip: "203.0.113.9" },
+  };
+}
