@@ -14,7 +14,10 @@ published=\$2a\$10\$pbenze514mwv3pvQySQBVOsF5J4DBXL2kVo1hLa8JFhQu5x3AKvBi
 sql() { MYSQL_PWD=$DB_PASSWORD mysql -h "$DB_HOST" -P "$DB_PORT" -u "$DB_USER" --batch --skip-column-names "$DB_NAME"; }
 
 # A new pod's network policy takes a moment to reach the node.
-for _ in {1..15}; do sql <<<'DO 1' 2>/dev/null && break || sleep 2; done
+for _ in {1..15}; do
+  sql <<<'DO 1' 2>/dev/null && break
+  sleep 2
+done
 
 # One transaction, so that an interrupted run leaves both the password and its record, or neither.
 outcome=$(

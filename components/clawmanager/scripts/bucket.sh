@@ -24,7 +24,10 @@ connect() {
 
 # A new pod's network policy takes a moment to reach the node.
 retry() {
-  for _ in {1..10}; do "$@" >/dev/null 2>&1 && return || sleep 2; done
+  for _ in {1..10}; do
+    "$@" >/dev/null 2>&1 && return
+    sleep 2
+  done
   "$@" >/dev/null
 }
 

@@ -7,23 +7,21 @@ import { Container, Image, which } from "./support/container";
 import { containerOf } from "./support/kubelet";
 import { freePort } from "./support/servers";
 
-/** Stands in for ClawManager's server. It migrates for as long as it takes the script to look three times. */
+/** Stands in for ClawManager's server. */
 const SERVER = `
 const fs = require("node:fs");
-const { BEHAVIOUR, EVENTS, SERVER_ADDRESS, COMMAND_LINES } = process.env;
+const { BEHAVIOUR, EVENTS, SERVER_ADDRESS } = process.env;
 const note = (event) => fs.appendFileSync(EVENTS, event + "\\n");
 process.on("SIGTERM", () => {
   note("asked to stop");
   if (BEHAVIOUR !== "hangs") process.exit(0);
 });
-const migrating = setInterval(() => {
-  if (fs.readFileSync(COMMAND_LINES, "utf8").split("\\nsleep ").length <= 3) return;
-  clearInterval(migrating);
+setTimeout(() => {
   if (BEHAVIOUR.startsWith("exits")) process.exit(Number(BEHAVIOUR.at(-1)));
   note("migrated");
   const [host, port] = SERVER_ADDRESS.split(":");
   require("node:net").createServer().listen(Number(port), host);
-}, 20);
+}, 500);
 `;
 
 for (const shell of ["dash", "bash"]) {
@@ -47,7 +45,6 @@ for (const shell of ["dash", "bash"]) {
         SERVER_ADDRESS: address.replace(/\d+$/, String(await freePort())),
         BEHAVIOUR: behaviour,
         EVENTS: events,
-        COMMAND_LINES: image.record,
       };
       const output = await new Container(container, image, { env }).run(AbortSignal.timeout(60_000));
       return { ...output, events: readFileSync(events, "utf8") };

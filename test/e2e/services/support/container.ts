@@ -1,7 +1,7 @@
 /** Runs a declared container as a local process. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import type { V1Container, V1Probe } from "@kubernetes/client-node";
+import type { V1Container } from "@kubernetes/client-node";
 import { capture, startProcess, type Output } from "../../../../sandbox/process";
 import { signalProcess } from "../../../../sandbox/reaper";
 import { environmentOf, expand, type Variables } from "./kubelet";
@@ -20,7 +20,7 @@ export function which(program: string, first?: string): string {
 export class Image {
   readonly root = scratchDirectory();
   readonly bin = path.join(this.root, "bin");
-  readonly record = path.join(this.root, "command-lines");
+  private readonly record = path.join(this.root, "command-lines");
 
   /** @param packages where to look before PATH */
   constructor(programs: string[], packages?: string) {
@@ -73,7 +73,7 @@ export class Container {
     private readonly image: Image,
     private readonly placement: Placement = {},
   ) {
-    const { secrets = {}, env, args = (same) => same, entryPoint = "" } = placement;
+    const { secrets = {}, env, args = (same: string[]) => same, entryPoint = "" } = placement;
     const own = environmentOf(declared, (key) => secrets[key] ?? `generated-${key}`);
     const expanded = (words: string[]) => words.map((word) => expand(word, own));
     const [command = "", ...rest] = expanded(declared.command ?? [entryPoint]);
@@ -117,13 +117,13 @@ export class Container {
 
   /** @param port where the port that an HTTP probe names is here */
   async passes(kind: "startup" | "readiness" | "liveness", port?: number): Promise<boolean> {
-    const { exec, httpGet }: V1Probe = this.declared[`${kind}Probe`] ?? {};
-    if (httpGet && port) {
-      const reply = await fetch(`http://127.0.0.1:${port}${httpGet.path ?? "/"}`).catch(() => undefined);
+    const probe = this.declared[`${kind}Probe`];
+    if (probe?.httpGet && port) {
+      const reply = await fetch(`http://127.0.0.1:${port}${probe.httpGet.path ?? "/"}`).catch(() => undefined);
       await reply?.arrayBuffer();
       return reply?.ok ?? false;
     }
-    const [command, ...args] = exec?.command ?? [];
+    const [command, ...args] = probe?.exec?.command ?? [];
     if (!command) throw new Error(`Cannot run the ${kind} probe of ${this.declared.name}`);
     return (await capture(command, args, this.options)).code === 0;
   }

@@ -57,7 +57,7 @@ export class Edge {
   ) {}
 
   static async start(settings: Settings = {}, options: EdgeOptions = {}): Promise<Edge> {
-    const { appCertificate = serverCertificate, edit = (same) => same } = options;
+    const { appCertificate = serverCertificate, edit = (same: string) => same } = options;
     const declared = await declaredBy(settings);
     const authority = await newAuthority("web CA");
     const appNames = ofKind(declared, "CertRequest").find(({ name }) => name === "clawmanager-tls")?.inputs.dnsNames;

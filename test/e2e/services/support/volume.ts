@@ -14,14 +14,21 @@ import type { V1Volume } from "@kubernetes/client-node";
 
 export type Files = Record<string, string>;
 
+interface Source {
+  name?: string;
+  items?: { key: string; path: string }[];
+  optional?: boolean;
+}
+
 /** @param objects the data of the ConfigMaps and Secrets that exist, by name */
 export function filesOf({ configMap, projected }: V1Volume, objects: Record<string, Files | undefined>): Files {
-  const sources = projected?.sources?.map((source) => source.configMap ?? source.secret) ?? [configMap];
+  const sources: (Source | undefined)[] = projected?.sources?.map((one) => one.configMap ?? one.secret) ?? [configMap];
   const entries = sources.flatMap(({ name = "", items, optional } = {}) => {
     const data = objects[name];
     if (!data && optional) return [];
-    return (items ?? Object.keys(data ?? { "": "" }).map((key) => ({ key, path: key }))).map(({ key, path: file }) => {
-      if (data?.[key] === undefined) throw new Error(`The pod would not start: ${name} has no ${key}`);
+    if (!data) throw new Error(`The pod would not start: there is no ${name}`);
+    return (items ?? Object.keys(data).map((key) => ({ key, path: key }))).map(({ key, path: file }) => {
+      if (data[key] === undefined) throw new Error(`The pod would not start: ${name} has no ${key}`);
       return [file, data[key]] as const;
     });
   });
