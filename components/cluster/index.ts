@@ -6,6 +6,7 @@ import { LABELS } from "../../plan/labels";
 import { objectKey, type LiveFleet } from "../../plan/project";
 import type { Fleet } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
+import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import type { Trust } from "../trust";
 import { describeCluster } from "./identity";
@@ -127,7 +128,7 @@ export class Cluster extends pulumi.ComponentResource {
         enablePatchForce: true,
       },
       // No data is written until a rebuilt first server could no longer start over, nor while k3s restarts.
-      { parent, dependsOn: [founded, hosts] },
+      { parent: new After(`${name}-settled`, { parent, dependsOn: [founded, hosts] }) },
     );
     describeCluster(`${name}-identity`, args, { parent, provider: this.provider, deletedWith: this.lifetime });
     this.registerOutputs({ nodes: this.nodes });

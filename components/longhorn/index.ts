@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { LonghornPlan } from "../../plan/services";
 import { Scope } from "../kubernetes/scope";
+import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import { LONGHORN_NAMESPACE } from "./objects";
 import { configure, type ManifestObject } from "./transform";
@@ -42,7 +43,8 @@ export class Longhorn extends pulumi.ComponentResource {
     // Depending on a ConfigFile itself waits for nothing.
     const objects = manifest.resources.apply((children) => Object.values(children));
     const inputs = { kubeconfig, version, replicas, seconds };
-    const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: this, dependsOn: objects });
+    const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
+    const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
 
     this.ready = [serving, this.sharedClass(scope, replicas)];
     this.registerOutputs({ classes: this.classes });

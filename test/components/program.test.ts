@@ -62,6 +62,20 @@ describe("the program", () => {
     expect([...ancestors(named("Seal", "seal"))]).to.include.members(real);
   });
 
+  it("has few enough paths below the seal for the engine to walk them all", () => {
+    const counts = new Map<string, number>();
+    function paths(id: string): number {
+      const { dependsOn = [], provider = [], deletedWith = [] } = prod.find((one) => idOf(one) === id)?.options ?? {};
+      if (!counts.has(id))
+        counts.set(
+          id,
+          [dependsOn, provider, deletedWith].flat().reduce((sum, other) => sum + paths(other), 1),
+        );
+      return counts.get(id) ?? 0;
+    }
+    expect(paths(named("Seal", "seal"))).to.be.within(1e4, 3e6);
+  });
+
   it("lets every Kubernetes object go with the cluster, and none come before it is founded", () => {
     for (const object of prod.filter(({ type }) => type.startsWith("kubernetes:") && !type.endsWith(":ConfigFile"))) {
       expect(object.options.deletedWith, object.name).to.equal(named("ApiReady", "cluster-api"));
