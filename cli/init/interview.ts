@@ -1,6 +1,6 @@
 /** The questions that decide a fleet. */
 import type { z } from "zod";
-import { MAX_SERVERS, ZONES, type Location } from "../../config/fleet";
+import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/fleet";
 import { describeProblem, suggest } from "../../config/problems";
 import { integer, oneOf } from "../../config/values";
 import { domain } from "../../config/web";
@@ -26,22 +26,26 @@ function readWith<T>(schema: z.ZodType<T>, text: string): T {
 }
 
 function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags: Flags): Promise<Location> {
-  const why = (location: Location, serverType: string) => offers.refusal({ location, workers, serverType });
-  const open = LOCATIONS.filter((location) => offers.inStock(location).some(({ name }) => !why(location, name)));
+  const fits = (location: Location, type: string) => offers.fits({ location, workers, serverType: type });
+  const open = LOCATIONS.filter((location) => offers.inStock(location).findLast(({ name }) => fits(location, name)));
   const [first] = open;
   if (!first) {
     const [location = "fsn1"] = LOCATIONS.filter((one) => offers.inStock(one).length > 0);
-    const problems = why(location, offers.inStock(location).at(-1)?.name ?? "cpx32")?.problems ?? [];
+    const problems = offers.misfits({
+      location,
+      workers,
+      serverType: offers.inStock(location).at(-1)?.name ?? "cpx32",
+    });
     throw new Error(
       ["No server type in stock anywhere makes this fleet:", ...problems.map(describeProblem)].join("\n  - "),
     );
   }
-  const wanted = flags.serverType?.trim().toLowerCase();
+  const wanted = serverType.safeParse(flags.serverType).data;
   return answer(dialogue, {
     flag: "--location",
     given: flags.location,
     prompt: `Location (${open.join(", ")})`,
-    fallback: open.find((location) => wanted && !why(location, wanted)) ?? first,
+    fallback: open.find((location) => wanted && fits(location, wanted)) ?? first,
     read(text) {
       const location = readWith(oneOf("a Hetzner location", LOCATIONS), text);
       if (open.includes(location)) return location;
@@ -53,7 +57,7 @@ function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags:
 function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serverType" | "controlType", flags: Flags) {
   const { catalog } = offers.project;
   const inStock = offers.inStock(layout.location);
-  const fitting = inStock.filter(({ name }) => !offers.refusal({ ...layout, [key]: name }));
+  const fitting = inStock.filter(({ name }) => offers.fits({ ...layout, [key]: name }));
   const names = fitting.map(({ name }) => name);
   const role =
     key === "controlType" ? "the 3 control-plane servers" : layout.workers > 0 ? "the workers" : "the server";
@@ -70,7 +74,7 @@ function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serve
       const type = text.toLowerCase();
       if (names.includes(type)) return type;
       const known = catalog.serverTypes.find(({ name }) => name === type);
-      if (!known) throw new Error(`is no server type; ${suggest(type, names).replace(/\?$/, "")}`);
+      if (!known) throw new Error(`is no server type; ${suggest(type, names)}`);
       const state = known.stock[layout.location] ?? "not offered";
       const reason = state === "available" ? `too small for ${role}` : `${state} in ${layout.location}`;
       throw new Error(`is ${reason}; use one of ${names.join(", ")}`);

@@ -1,10 +1,14 @@
 /** The fleets that a Hetzner project can have today. The planner decides what fits. */
 import { ZONES, type Location } from "../../config/fleet";
 import { parseConfig } from "../../config/parse";
-import { ConfigError } from "../../config/problems";
+import type { Problem } from "../../config/problems";
+import { requestProblems, volumeProblems } from "../../plan/capacity";
 import type { MonthlyCost } from "../../plan/cost";
+import { planNodes } from "../../plan/nodes";
 import type { Project, ServerType } from "../../plan/project";
 import { planStack } from "../../plan/stack";
+import { stockProblems } from "../../plan/stock";
+import { planStorage, planWorkloads } from "../../plan/workloads";
 
 export type Settings = Record<string, unknown>;
 
@@ -49,23 +53,32 @@ export class Offers {
     };
   }
 
-  /** Throws a ConfigError for a stack that cannot be. */
-  plan(layout: Layout) {
+  private parse(layout: Layout) {
     const { "storage.replicas": replicas, ...servers } = this.settings(layout);
     const storage = { ...(this.kept.storage as object | undefined), replicas };
-    const { config, broken } = parseConfig({ ...this.kept, ...servers, storage });
+    return parseConfig({ ...this.kept, ...servers, storage });
+  }
+
+  /** Throws a ConfigError for a stack that cannot be. */
+  plan(layout: Layout) {
+    const { config, broken } = this.parse(layout);
     return { config, cost: planStack(config, this.project, broken).cost };
   }
 
-  /** Why it cannot be, if so. */
-  refusal(layout: Layout): ConfigError | undefined {
-    try {
-      this.plan(layout);
-      return undefined;
-    } catch (error) {
-      if (error instanceof ConfigError) return error;
-      throw error;
-    }
+  /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
+  misfits(layout: Layout): Problem[] {
+    const { config } = this.parse(layout);
+    const { catalog } = this.project;
+    const nodes = planNodes(config);
+    return [
+      ...stockProblems(nodes, this.project),
+      ...requestProblems(config, nodes, planWorkloads(config), catalog),
+      ...volumeProblems(config, nodes, planStorage(config), catalog),
+    ];
+  }
+
+  fits(layout: Layout): boolean {
+    return this.misfits(layout).length === 0;
   }
 
   /** The cheapest first. */

@@ -26,7 +26,7 @@ export async function answer<T>({ say, ask }: Dialogue, question: Question<T>): 
     try {
       return { value: question.read(text.trim()) };
     } catch (error) {
-      return { complaint: `${JSON.stringify(text)} ${(error as Error).message}.` };
+      return { complaint: `${JSON.stringify(text)} ${(error as Error).message}`.replace(/[^?]$/, "$&.") };
     }
   };
   if (given !== undefined || !ask) {

@@ -36,6 +36,8 @@ export class StackFile {
   /** All keys, with their namespace. */
   readonly config: Record<string, unknown>;
   text: string;
+  /** The keys as the file has them, where the project's namespace may be left out. */
+  private readonly spelled: object;
   private readonly path: string;
   private readonly original: Buffer | undefined;
 
@@ -48,6 +50,8 @@ export class StackFile {
     this.exists = this.original !== undefined;
     this.text = this.exists ? readText(this.path) : "";
     this.config = this.exists ? readStackFile(this.path, this.project) : {};
+    const top: unknown = parse(this.text, { merge: true });
+    this.spelled = isRecord(top) && isRecord(top.config) ? top.config : {};
     for (const [key, value] of Object.entries(this.config)) {
       if (key.startsWith(`${this.project}:`)) this.settings[key.slice(this.project.length + 1)] = value;
     }
@@ -68,9 +72,8 @@ export class StackFile {
   /** Sets a dotted key such as `release.k3s`, or with `undefined` removes it. Only `save` writes. */
   set(dotted: string, value: unknown): void {
     const [section = "", ...rest] = dotted.split(".");
-    const top: unknown = parse(this.text, { merge: true });
-    const isBare = isRecord(top) && isRecord(top.config) && section in top.config;
-    this.text = splice(this.text, ["config", isBare ? section : `${this.project}:${section}`, ...rest], value);
+    const key = section in this.spelled ? section : `${this.project}:${section}`;
+    this.text = splice(this.text, ["config", key, ...rest], value);
   }
 
   /** Writes all or nothing, and says whether there was anything to write. */

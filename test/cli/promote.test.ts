@@ -1,0 +1,94 @@
+import { expect } from "chai";
+import type { Live } from "../../cli/promote/live";
+import { parseState, type StackRecord } from "../../cli/promote/record";
+import { deployedRelease, vouchFor } from "../../cli/promote/source";
+import { checkPath, rollbackWarnings, runningIn } from "../../cli/promote/target";
+import type { ClusterReport } from "../../cli/status/judge";
+import type { Release } from "../../config/release";
+import { configOf } from "../support/stack";
+
+const release = configOf().release;
+const history = (...entries: string[]) =>
+  entries.map((entry) => entry.split(" ")).map(([kind = "", result = ""]) => ({ kind, result }));
+const record = (changes: Partial<StackRecord> = {}): StackRecord => ({
+  history: history("update succeeded"),
+  pending: 0,
+  release,
+  ...changes,
+});
+const live = (images: Live["images"] = {}, problems: string[] = []): Live => ({
+  report: { problems, cluster: null },
+  images,
+});
+
+describe("the source of a promotion", () => {
+  it("gives the release of an update that succeeded, whatever failed before it", () => {
+    const mended = record({ history: history("refresh succeeded", "update succeeded", "update failed") });
+    expect(deployedRelease("dev", mended)).to.deep.equal(release);
+  });
+
+  const refusals: [string, StackRecord | undefined][] = [
+    ["no such stack", undefined],
+    ["nothing is deployed", record({ history: history("destroy succeeded"), release: undefined })],
+    ["last update failed", record({ history: history("refresh succeeded", "update failed", "update succeeded") })],
+    ["last destroy failed", record({ history: history("destroy failed", "update succeeded") })],
+    ["update is still running", record({ history: history("update in-progress", "update succeeded") })],
+    ["running or was killed", record({ pending: 1 })],
+    ["history holds no update", record({ history: [] })],
+    ["does not know its release", record({ release: { ...release, longhorn: "v9.0.0" } })],
+  ];
+  for (const [reason, refused] of refusals) {
+    it(`is refused with "${reason}"`, () => expect(() => deployedRelease("dev", refused)).to.throw(reason));
+  }
+
+  it("must be healthy and run its release, with every problem named", () => {
+    expect(vouchFor("dev", release, live({ mysql: [release.images.mysql] }))).to.deep.equal([]);
+    expect(() => vouchFor("dev", release, live({ mysql: ["mysql:9"] }, ["node a is not Ready"]))).to.throw(
+      /not healthy.\n {2}- node a is not Ready\n {2}- mysql runs mysql:9, not /,
+    );
+  });
+
+  it("may run a runtime that an admin rolled out, with a warning", () => {
+    expect(vouchFor("dev", release, live({ "hermes-runtime": ["own:1"] })).join()).to.include("is not promoted");
+  });
+});
+
+describe("the target of a promotion", () => {
+  const take = (next: Partial<Release>, from: StackRecord | undefined, cluster?: Live) => () =>
+    checkPath("prod", runningIn(from, cluster), { ...release, ...next }, "");
+  const on = (versions: Partial<Release>) => record({ release: { ...release, ...versions } });
+
+  it("takes the same release, the next minor, and anything if it runs nothing", () => {
+    expect(take({}, record())).to.not.throw();
+    expect(take({ longhorn: "v1.12.1" }, on({ k3s: "v1.35.8+k3s1" }))).to.not.throw();
+    expect(take({ k3s: "v1.33.13+k3s2" }, undefined)).to.not.throw();
+  });
+
+  it("refuses to go back, to skip a minor, and a pair that Longhorn does not support", () => {
+    expect(take({}, on({ k3s: "v1.36.6+k3s1", longhorn: "v1.12.1" }))).to.throw(
+      /k3s cannot go back from v1\.36\.6\+k3s1.*\n.*Longhorn cannot go back from v1\.12\.1/,
+    );
+    expect(take({}, on({ k3s: "v1.34.9+k3s1" }))).to.throw("upgrade to a v1.35 release first");
+    expect(take({ k3s: "v1.37.1+k3s1" }, record())).to.throw("supports Kubernetes 1.33 to 1.36");
+  });
+
+  it("goes by what a failed update left in the state, and on the nodes", () => {
+    const resources = [
+      { urn: "", type: "pulumi:pulumi:Stack", outputs: { release } },
+      { urn: "", type: "pulumi-nodejs:dynamic/clawfleet:Guard", inputs: { invariants: { longhorn: "v1.12.1" } } },
+    ];
+    expect(take({}, record(parseState({ deployment: { resources } })))).to.throw("Longhorn cannot go back");
+    const versions = { k3s: { running: [release.k3s, "v1.36.6+k3s1", "unknown"] }, longhorn: { running: ["v1.12.0"] } };
+    const halfway = { images: {}, report: { problems: [], cluster: { versions } as ClusterReport } };
+    expect(take({}, record(), halfway)).to.throw("k3s cannot go back from v1.36.6+k3s1");
+  });
+
+  it("is warned when the app or MySQL goes back, or may", () => {
+    const warnings = (images: object) =>
+      rollbackWarnings(runningIn(record(), undefined), configOf({ release: { images } }).release).join();
+    expect(warnings({ app: "v2026.10.1", redis: "7.2.0" })).to.equal("");
+    expect(warnings({ app: "v2026.4.17" })).to.match(/app goes back .* migrations do not run backwards/);
+    expect(warnings({ app: "example.com/app:nightly" })).to.include("app may go back");
+    expect(warnings({ mysql: "8.0.40" })).to.include("mysql goes back");
+  });
+});
