@@ -1,0 +1,2 @@
+description: What a clawfleet stack must be before it is deployed
+runtime: nodejs

@@ -1,0 +1,18 @@
+import type { Policies } from "@pulumi/policy";
+import { noClusterAdmin, noOpenSsh } from "./rules/access";
+import { highAvailability, replicas } from "./rules/availability";
+import { monthlyBudget } from "./rules/budget";
+import { backups, protection } from "./rules/data";
+import { imagesByDigest } from "./rules/images";
+
+/** With the enforcement of the standard level. strict.json raises it. */
+export const policies = (): Policies => [
+  { ...noOpenSsh, enforcementLevel: "mandatory" },
+  { ...monthlyBudget, enforcementLevel: "mandatory" },
+  { ...noClusterAdmin, enforcementLevel: "advisory" },
+  { ...highAvailability(), enforcementLevel: "disabled" },
+  { ...replicas, enforcementLevel: "disabled" },
+  { ...protection, enforcementLevel: "disabled" },
+  { ...backups(), enforcementLevel: "disabled" },
+  { ...imagesByDigest, enforcementLevel: "disabled" },
+];

@@ -1,0 +1,23 @@
+import type { StackValidationPolicy } from "@pulumi/policy";
+import { z } from "zod";
+
+const monthlyCost = z.object({ currency: z.string(), total: z.number() });
+
+export const monthlyBudget: StackValidationPolicy = {
+  name: "monthly-budget",
+  description: "The stack costs no more than its budget, net of VAT and in the Hetzner project's currency.",
+  configSchema: { properties: { limit: { type: "number", minimum: 0, default: 400 } } },
+  validateStack(stack, report) {
+    const { limit } = stack.getConfig<{ limit: number }>();
+    const root = stack.resources.find(({ type }) => type === "pulumi:pulumi:Stack");
+    const { data: cost } = monthlyCost.safeParse(root?.props.monthlyCost);
+    if (!cost) {
+      report("The stack has no monthlyCost output to compare with the budget; export it from the program.");
+    } else if (cost.total > limit) {
+      report(
+        `The stack costs ${cost.total.toFixed(2)} ${cost.currency} a month, over its budget of ${limit}; ` +
+          "use fewer or smaller servers, or raise monthly-budget.limit in the policy config.",
+      );
+    }
+  },
+};

@@ -1,0 +1,2 @@
+name: backed-up
+runtime: nodejs
