@@ -1,0 +1,106 @@
+import {
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { expect } from "chai";
+import { CHECKOUT } from "../../../sandbox/paths";
+import { capture } from "../../../sandbox/process";
+import { condaEnvironment } from "../../../sandbox/tools";
+import { referencePath } from "../reference";
+import { useStack } from "../stack/harness";
+
+const WITH_STACK = ".github/scripts/with-stack.sh";
+
+describe("the workflows", () => {
+  let scratch: string;
+  before(() => (scratch = mkdtempSync(path.join(tmpdir(), "workflows-"))));
+  after(() => rmSync(scratch, { recursive: true }));
+
+  describe("under actionlint and shellcheck", () => {
+    let bin: string;
+    before(async () => (bin = await condaEnvironment("actionlint", ["actionlint=1.7.12", "shellcheck=0.10.0"])));
+    const check = (tool: string, ...args: string[]) => capture(path.join(bin, tool), args, { cwd: CHECKOUT });
+    const actionlint = (...files: string[]) =>
+      check("actionlint", "-shellcheck", path.join(bin, "shellcheck"), ...files);
+
+    it("have no findings", async () => {
+      const files = readdirSync(path.join(CHECKOUT, ".github/workflows")).map((name) => `.github/workflows/${name}`);
+      expect(await actionlint(...files)).to.deep.equal({ code: 0, stdout: "", stderr: "" });
+      expect(await check("shellcheck", WITH_STACK)).to.deep.equal({ code: 0, stdout: "", stderr: "" });
+    });
+
+    it("would have one with an unquoted variable", async () => {
+      const file = path.join(scratch, "drift.yml");
+      const text = readFileSync(path.join(CHECKOUT, ".github/workflows/drift.yml"), "utf8");
+      writeFileSync(file, text.replace('"$GITHUB_STEP_SUMMARY"', "$GITHUB_STEP_SUMMARY"));
+      expect((await actionlint(file)).stdout).to.include("SC2086");
+    });
+  });
+
+  describe("with-stack.sh", () => {
+    const stack = useStack("dev");
+    const withStack = (access: string, env: NodeJS.ProcessEnv = {}) =>
+      stack().sandbox.run(WITH_STACK, [access, "pulumi", "stack", "--show-name"], {
+        env: { STACK: "dev", PULUMI_ACCESS_TOKEN: "", PULUMI_ORG: "", ...env },
+      });
+
+    it("names the secret that is missing", async () => {
+      const [noToken, noBackend] = [{ HCLOUD_TOKEN: "" }, { PULUMI_BACKEND_URL: "" }];
+      expect((await withStack("write", noToken)).stderr).to.include("no secret HCLOUD_TOKEN");
+      expect((await withStack("write", noBackend)).stderr).to.include("PULUMI_ACCESS_TOKEN");
+    });
+
+    it("runs a preview only once the stack file holds no token", async () => {
+      expect((await withStack("write")).stdout).to.match(/\ndev\n$/);
+      const refused = await withStack("read");
+      expect(refused.code).to.equal(1);
+      expect(refused.stderr).to.include("pulumi config rm hcloud:token --stack dev");
+      await stack().pulumi(["config", "rm", "hcloud:token"]);
+      expect((await withStack("read")).stdout).to.match(/\ndev\n$/);
+    });
+  });
+
+  describe("rehearse.ts", () => {
+    /** A small program with two passwords, one of which depends on a secret in config. */
+    function checkout(name: string, generation: number, acknowledged: string): string {
+      const dir = path.join(scratch, name);
+      mkdirSync(path.join(dir, ".github"), { recursive: true });
+      symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
+      copyFileSync(path.join(__dirname, "policy-fixture/Pulumi.yaml"), path.join(dir, "Pulumi.yaml"));
+      const program = `
+        const { Config } = require("@pulumi/pulumi");
+        const { RandomPassword } = require("@pulumi/random");
+        new RandomPassword("kept", { length: 20, keepers: { key: new Config().requireSecret("key") } });
+        for (const name of ["first", "second"]) {
+          new RandomPassword(name, { length: 20, keepers: { generation: "${generation}" } });
+        }`;
+      writeFileSync(path.join(dir, "index.js"), program);
+      writeFileSync(path.join(dir, "Pulumi.dev.yaml"), "config:\n  backed-up:key: { secure: unreadable }\n");
+      writeFileSync(path.join(dir, ".github/acknowledged.txt"), acknowledged);
+      return dir;
+    }
+
+    it("previews the head's program over the base's, and counts only the head's new acknowledgements", async () => {
+      const old = "dev replace secret first 00000000\n";
+      const [base, head] = [
+        checkout("base", 1, old),
+        checkout("head", 2, `${old}dev replace secret second 00000000\n`),
+      ];
+      const args = [".github/scripts/rehearse.ts", "--stack", "dev", "--base", base, "--head", head, "--out", scratch];
+      const env = { ...process.env, LONGHORN_MANIFEST: referencePath("longhorn-v1.12.0.yaml") };
+      const { code, stdout, stderr } = await capture("npx", ["ts-node", ...args], { cwd: CHECKOUT, env });
+
+      expect(stdout, stderr).to.include("## `dev`: 2 to replace; 1 destructive and not acknowledged");
+      expect(stdout).to.match(/```text\ndev replace secret first \w{8}\n```/);
+      expect(code).to.equal(1);
+    });
+  });
+});
