@@ -42,7 +42,7 @@ export function keepSecrets(files: Record<"base" | "head" | "baseCopy" | "headCo
 }
 
 /** A sandbox matches acknowledgements by name alone, so only those that the pull request adds count. */
-export function addedLines(base: string, head: string): string {
+function addedLines(base: string, head: string): string {
   const old = new Set(base.split("\n"));
   return head
     .split("\n")

@@ -40,7 +40,7 @@ function inPods(spec: unknown): string[] {
   const pod = workload.parse(spec).template.spec;
   return [...pod.initContainers, ...pod.containers].flatMap(({ image, env }) => [
     image,
-    ...env.flatMap((one) => (IMAGE_VARIABLE.test(one.name) ? (one.value ?? []) : [])),
+    ...env.flatMap((one) => (IMAGE_VARIABLE.test(one.name) && one.value ? one.value : [])),
   ]);
 }
 

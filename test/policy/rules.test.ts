@@ -68,6 +68,7 @@ describe("policies", () => {
           },
         },
         { name: "DESKTOP_IMAGE", value: "desktop:1" },
+        { name: "UNSET_IMAGE", value: "" },
       ];
       const props = pods({ initContainers: [{ image: "init:1" }], containers: [{ image: pinned, env }] });
       const found = check(imagesByDigest, "k:v1:Deployment", props);
