@@ -1,5 +1,5 @@
 /** The settings of what runs on the cluster, as the components take them. */
-import type { ImageName } from "../config/release";
+import type { Images } from "../config/release";
 import type { Config, VolumeName, WorkloadName } from "../config/schema";
 import { hostRanges, type NetworkPlan } from "./network";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
@@ -13,7 +13,7 @@ export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
 }
 
 export interface AppPlan {
-  images: Record<ImageName, string>;
+  images: Images;
   workloads: Record<WorkloadName, WorkloadPlan>;
   volumesGib: Record<VolumeName, number>;
   /** The range that holds the Kubernetes API servers. */

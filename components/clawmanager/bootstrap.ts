@@ -1,9 +1,24 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { job, UNPRIVILEGED } from "../kubernetes/workload";
+import { job, UNPRIVILEGED, type Container } from "../kubernetes/workload";
 import { clusterEnv } from "./app-env";
 import { script, type Context } from "./context";
 import { MYSQL_UID, type Backend } from "./mysql";
 import { PODS, PORTS, SERVICE_ACCOUNT } from "./names";
+
+/** Sets the images of the desktops that ClawManager starts by itself, if the release names any. */
+function desktopImages({ args: { images } }: Context, mysql: Backend): Container[] {
+  const { openclawDesktop = "", hermesDesktop = "" } = images;
+  if (!openclawDesktop && !hermesDesktop) return [];
+  return [
+    {
+      name: "desktop-images",
+      image: images.mysql,
+      command: script("desktop-images"),
+      env: { ...mysql.env, OPENCLAW_IMAGE: openclawDesktop, HERMES_IMAGE: hermesDesktop },
+      securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
+    },
+  ];
+}
 
 /**
  * Migrates the database and replaces the published admin password, in a pod that no Service selects.
@@ -14,20 +29,23 @@ export function createBootstrap(context: Context, mysql: Backend, objectStore: B
   return job(scope, {
     name: PODS.bootstrap,
     size: args.workloads.app,
-    initContainer: {
-      name: "migrate",
-      image: args.images.app,
-      command: script("migrate"),
-      env: {
-        SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
-        // It would fall back to a published constant.
-        JWT_SECRET: secret("jwt-secret"),
-        RUNTIME_SCHEDULER_ENABLED: "false",
-        ...clusterEnv(context),
-        ...mysql.env,
-        ...objectStore.env,
+    initContainers: [
+      {
+        name: "migrate",
+        image: args.images.app,
+        command: script("migrate"),
+        env: {
+          SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
+          // It would fall back to a published constant.
+          JWT_SECRET: secret("jwt-secret"),
+          RUNTIME_SCHEDULER_ENABLED: "false",
+          ...clusterEnv(context),
+          ...mysql.env,
+          ...objectStore.env,
+        },
       },
-    },
+      ...desktopImages(context, mysql),
+    ],
     container: {
       name: "admin-password",
       image: args.images.mysql,

@@ -17,7 +17,7 @@ export interface Pod {
   labels?: Record<string, string>;
   size: WorkloadPlan;
   container: Container;
-  initContainer?: Container;
+  initContainers?: Container[];
   /** A pod gets a token only if it names a service account. */
   spec?: Pick<
     core.PodSpec,
@@ -85,10 +85,11 @@ function toContainer({ env, ...container }: Container, size: WorkloadPlan): core
 }
 
 const selectorOf = (pod: Pod): Record<string, string> => ({ app: pod.name, ...pod.labels });
-const secretsOf = (pod: Pod) => [pod.initContainer, pod.container].flatMap((one) => secretKeysOf(one?.env ?? {}));
+const secretsOf = (pod: Pod) =>
+  [...(pod.initContainers ?? []), pod.container].flatMap((one) => secretKeysOf(one.env ?? {}));
 
 export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.PodTemplateSpec {
-  const { size, container, initContainer } = pod;
+  const { size, container, initContainers } = pod;
   const read = [...secretsOf(pod).map(({ digest }) => digest), ...(pod.restartOn ?? [])];
   return {
     metadata: {
@@ -101,7 +102,7 @@ export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.Po
       enableServiceLinks: false,
       nodeSelector: Object.keys(size.nodeSelector).length > 0 ? size.nodeSelector : undefined,
       tolerations: size.tolerates.length > 0 ? size.tolerates.map(toToleration) : undefined,
-      initContainers: initContainer && [toContainer(initContainer, size)],
+      initContainers: initContainers?.map((one) => toContainer(one, size)),
       containers: [toContainer(container, size)],
       ...pod.spec,
       ...more,
