@@ -46,11 +46,13 @@ export function checkPath(stack: string, running: Running, release: Release, adv
   throw new Error([`${stack} cannot take this release, and its file is unchanged:`, ...lines, advice].join("\n"));
 }
 
-/** Only two tags that are both version numbers tell which is the earlier. */
+/** Only tags that are different version numbers tell which is the earlier. */
 function direction(from: string, to: string): "back" | "onward" | "unknown" {
   const [old, next] = [parseReference(from), parseReference(to)];
   const [oldTag = "", nextTag = ""] = [old.tag, next.tag];
-  if (![oldTag, nextTag].every((tag) => /^v?\d+\.\d+[\d.]*(-|$)/.test(tag))) return from === to ? "onward" : "unknown";
+  if (from === to || (old.digest && old.digest === next.digest)) return "onward";
+  const rebuilt = oldTag === nextTag && old.digest !== undefined && next.digest !== undefined;
+  if (rebuilt || ![oldTag, nextTag].every((tag) => /^v?\d+\.\d+[\d.]*(-|$)/.test(tag))) return "unknown";
   return isOlder(nextTag, oldTag) ? "back" : "onward";
 }
 

@@ -91,4 +91,11 @@ describe("the target of a promotion", () => {
     expect(warnings({ app: "example.com/app:nightly" })).to.include("app may go back");
     expect(warnings({ mysql: "8.0.40" })).to.include("mysql goes back");
   });
+
+  it("cannot tell the order of two builds under one tag", () => {
+    const build = (digit: string) =>
+      configOf({ release: { images: { app: `${release.images.app}@sha256:${digit.repeat(64)}` } } }).release;
+    expect(rollbackWarnings(runningIn(on(build("1")), undefined), build("2")).join()).to.include("may go back");
+    expect(rollbackWarnings(runningIn(record(), undefined), build("2"))).to.deep.equal([]);
+  });
 });
