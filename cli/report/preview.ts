@@ -6,7 +6,7 @@ export const SECRET = "[secret]";
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 
-/** A preview saved with --show-secrets has them in the clear, inside the same marker. */
+/** Drops whatever the marker of a secret holds, be it ciphertext or not. */
 function blind(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(blind);
   if (!isRecord(value)) return value;

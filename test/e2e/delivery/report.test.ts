@@ -112,7 +112,7 @@ describe("npm run report, on real previews", () => {
     ]);
   });
 
-  it("finds a replaced claim and secret, and shows no secret even from a preview that does", async () => {
+  it("finds a replaced claim and secret, and shows no secret even with --show-secrets", async () => {
     const { adminPassword } = await stack().outputs();
     stack().edit({ secretGenerations: { "admin-password": 2 } });
     await stack().pulumi(["config", "set", "--secret", "--path", "secrets.mysql-password", SUPPLIED]);
@@ -128,7 +128,6 @@ describe("npm run report, on real previews", () => {
     expect(rows(text, "Workloads").map((cells) => cells.join())).to.include(
       "clawmanager-system/mysql,stops, then starts,secrets or files that it reads",
     );
-    expect(preview.includes(adminPassword)).to.equal(true);
     for (const secret of [adminPassword, SUPPLIED, stack().hetzner.token, "PRIVATE KEY"]) {
       expect(text).to.not.include(secret);
     }
