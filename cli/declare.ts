@@ -36,6 +36,7 @@ export interface Declared {
     protect?: true;
     deleteBeforeReplace?: true;
     ignoreChanges?: string[];
+    replaceOnChanges?: string[];
     additionalSecretOutputs?: string[];
   };
 }
@@ -103,6 +104,7 @@ function record(request: RegisterResourceRequest): Declared {
     protect: request.getProtect(),
     deleteBeforeReplace: request.getDeletebeforereplace(),
     ignoreChanges: request.getIgnorechangesList(),
+    replaceOnChanges: request.getReplaceonchangesList(),
     additionalSecretOutputs: request.getAdditionalsecretoutputsList(),
   };
   const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));

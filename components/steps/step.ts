@@ -16,8 +16,9 @@ type AsInputs<T> = { [Key in keyof T]: pulumi.Input<T[Key] | AsInputs<T[Key]>> }
 function stub(kind: StepKind): string {
   const project = existsSync("package.json") ? path.dirname(realpathSync("package.json")) : process.cwd();
   const entry = path.relative(project, path.join(__dirname, "provider")).replaceAll(path.sep, "/");
+  const compiler = `if (!require.extensions[".ts"]) require("ts-node").register({ transpileOnly: true });`;
   return [
-    `if (!require.extensions[".ts"]) require("ts-node").register({ transpileOnly: true });`,
+    ...(__filename.endsWith(".ts") ? [compiler] : []),
     `exports.handler = () => require(require("path").resolve(${JSON.stringify(entry)})).provider("${kind}");`,
   ].join("\n");
 }

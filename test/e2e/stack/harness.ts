@@ -9,6 +9,7 @@ import type { NodeInfo } from "../../../components/cluster";
 import type { MonthlyCost } from "../../../plan/cost";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
 import { referencePath } from "../reference";
+import { compiledProgram } from "./compiled";
 
 export interface Outputs {
   url: string;
@@ -50,10 +51,15 @@ export class Stack {
     readonly name: string,
   ) {}
 
-  static async start(stack: "dev" | "staging" | "prod", project?: string): Promise<Stack> {
+  static async start(stack: "dev" | "staging" | "prod"): Promise<Stack> {
     process.env.LONGHORN_MANIFEST = referencePath("longhorn-v1.12.0.yaml");
     const stackFile = path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
-    const sandbox = await startSandbox({ stackFile, project, log: () => undefined, hetzner: { rateLimit: 1e6 } });
+    const sandbox = await startSandbox({
+      stackFile,
+      project: compiledProgram(),
+      log: () => undefined,
+      hetzner: { rateLimit: 1e6 },
+    });
     return new Stack(sandbox, sandbox.stack);
   }
 
@@ -215,15 +221,11 @@ export class Stack {
 }
 
 /** A stack for the tests of one `describe`, which build on each other and so stop at the first failure. */
-export function useStack(
-  name: "dev" | "staging" | "prod",
-  prepare?: (stack: Stack) => Promise<unknown>,
-  project?: () => string,
-): () => Stack {
+export function useStack(name: "dev" | "staging" | "prod", prepare?: (stack: Stack) => Promise<unknown>): () => Stack {
   let stack: Stack | undefined;
   before(async function () {
     this.test?.parent?.bail(true);
-    stack = await Stack.start(name, project?.());
+    stack = await Stack.start(name);
     await prepare?.(stack);
   });
   after(() => stack?.sandbox.stop());

@@ -1,29 +1,15 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { APP, eventually, useStack } from "./harness";
 
-const CHECKOUT = path.join(__dirname, "../../..");
-
 describe("node pools", () => {
-  // A copy of the program, so that the last test can break it.
-  const project = mkdtempSync(path.join(tmpdir(), "clawfleet-copy-"));
-  after(() => rmSync(project, { recursive: true }));
-  function copyProgram(): string {
-    for (const entry of ["Pulumi.yaml", "package.json", "tsconfig.json", "index.ts", "config", "plan", "components"]) {
-      cpSync(path.join(CHECKOUT, entry), path.join(project, entry), { recursive: true });
-    }
-    symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(project, "node_modules"));
-    return project;
-  }
-
   const settings = {
     controlPlane: { serverType: "cpx22", schedulable: false },
     nodePools: { workers: { count: 2, labels: { tier: "gold" } } },
     storage: { replicas: 2 },
   };
-  const stack = useStack("dev", (first) => first.up(settings), copyProgram);
+  const stack = useStack("dev", (first) => first.up(settings));
 
   async function node(slot: string) {
     return (await stack().nodes()).find(({ metadata }) => metadata?.name === stack().server(slot).name);
@@ -185,9 +171,10 @@ describe("node pools", () => {
   });
 
   it("is caught by the watcher when the drain is switched off", async () => {
-    const file = path.join(project, "components/cluster/leave.ts");
+    // In this stack's own copy of the program.
+    const file = path.join(stack().sandbox.dir, "components/cluster/leave.js");
     const source = readFileSync(file, "utf8");
-    const broken = source.replace("await drain(kube, name, member);", "");
+    const broken = source.replace(/await .*drain\)\(kube, name, member\);/, "");
     expect(broken).to.not.equal(source);
     writeFileSync(file, broken);
     const { name } = stack().server("workers-3");
