@@ -146,7 +146,8 @@ describe("npm run report, on real previews", () => {
 
   it("finds drift without writing the state", async () => {
     const state = await stack().pulumi(["stack", "export"]);
-    await stack().byHand("PUT", `/servers/${stack().server("workers-1").id}`, { labels: {} });
+    const { id, labels } = stack().server("workers-1");
+    await stack().byHand("PUT", `/servers/${id}`, { labels: { ...labels, added: "by-hand" } });
     const { code, text } = await report("--expect-no-changes", "--", "--refresh");
 
     expect(code, text).to.equal(3);
