@@ -10,7 +10,8 @@ import { exportedState, settle } from "./repair/state";
 const configValues = z.record(z.string(), z.object({ value: z.string().optional() }));
 
 async function repair({ stack }: { stack?: string }): Promise<void> {
-  const state = exportedState.parse(JSON.parse(await pulumi(stack, ["stack", "export"])));
+  // The secrets pass only through pipes, and the import encrypts them again.
+  const state = exportedState.parse(JSON.parse(await pulumi(stack, ["stack", "export", "--show-secrets"])));
   if (state.deployment.pending_operations.length === 0) {
     console.log("Nothing was left pending; run `pulumi up`.");
     return;

@@ -1,4 +1,5 @@
 /** Settles the operations that a killed `up` left pending in a stack's state. */
+import { createHash } from "node:crypto";
 import { z } from "zod";
 
 const resource = z.looseObject({
@@ -28,6 +29,13 @@ export interface Settlement {
 const isAtHetzner = ({ type }: Resource): boolean => type.startsWith("hcloud:");
 const label = ({ urn, type }: Resource): string => `${type.split(":").at(-1) ?? ""} ${urn.split("::").at(-1) ?? ""}`;
 
+/** The provider keeps user data as a hash, cannot read it back, and would replace a server that had anything else. */
+function recordedUserData({ inputs }: Resource): { userData?: string } {
+  const secret = z.object({ plaintext: z.string() }).safeParse(inputs.userData).data;
+  const text = secret && z.string().parse(JSON.parse(secret.plaintext));
+  return text === undefined ? {} : { userData: createHash("sha1").update(text).digest("base64") };
+}
+
 /** @param findId the id of what a create made at Hetzner, if it got that far */
 export async function settle(
   before: State,
@@ -44,7 +52,7 @@ export async function settle(
       // Everything else can be created again: Kubernetes objects are taken over, and steps repeat.
       const id = isAtHetzner(subject) && !recorded ? await findId(subject) : undefined;
       if (id === undefined) continue;
-      resources.push({ ...subject, id, outputs: { ...subject.inputs, id } });
+      resources.push({ ...subject, id, outputs: { ...subject.inputs, ...recordedUserData(subject), id } });
       refresh.push(urn);
       notes.push(`${label(subject)} was created, and is now in the state.`);
     } else if (recorded && isAtHetzner(subject)) {

@@ -1,3 +1,4 @@
+import type { V1Node } from "@kubernetes/client-node";
 import type { HetznerApi } from "../hetzner/api";
 import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
 import { forgetNode } from "../longhorn/replicas";
@@ -26,7 +27,18 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   joinSeconds: number;
 }
 
-async function awaitJoin(kube: Kube, { server, controlPlane, joinSeconds: seconds }: MemberInputs): Promise<void> {
+/** Whether an earlier server of the same name registered this Node. One that never turned Ready has no annotation. */
+function isOfNamesake(node: V1Node, serverId: string, created: Date): boolean {
+  const owner = node.metadata?.annotations?.[ANNOTATIONS.serverId];
+  return owner
+    ? owner !== serverId
+    : !isReady(node) && Number(node.metadata?.creationTimestamp) < Number(created) - 1000;
+}
+
+/** @returns the node's private address */
+async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<string> {
+  const { server, controlPlane, joinSeconds: seconds } = member;
+  const { ip, created } = await finishServer(hetzner, server);
   const { name } = server;
   await waitFor({ goal: `node ${name} to join the cluster`, seconds, advice: bootAdvice(name) }, async () => {
     const node = await ifExists(kube.core.readNode({ name }));
@@ -34,13 +46,14 @@ async function awaitJoin(kube: Kube, { server, controlPlane, joinSeconds: second
       const dead = controlPlane.length > 0 ? await dropDeadMembers(kube, controlPlane) : [];
       return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
     }
-    if ((node.metadata?.annotations?.[ANNOTATIONS.serverId] ?? server.id) !== server.id) {
+    if (isOfNamesake(node, server.id, created)) {
       // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
       await forgetNode(kube, name);
       return "an earlier server of that name was still registered";
     }
     return isReady(node) ? undefined : "it has registered but is not Ready";
   });
+  return ip;
 }
 
 async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInputs, cordon: boolean): Promise<void> {
@@ -87,9 +100,8 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
   async apply(news, olds, { hetzner }) {
     // A node that has joined once need not be Ready to take an edit, or one dead node would block every `up`.
     const joined = olds?.privateIp && olds.server.id === news.server.id ? olds : undefined;
-    const privateIp = joined?.privateIp ?? (await finishServer(hetzner, news.server));
     const kube = await connect(news.kubeconfig);
-    if (!joined) await awaitJoin(kube, news);
+    const privateIp = joined?.privateIp ?? (await join(hetzner, kube, news));
     await applySettings(hetzner, kube, news, news.cordon);
     if (news.drain && !joined?.drain) await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
     return { privateIp };

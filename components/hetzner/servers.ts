@@ -4,6 +4,7 @@ import { HetznerError, type HetznerApi } from "./api";
 const reply = z.object({
   server: z.object({
     status: z.string(),
+    created: z.coerce.date(),
     labels: z.record(z.string(), z.string()),
     private_net: z.array(z.object({ ip: z.string() })),
   }),
@@ -40,9 +41,9 @@ export function deletedByHand(objects: { name: string; urn: string }[]): string 
 
 /**
  * Completes a server whose creation failed halfway, which the provider keeps in state but never finishes.
- * @returns its private address
+ * @returns its private address, and when it was created
  */
-export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<string> {
+export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<{ ip: string; created: Date }> {
   const server = await readServer(api, ref.id);
   if (!server) throw new Error(deletedByHand([ref]));
   const [attachment] = server.private_net;
@@ -53,5 +54,5 @@ export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<str
     return finishServer(api, ref);
   }
   if (server.status === "off") await api.act(`/servers/${ref.id}/actions/poweron`);
-  return attachment.ip;
+  return { ip: attachment.ip, created: server.created };
 }

@@ -8,6 +8,8 @@ import { apiPort, k3sPasses, letsIn, nodeAnswers, passesThrough, reachableTarget
 
 type Route = () => Cluster | string;
 
+const portOf = (answer: Cluster | string | undefined) => (typeof answer === "string" ? undefined : answer?.apiPort);
+
 /** Carries traffic through the project's load balancers and gateway servers. */
 export class Balancers {
   operatorAddress?: string;
@@ -42,7 +44,7 @@ export class Balancers {
   /** Listens only where a cluster would answer. Clients give up at once on a refusal, and retry a reset for minutes. */
   refresh(): void {
     const all = [...this.balancerRoutes(), ...this.gatewayRoutes()];
-    this.routes = new Map(all.filter(([, route]) => typeof route() !== "string"));
+    this.routes = new Map(all.filter(([, route]) => portOf(route()) !== undefined));
     for (const [address, relay] of this.relays) {
       if (this.routes.has(address)) {
         relay.review();
@@ -93,10 +95,7 @@ export class Balancers {
   }
 
   private listen(address: string): void {
-    const relay = new Relay(() => {
-      const answer = this.routes.get(address)?.();
-      return typeof answer === "string" ? undefined : answer?.apiPort;
-    });
+    const relay = new Relay(() => portOf(this.routes.get(address)?.()));
     this.relays.set(address, relay);
     const [host = "", port] = address.split(":");
     relay.listen(host, Number(port)).catch((error: unknown) => {

@@ -13,7 +13,9 @@ const resource = (type: string, name: string, inputs: Record<string, unknown> = 
 describe("repair", () => {
   it("records what was made, reads again what was changing, and forgets the rest", async () => {
     const [made, unmade, going] = ["made", "unmade", "going"].map((name) =>
-      resource("hcloud:index/server:Server", name),
+      resource("hcloud:index/server:Server", name, {
+        userData: { plaintext: JSON.stringify("#cloud-config\n# v1\n") },
+      }),
     );
     const member = resource("pulumi-nodejs:dynamic/clawfleet:Member", "leaving");
     const pending = [
@@ -36,6 +38,7 @@ describe("repair", () => {
       [undefined, true],
       ["42", false],
     ]);
+    expect(state.deployment.resources.at(-1)?.outputs).to.include({ userData: "beuwmlzcyPfEcp2gCB9KlcP95W8=" });
     expect(state).to.deep.nested.include({ version: 3, "deployment.pending_operations": [] });
   });
 

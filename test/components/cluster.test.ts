@@ -52,7 +52,10 @@ describe("a node's settings", () => {
       cordon: true,
     });
     expect(first.spec).to.deep.equal({ taints: [foreign, ours], unschedulable: true });
-    const second = settingsPatch(first, "7", { ...none, labels: { b: "3" } });
+    const second = settingsPatch({ ...first, metadata: { annotations: first.metadata.annotations } }, "7", {
+      ...none,
+      labels: { b: "3" },
+    });
     expect(second.metadata.labels).to.deep.equal({ a: null, b: "3" });
     expect(second.spec).to.deep.equal({ taints: [foreign], unschedulable: false });
   });

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import * as fc from "fast-check";
+import { expectNoLeaks } from "./expectations";
 import { UP, useStack, type Stack } from "./harness";
 
 const SEED = 20_261_225;
@@ -75,6 +76,9 @@ describe("an up that is killed again and again", () => {
     await stack().up();
     await stack().expectFleet({ control: 1, workers: 2 });
     expect(events(stack(), "cluster-founded")).to.equal(1);
+    const made = stack().hetzner.requests.filter(({ method, path }) => method === "POST" && path === "/servers");
+    expect(made, "no server is made twice").to.have.length(5);
+    await expectNoLeaks(stack());
     expect(await stack().preview()).to.deep.equal([]);
     await stack().destroy();
     expect(stack().hetzner.inventory()).to.deep.equal([]);
