@@ -78,14 +78,14 @@ const mocks: pulumi.runtime.Mocks = {
   call({ token, inputs }) {
     if (token !== "kubernetes:yaml:decode") throw new Error(`render cannot answer ${token}`);
     const documents = parseAllDocuments((inputs as { text: string }).text, { version: "1.1" });
-    return { result: documents.map((document): unknown => document.toJS()).filter(Boolean) };
+    return { result: documents.map((document) => document.toJS() as unknown).filter(Boolean) };
   },
 };
 
 /** Keeps a secret map's keys, which are no secret. */
 function mask(value: unknown, secret = false): unknown {
   if (pulumi.runtime.isRpcSecret(value)) return mask(pulumi.runtime.unwrapRpcSecret(value), true);
-  if (Array.isArray(value)) return value.map((item) => mask(item, secret));
+  if (Array.isArray(value)) return value.map((item: unknown) => mask(item, secret));
   if (!isRecord(value)) return secret ? MASK : value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mask(inner, secret)]));
 }

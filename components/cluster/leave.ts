@@ -61,7 +61,10 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
   try {
     const advice = "Bring the cluster back, then run `pulumi up` again.";
     await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
-    if (!(await ifExists(kube.core.readNode({ name })))) return await powerOff(hetzner, server);
+    if (!(await ifExists(kube.core.readNode({ name })))) {
+      await powerOff(hetzner, server);
+      return;
+    }
     await markLeaving(kube, name);
     const refusal = await inTurn(
       kube,

@@ -29,7 +29,7 @@ async function write(kube: Kube, holder: string, resourceVersion: string | undef
 async function acquire(kube: Kube, holder: string): Promise<void> {
   // Timed on our own clock, so that clocks need not agree.
   let seen = { version: "", at: Date.now() };
-  for (let failures = 0; ; await sleep(500)) {
+  for (let failures = 0; ;) {
     try {
       const lease = await ifExists(kube.leases.readNamespacedLease(LEASE));
       const version = lease?.metadata?.resourceVersion;
@@ -41,6 +41,7 @@ async function acquire(kube: Kube, holder: string): Promise<void> {
       // The API blinks when the holder takes a control-plane node out.
       if (++failures > 60) throw error;
     }
+    await sleep(500);
   }
 }
 
@@ -53,7 +54,9 @@ async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>):
   await acquire(kube, holder);
   // A missed renewal is made up by the next, and a missed release by the lease's expiry.
   let renewal = Promise.resolve();
-  const timer = setInterval(() => (renewal = passTo(holder).catch(() => undefined)), RENEW_MS);
+  const timer = setInterval(() => {
+    renewal = passTo(holder).catch(() => undefined);
+  }, RENEW_MS);
   try {
     return await work();
   } finally {
@@ -73,7 +76,7 @@ export async function inTurn(
   judge: (nodes: V1Node[]) => Verdict,
   work: () => Promise<void>,
 ): Promise<string | undefined> {
-  for (let refusedSince: number | undefined; ; await sleep(1000)) {
+  for (let refusedSince: number | undefined; ;) {
     const verdict = await withLock(kube, purpose, async () => {
       const now = judge((await kube.core.listNode()).items);
       if (now.go) await work();
@@ -82,5 +85,6 @@ export async function inTurn(
     if (verdict.go) return undefined;
     refusedSince = verdict.wait ? undefined : (refusedSince ?? Date.now());
     if (refusedSince !== undefined && Date.now() - refusedSince > GRACE_MS) return verdict.reason;
+    await sleep(1000);
   }
 }

@@ -145,16 +145,29 @@ describe("the program", () => {
     "admin-password": "bootstrap",
   };
 
-  it("restarts the consumers of each secret when it is rotated, and only those", async function () {
-    this.timeout(60_000);
-    const pods = (all: Declared[]) => [...ofKind(all, "Deployment"), ...ofKind(all, "Job")];
-    const before = pods(await declaredBy()).map((one) => JSON.stringify(one.inputs));
+  const podsOf = (all: Declared[]) => [...ofKind(all, "Deployment"), ...ofKind(all, "Job")];
+  const shortNames = (pods: Declared[]): string =>
+    pods
+      .map(({ name }) => name.replace("clawmanager-", ""))
+      .sort()
+      .join(" ");
+
+  it("gives each secret only to those that need it", () => {
     for (const name of SECRET_NAMES) {
-      const after = pods(await declaredBy({ secretGenerations: { [name]: 2 } }));
-      const restarted = after
-        .filter((one, i) => JSON.stringify(one.inputs) !== before[i])
-        .map((one) => one.name.replace("clawmanager-", ""));
-      expect(restarted.sort().join(" "), name).to.equal(CONSUMERS[name]);
+      const key = `"key":"${name === "admin-password" ? `${name}-hash` : name}"`;
+      expect(shortNames(podsOf(prod).filter(({ inputs }) => JSON.stringify(inputs).includes(key))), name).to.equal(
+        CONSUMERS[name],
+      );
+    }
+  });
+
+  it("restarts the consumers of a rotated secret, and only those", async () => {
+    const before = podsOf(prod).map(({ inputs }) => JSON.stringify(inputs));
+    for (const name of ["mysql-root-password", "runtime-agent-report-token", "admin-password"] as const) {
+      const after = podsOf(await declaredBy({ ...settings, secretGenerations: { [name]: 2 } }, { manifest }));
+      expect(shortNames(after.filter(({ inputs }, i) => JSON.stringify(inputs) !== before[i])), name).to.equal(
+        CONSUMERS[name],
+      );
     }
   });
 

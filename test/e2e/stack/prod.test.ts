@@ -46,7 +46,7 @@ describe("the prod stack", () => {
     const holding = (text: string) =>
       stack()
         .servers()
-        .filter(({ user_data }) => user_data?.includes(text))
+        .filter(({ user_data }) => user_data.includes(text))
         .map(({ name }) => name);
     expect(holding("server-ca.key")).to.deep.equal([stack().server("control-1").name]);
     expect(holding("::server:")).to.have.members([1, 2, 3].map((slot) => stack().server(`control-${slot}`).name));
