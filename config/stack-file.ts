@@ -16,6 +16,9 @@ export function readText(file: string): string {
   }
 }
 
+/** Pulumi ends a line at a lone CR too, where our YAML parser would read on, in a comment to the end of the file. */
+export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
+
 /** `Pulumi.prod.yaml` is the stack `prod`; any other file gets a valid name too. */
 export function stackName(file: string): string {
   const base = path.basename(file).replace(/\.(ya?ml|json)$/i, "");
@@ -25,7 +28,7 @@ export function stackName(file: string): string {
 
 /** The file's `config`, by keys with their namespace. */
 export function readStackFile(file: string, project: string): Record<string, unknown> {
-  const document = parseDocument(readText(file), { merge: true });
+  const document = parseDocument(withPlainLineEnds(readText(file)), { merge: true });
   const [error] = document.errors;
   // The rest of the message quotes the line, which may hold a secret.
   if (error) throw new Error(`${file} is not valid YAML: ${error.message.split(/:?\n/)[0] ?? ""}`);

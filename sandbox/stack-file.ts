@@ -1,7 +1,7 @@
 // Reads a user's stack file, and makes the copy of it that the sandbox deploys.
 import { randomBytes } from "node:crypto";
 import { type Document, isMap, isScalar, parseDocument, Scalar, visit, YAMLMap } from "yaml";
-import { readText, stackName } from "../config/stack-file";
+import { readText, stackName, withPlainLineEnds } from "../config/stack-file";
 import { messageOf, SandboxError } from "./log";
 import type { Cipher } from "./passphrase";
 
@@ -18,7 +18,7 @@ export interface StackFile {
 
 function textOf(file: string): string {
   try {
-    return readText(file).replaceAll("\r\n", "\n");
+    return withPlainLineEnds(readText(file));
   } catch (error) {
     throw new SandboxError(messageOf(error));
   }

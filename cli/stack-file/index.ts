@@ -49,6 +49,8 @@ export class StackFile {
     this.original = this.onDisk();
     this.exists = this.original !== undefined;
     this.text = this.exists ? readText(this.path) : "";
+    if (/\r(?!\n)/.test(this.text))
+      throw new Error(`${this.name} ends lines with CR alone; save it with LF or CRLF first.`);
     this.config = this.exists ? readStackFile(this.path, this.project) : {};
     const top: unknown = parse(this.text, { merge: true });
     this.spelled = isRecord(top) && isRecord(top.config) ? top.config : {};

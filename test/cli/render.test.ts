@@ -56,6 +56,12 @@ describe("render", () => {
     }
   });
 
+  it("reads a file whose lines end in CR alone", () => {
+    expect(readStackFile(file("# prod\rconfig:\r  protect: true\r"), "clawfleet")).to.deep.equal({
+      "clawfleet:protect": true,
+    });
+  });
+
   it("refuses a file that Pulumi would misread or reject", () => {
     const read = (text: string) => () => readStackFile(file(text), "clawfleet");
     expect(read("clawfleet:protect: true")).to.throw("config:");
