@@ -117,13 +117,13 @@ describe("the sandbox's cluster: booting, joining and leaving", () => {
     bench.clusters.operatorAddress = "192.0.2.7";
     expect(await readyz(public_net.ipv4?.ip ?? "")).to.equal("yes");
     bench.clusters.operatorAddress = "198.51.100.7";
-    expect(await readyz(public_net.ipv4?.ip ?? "")).to.match(/EOF|reset|broken pipe/);
+    expect(await readyz(public_net.ipv4?.ip ?? "")).to.include("was refused");
   });
 
   it("takes the API down on request", async () => {
     const bringBack = bench.clusters.takeApiDown();
     expect(await nodeNames().catch(() => "down")).to.equal("down");
-    expect(await readyz(balancerIp())).to.match(/EOF|reset|broken pipe/);
+    expect(await readyz(balancerIp())).to.include("was refused");
     bringBack();
     expect(await nodeNames()).to.include("cp-1");
   });
