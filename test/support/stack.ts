@@ -28,18 +28,25 @@ export const planOf = (settings: Settings = {}, project = emptyProject()): Stack
   planStack(configOf(settings), project);
 
 /** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
-export function declaredBy(
+export async function declaredBy(
   settings: Settings = {},
   outside: { project?: Project; manifest?: string } = {},
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
-  return declare(
-    { project: "clawfleet", stack: "test", config },
-    {
-      surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
-      fetchManifest: () => Promise.resolve(outside.manifest),
-    },
-  );
+  const { env } = process;
+  // The variable would win over `outside.manifest`.
+  process.env = { ...env, LONGHORN_MANIFEST: "" };
+  try {
+    return await declare(
+      { project: "clawfleet", stack: "test", config },
+      {
+        surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
+        fetchManifest: () => Promise.resolve(outside.manifest),
+      },
+    );
+  } finally {
+    process.env = env;
+  }
 }
 
 /** The declared resources of one kind, such as Deployment or Server. */

@@ -189,6 +189,6 @@ describe("the sandbox's cluster: booting, joining and leaving", () => {
     expect(bench.incidentKinds()).to.deep.equal(["deleted-undrained", "quorum-lost"]);
     await bench.deleteServer("cp-1");
     expect(bench.incidentKinds()).to.include("deleted-undrained");
-    expect(readFileSync(bench.clusters.kubeconfigPath, "utf8")).to.include("clusters: []");
+    expect(readFileSync(bench.clusters.kubeconfigPath, "utf8")).to.include("current-context: no-cluster-yet");
   });
 });
