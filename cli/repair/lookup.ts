@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HetznerError, type HetznerApi } from "../../components/hetzner/api";
+import type { HetznerApi } from "../../components/hetzner/api";
 import type { Resource } from "./state";
 
 const COLLECTIONS: Record<string, string> = {
@@ -13,13 +13,6 @@ const COLLECTIONS: Record<string, string> = {
 
 const named = z.object({ id: z.number(), name: z.string() });
 const labels = z.record(z.string(), z.string());
-
-async function get(api: HetznerApi, path: string): Promise<unknown> {
-  return api.call("GET", path).catch((error: unknown) => {
-    if (error instanceof HetznerError && error.code === "not_found") return undefined;
-    throw error;
-  });
-}
 
 /** The provider's id for what a create with these inputs made. Attachments and targets may simply be made twice. */
 export async function findId(api: HetznerApi, { type, inputs }: Resource): Promise<string | undefined> {
@@ -47,5 +40,5 @@ export async function findId(api: HetznerApi, { type, inputs }: Resource): Promi
   }
   if (kind !== "ZoneRrset") return undefined;
   const id = `${input("name")}/${input("type")}`;
-  return (await get(api, `/zones/${input("zone")}/rrsets/${id}`)) ? id : undefined;
+  return (await api.find(`/zones/${input("zone")}/rrsets/${id}`)) ? id : undefined;
 }

@@ -1,4 +1,7 @@
 /** What gathering finds and judging weighs. None of it is secret. */
+import { NAMESPACE } from "../../components/clawmanager/names";
+import { EDGE } from "../../components/edge/names";
+import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
 
 export interface NodeFacts {
   name: string;
@@ -53,4 +56,4 @@ export interface Facts {
   cluster: ClusterFacts | { unreachable: string };
 }
 
-export const NAMESPACES = ["clawmanager-system", "clawfleet-edge", "longhorn-system"];
+export const NAMESPACES = [NAMESPACE, EDGE.namespace, LONGHORN_NAMESPACE];

@@ -1,5 +1,6 @@
 /** Who may talk to whom. By pod and not by namespace, because untrusted agents share this one with MySQL. */
 import type * as pulumi from "@pulumi/pulumi";
+import { PORTS as CLUSTER_PORTS } from "../../plan/labels";
 import { EDGE } from "../edge/names";
 import { allow, denyAll, INTERNET, pods, type Flow, type Peer } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
@@ -22,7 +23,7 @@ function routes({ apiServerCidr, objectStorage }: ClawManagerArgs): Route[] {
   return [
     [[pods(EDGE.app, EDGE.namespace)], [app], [PORTS.https]],
     [[app, bootstrap], [PODS.mysql], [PORTS.mysql]],
-    [[app, bootstrap], [{ ipBlock: { cidr: apiServerCidr } }], [6443]],
+    [[app, bootstrap], [{ ipBlock: { cidr: apiServerCidr } }], [CLUSTER_PORTS.api]],
     [[app], [PODS.redis, PODS.teamRedis], [PORTS.redis]],
     objectStorage ? [[bucket], [INTERNET]] : [[app, bucket], [PODS.objectStore], [PORTS.s3]],
     [[app], [PODS.skillScanner], [PORTS.skillScanner]],

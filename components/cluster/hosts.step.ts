@@ -36,7 +36,7 @@ function mayUpdate(name: string, nodes: V1Node[]): Verdict {
     : { go: false, wait: false, reason: "It is down; bring it back, or replace it first." };
 }
 
-async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNode): Promise<void> {
+async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNode, revision: string): Promise<void> {
   const { name } = node;
   const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
   await runOnHost(kube, name, image, updateBundle(host, node), {
@@ -46,7 +46,7 @@ async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNo
   });
   await waitFor({ goal: `node ${name} to come back from its update`, seconds, advice }, async () => {
     const live = await kube.core.readNode({ name });
-    if (revisionOf(live) !== hostRevision(host, node)) return "k3s has not reported the new settings";
+    if (revisionOf(live) !== revision) return "k3s has not reported the new settings";
     if (versionOf(live) !== host.k3s) return `it still runs k3s ${versionOf(live)}`;
     return isReady(live) ? kube.readyz() : "it is not Ready";
   });
@@ -73,12 +73,13 @@ export const hosts: StepLogic<Inputs> = {
     refuse(upgradeProblems(live.map(versionOf), host.k3s));
     for (const node of nodes) {
       const { name } = node;
-      if (revisionOf(live.find((one) => nameOf(one) === name)) === hostRevision(host, node)) continue;
+      const revision = hostRevision(host, node);
+      if (revisionOf(live.find((one) => nameOf(one) === name)) === revision) continue;
       const refusal = await inTurn(
         kube,
         `update ${name}`,
         (all) => mayUpdate(name, all),
-        () => update(kube, inputs, node),
+        () => update(kube, inputs, node, revision),
       );
       if (refusal !== undefined) throw new Error(`Node ${name} was not updated. ${refusal}`);
     }

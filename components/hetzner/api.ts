@@ -59,6 +59,14 @@ export class HetznerApi {
     }
   }
 
+  /** The reply to a GET, or undefined if there is no such object. */
+  find(path: string): Promise<unknown> {
+    return this.call("GET", path).catch((error: unknown) => {
+      if (error instanceof HetznerError && error.code === "not_found") return undefined;
+      throw error;
+    });
+  }
+
   async list<T>(collection: string, item: z.ZodType<T>, labelSelector?: string): Promise<T[]> {
     const items: T[] = [];
     const query = new URLSearchParams({ per_page: "50", ...(labelSelector && { label_selector: labelSelector }) });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { HetznerError, type HetznerApi } from "./api";
+import type { HetznerApi } from "./api";
 
 const reply = z.object({
   server: z.object({
@@ -12,12 +12,7 @@ const reply = z.object({
 type Server = z.output<typeof reply>["server"];
 
 export async function readServer(api: HetznerApi, id: string): Promise<Server | undefined> {
-  try {
-    return reply.parse(await api.call("GET", `/servers/${id}`)).server;
-  } catch (error) {
-    if (error instanceof HetznerError && error.code === "not_found") return undefined;
-    throw error;
-  }
+  return reply.optional().parse(await api.find(`/servers/${id}`))?.server;
 }
 
 /** A server as the program declared it. */

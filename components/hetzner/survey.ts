@@ -126,11 +126,9 @@ async function readFleet(api: HetznerApi, fleet: string): Promise<LiveFleet> {
 }
 
 async function checkZone(api: HetznerApi, zone: string): Promise<void> {
-  await api.call("GET", `/zones/${zone}`).catch((error: unknown) => {
-    if (!(error instanceof HetznerError && error.code === "not_found")) throw error;
-    const fix = "but this Hetzner project has no such zone; add it under DNS in the console, or remove dns";
-    throw new ConfigError([{ key: "dns.zone", value: zone, fix }]);
-  });
+  if (await api.find(`/zones/${zone}`)) return;
+  const fix = "but this Hetzner project has no such zone; add it under DNS in the console, or remove dns";
+  throw new ConfigError([{ key: "dns.zone", value: zone, fix }]);
 }
 
 export async function surveyProject(
