@@ -6,16 +6,10 @@ import { allPools, countNodes, poolsFor } from "./pools";
 import { HIDDEN, suggest, type Problem } from "./problems";
 import { showCpu, showMib } from "./quantities";
 import { LONGHORN_RELEASES, versionParts } from "./release";
+import { rule, type Rule } from "./rule";
 import type { Config } from "./schema";
 import { SUPPLIABLE_SECRETS } from "./secrets";
 import { fromJson, isRecord } from "./values";
-
-type Rule = (config: Partial<Config>) => Problem[];
-
-/** A rule that runs if the keys it reads were valid by themselves. */
-function rule<Key extends keyof Config>(reads: Key[], check: (config: Pick<Config, Key>) => Iterable<Problem>): Rule {
-  return (config) => (reads.every((key) => key in config) ? [...check(config as Pick<Config, Key>)] : []);
-}
 
 const POOLS = ["controlPlane", "nodePools"] as const;
 const HETZNER_GATEWAY = "172.31.1.1/32";

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { access } from "./access";
-import { controlPlane, loadBalancers, network, nodePools, timeouts } from "./fleet";
-import { k3s } from "./k3s";
-import { nodes, reboots } from "./maintenance";
+import { timeouts } from "./fleet";
+import { FLEET_SECTIONS } from "./fleet-sections";
 import { release } from "./release";
 import { secretGenerations, secrets } from "./secrets";
 import { flag, word } from "./values";
@@ -14,10 +13,7 @@ export const NAME_PATTERN = /^[a-z]([a-z0-9-]{0,28}[a-z0-9])?$/;
 /** Every key of the project's namespace. Each is parsed apart, so that one bad key hides no other's problems. */
 export const SECTIONS = {
   name: word(NAME_PATTERN, "but must be up to 30 letters, digits and hyphens, a letter first"),
-  network,
-  controlPlane,
-  nodePools,
-  loadBalancers,
+  ...FLEET_SECTIONS,
   access,
   storage,
   workloads,
@@ -31,9 +27,6 @@ export const SECTIONS = {
   protect: flag.default(false),
   release,
   timeouts,
-  nodes,
-  k3s,
-  reboots,
   // Accepting it would let someone believe that their data is safe.
   backups: z
     .undefined({ error: "but this release takes no backups; remove the key, and back up by other means" })

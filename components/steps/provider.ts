@@ -3,22 +3,17 @@ import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../../config/hetzner";
 import { runtimeImage } from "../clawmanager/runtime-image.step";
-import { apiReady } from "../cluster/api-ready.step";
-import { hosts } from "../cluster/hosts.step";
-import { member } from "../cluster/member.step";
+import { CLUSTER_STEPS } from "../cluster/steps";
 import { certManagerReady } from "../edge/cert-manager.step";
 import { guard, seal } from "../guard/guard.step";
 import { HetznerApi } from "../hetzner/api";
-
 import { storageReady } from "../longhorn/storage-ready.step";
 import type { StepContext, StepLogic } from "./logic";
 
 export const STEPS = {
   Guard: guard,
   Seal: seal,
-  ApiReady: apiReady,
-  Member: member,
-  Hosts: hosts,
+  ...CLUSTER_STEPS,
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,
   CertManagerReady: certManagerReady,

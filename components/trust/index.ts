@@ -14,8 +14,9 @@ export interface TrustArgs {
 /** The cluster's CAs, join tokens and administrators, made before any server so that nothing is ever fetched from one. */
 export class Trust extends pulumi.ComponentResource {
   readonly serverCa: pulumi.Output<string>;
+  /** The tokens and CAs, without which no etcd snapshot can be restored. */
+  readonly bootSecrets: pulumi.Output<BootSecrets>;
   private readonly fleet: string;
-  private readonly bootSecrets: pulumi.Output<BootSecrets>;
   private readonly clients: Record<"pulumi" | "operator", KeyPair>;
 
   constructor(name: string, args: TrustArgs, opts?: pulumi.ComponentResourceOptions) {

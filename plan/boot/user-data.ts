@@ -5,6 +5,7 @@ import { eachOf } from "../../config/values";
 import type { FleetPlan } from "../fleet";
 import type { NodePlan } from "../nodes";
 import type { Project } from "../project";
+import { k3sSettingsOf } from "../snapshots";
 import { baseFiles, cloudConfig, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
 import { k3sTokens, type JoinSecrets } from "./k3s-config";
@@ -39,7 +40,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: Project): Bo
     network: fleet.network,
     k3s: config.release.k3s,
     k3sSha256: config.release.k3sSha256,
-    k3sSettings: config.k3s,
+    k3sSettings: k3sSettingsOf(config),
     sshKeys: config.access.sshKeys,
     reboots: config.reboots.enabled,
   };

@@ -1,0 +1,6 @@
+import { apiReady } from "./api-ready.step";
+import { hosts } from "./hosts.step";
+import { member } from "./member.step";
+
+/** By the names that they have in stacks' state. */
+export const CLUSTER_STEPS = { ApiReady: apiReady, Member: member, Hosts: hosts };
