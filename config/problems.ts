@@ -13,13 +13,18 @@ export interface Problem {
 export const HIDDEN = Symbol("hidden");
 
 // Whole sections, since a mistyped key in one of them may hold a secret too.
-const SECRET_KEY = /^(secrets|backups|hcloud:token)|(accessKey|secretKey|privateKey)$/i;
+const SECRET_SECTION = /^(secrets|backups|restore|hcloud:token)/i;
+const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
+/** What is known to be harmless in those sections. */
+const PLAIN = /^(backups|restore)\.(\w+\.)*(endpoint|bucket|region|prefix|schedule|retention|retain|keep|id)$/;
+
+const isSecret = (key: string): boolean => SECRET_NAME.test(key) || (SECRET_SECTION.test(key) && !PLAIN.test(key));
 
 function show({ key, value }: Problem): string {
   if (value === undefined) return "not set";
   if (value === HIDDEN) return "set";
-  if (SECRET_KEY.test(key)) return "[secret]";
-  const text = JSON.stringify(value, (name, inner: unknown) => (SECRET_KEY.test(name) ? "[secret]" : inner));
+  if (isSecret(key)) return "[secret]";
+  const text = JSON.stringify(value, (name, inner: unknown) => (isSecret(name) ? "[secret]" : inner));
   if (text.includes("PRIVATE KEY")) return "a private key";
   if (/:[^/:@]*@[\w.-]+([:/"]|$)/.test(text) && !text.includes("@sha256")) return "an address with a password in it";
   return text.length > 100 ? `${text.slice(0, 97)}...` : text;

@@ -19,6 +19,15 @@ export interface MonthlyCost {
 
 const toCents = (amount: number): number => Math.round(amount * 100) / 100;
 
+/** `cost` with more lines. Those for a quantity of nothing are left out. */
+export function withItems(cost: MonthlyCost, items: Omit<CostItem, "total">[]): MonthlyCost {
+  const added = items
+    .filter(({ quantity }) => quantity > 0)
+    .map((line) => ({ ...line, total: toCents(line.quantity * line.unitPrice) }));
+  const total = toCents(added.reduce((sum, line) => sum + line.total, cost.total));
+  return { ...cost, total, items: [...cost.items, ...added] };
+}
+
 export function planCost({ nodes, gateway, balancers }: FleetPlan, catalog: Catalog): MonthlyCost {
   const servers = gateway ? [...nodes, gateway] : nodes;
   const { location } = balancers;

@@ -20,6 +20,8 @@ export interface Catalog {
   serverPrices: Record<string, Prices>;
   balancerPrices: Record<string, Prices>;
   ipv4Prices: Prices;
+  /** Net, per month, in every location. */
+  volumePricePerGb: number;
 }
 
 export interface LiveServer {
@@ -77,6 +79,7 @@ export function emptyProject(): Project {
       serverPrices: pricesOf(recorded.serverTypes),
       balancerPrices,
       ipv4Prices: Object.fromEntries(locations.map((location) => [location, recorded.primaryIpv4])),
+      volumePricePerGb: recorded.volumePerGb,
     },
     fleet: { servers: [], objects: [], founded: false },
     now: Math.floor(Date.now() / 1000),

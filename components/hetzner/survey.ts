@@ -19,6 +19,7 @@ const pricing = z.object({
     server_types: pricesByName,
     load_balancer_types: pricesByName,
     primary_ips: z.array(z.object({ type: z.string(), prices })),
+    volume: z.object({ price_per_gb_month: z.object({ net: z.coerce.number() }) }),
   }),
 });
 
@@ -49,7 +50,7 @@ const balancer = labelled.extend({
 
 async function readCatalog(api: HetznerApi): Promise<Catalog> {
   const [types, reply] = await Promise.all([api.list("server_types", serverType), api.call("GET", "/pricing")]);
-  const { currency, server_types, load_balancer_types, primary_ips } = pricing.parse(reply).pricing;
+  const { currency, server_types, load_balancer_types, primary_ips, volume } = pricing.parse(reply).pricing;
   return {
     serverTypes: types.map(({ name, architecture, cores, memory, disk, locations }) => {
       const stock: ServerType["stock"] = {};
@@ -63,6 +64,7 @@ async function readCatalog(api: HetznerApi): Promise<Catalog> {
     serverPrices: server_types,
     balancerPrices: load_balancer_types,
     ipv4Prices: primary_ips.find(({ type }) => type === "ipv4")?.prices ?? {},
+    volumePricePerGb: volume.price_per_gb_month.net,
   };
 }
 

@@ -12,6 +12,8 @@ import type { Host } from "./world";
 /** What a booting server can reach. */
 export interface Surroundings {
   bootFails(server: Server): boolean;
+  /** From a server's first power-on until its k3s starts. None if left out. */
+  bootMs?: number;
   /** Lets every machine go on. */
   refresh(): void;
   /** The cluster that answers at a URL on a network, or why none does. */
@@ -23,7 +25,7 @@ export interface Surroundings {
 /** The pause that systemd makes before it starts k3s again. */
 const rejoinMs = 5000;
 
-type Phase = "new" | "awaiting-address" | "founding" | "joining" | "joined" | "left" | "idle";
+type Phase = "new" | "booting" | "awaiting-address" | "founding" | "joining" | "joined" | "left" | "idle";
 
 /** One server, from its first boot until its disk is wiped: the boot script and k3s's start-up. */
 export class Machine {
@@ -83,6 +85,16 @@ export class Machine {
     this.setup = readSetup(files, this.server.name);
     this.phase = this.setup ? "awaiting-address" : "idle";
     if (!this.setup) this.say(this.forwardsTo ? `forwarding to ${this.forwardsTo}` : "the user data sets up no node");
+    else this.takeTime(this.surroundings.bootMs);
+  }
+
+  private takeTime(ms: number | undefined): void {
+    if (!ms) return;
+    this.phase = "booting";
+    setTimeout(() => {
+      this.phase = "awaiting-address";
+      this.surroundings.refresh();
+    }, ms).unref();
   }
 
   private start(): void {
