@@ -1,5 +1,5 @@
 import js from "@eslint/js";
-import { defineConfig } from "eslint/config";
+import { defineConfig, globalIgnores } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 /** Keeps the layers of docs/architecture.md apart. */
@@ -9,7 +9,9 @@ const forbid = (files, ...group) => ({
 });
 
 export default defineConfig(
+  globalIgnores(["dist"]),
   js.configs.recommended,
+  { files: ["**/*.cjs"], languageOptions: { globals: { process: "readonly", __dirname: "readonly" } } },
   {
     files: ["**/*.ts"],
     extends: [tseslint.configs.strictTypeChecked],
@@ -24,7 +26,7 @@ export default defineConfig(
   },
   forbid(["config/**"], "**/plan/**", "**/components/**", "**/cli/**", "**/sandbox/**"),
   forbid(["plan/**"], "@pulumi/*", "**/components/**", "**/cli/**", "**/sandbox/**"),
-  forbid(["components/**", "index.ts"], "**/cli/**", "**/sandbox/**"),
+  forbid(["components/**", "index.ts", "library.ts"], "**/cli/**", "**/sandbox/**"),
   forbid(["cli/**"], "**/sandbox/**"),
   forbid(["sandbox/**"], "**/components/**"),
 );

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { commandLine } from "../config/invocation";
 import { describeError } from "../components/steps/wait";
 import { run } from "./project";
 import { readLive } from "./promote/live";
@@ -43,7 +44,7 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
   const next = imagesOnly ? { ...old, images: source.release.images } : source.release;
   const advice = imagesOnly
     ? `Those versions come from ${file.name}; mend them there.`
-    : `To move the images alone, run \`npm run promote -- --images-only ${from} ${to}\`.`;
+    : `To move the images alone, run \`${commandLine("promote", "--images-only", from, to)}\`.`;
   checkPath(to, running, next, advice);
 
   if (imagesOnly) writeRelease(file, { images: old.images }, { images: next.images });

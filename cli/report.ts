@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import path from "node:path";
 import { Command, Option } from "commander";
+import { findProject } from "../config/project";
 import { run, userPath } from "./project";
 import { ACKNOWLEDGEMENTS, compose, EXIT } from "./report/compose";
 import { toMarkdown, toTerminal } from "./report/markup";
@@ -18,7 +19,7 @@ interface Options {
 
 function acknowledgements(named: string | undefined): string {
   if (named !== undefined) return readFile(userPath(named));
-  const usual = path.join(__dirname, "..", ACKNOWLEDGEMENTS);
+  const usual = path.join(findProject() ?? ".", ACKNOWLEDGEMENTS);
   return existsSync(usual) ? readFile(usual) : "";
 }
 

@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import { runCommand } from "./command";
 import { runInForeground } from "./foreground";
-import { userPath } from "./paths";
+import { userProject } from "./project";
 import { startSandbox } from "./sandbox";
 
 const program = new Command("npm run sandbox --")
@@ -18,7 +18,7 @@ runCommand(async () => {
   const [command = "", ...args] = program.args;
   if (command === "") program.error("error: the command is empty");
 
-  const sandbox = await startSandbox({ stackFile: stackFile === undefined ? undefined : userPath(stackFile) });
+  const sandbox = await startSandbox(userProject(stackFile));
   try {
     return await runInForeground(command, args, { cwd: sandbox.dir, env: sandbox.env });
   } finally {

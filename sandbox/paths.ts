@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import path from "node:path";
 
+/** The checkout; in the installed package, its build. */
 export const CHECKOUT = path.resolve(__dirname, "..");
 
 /** Resolves a path that the user gave. npm runs scripts in the checkout, but records where it was called. */

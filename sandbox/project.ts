@@ -1,15 +1,35 @@
-import { copyFileSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
+import { findProject, noProject, PROJECT_FILES } from "../config/project";
+import { SandboxError } from "./log";
+import { userPath } from "./paths";
 
 /** What must not be reachable through a link: a command in the sandbox could write to the original. */
 const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;
 
-/** Makes `dir` a Pulumi project that runs the checkout's program and has none of its stacks. */
-export function mirrorProject(checkout: string, dir: string): void {
+/** The project that the user is in, and the stack file that they named. */
+export function userProject(stackFile: string | undefined): { project: string; stackFile?: string } {
+  const project = findProject();
+  if (!project) throw new SandboxError(noProject());
+  return { project, stackFile: stackFile === undefined ? undefined : userPath(stackFile) };
+}
+
+/** The nearest `node_modules` above `dir`, where a workspace keeps its members' packages. */
+function hoistedAbove(dir: string): string | undefined {
+  const parent = path.dirname(dir);
+  const modules = path.join(parent, "node_modules");
+  if (parent === dir) return undefined;
+  return existsSync(modules) ? modules : hoistedAbove(parent);
+}
+
+/** Makes `dir` a Pulumi project that runs the program of `project` and has none of its stacks. */
+export function mirrorProject(project: string, dir: string): void {
   mkdirSync(dir);
-  for (const entry of readdirSync(checkout)) {
-    const [from, to] = [path.join(checkout, entry), path.join(dir, entry)];
-    if (entry === "Pulumi.yaml") copyFileSync(from, to);
+  for (const entry of readdirSync(project)) {
+    const [from, to] = [path.join(project, entry), path.join(dir, entry)];
+    if (PROJECT_FILES.includes(entry)) copyFileSync(from, to);
     else if (!PRIVATE.test(entry)) symlinkSync(from, to);
   }
+  const [hoisted, beside] = [hoistedAbove(project), path.join(dir, "..", "node_modules")];
+  if (hoisted && !existsSync(beside)) symlinkSync(hoisted, beside);
 }

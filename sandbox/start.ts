@@ -5,8 +5,8 @@ import { Command } from "commander";
 import type { z } from "zod";
 import { onSignal, runCommand } from "./command";
 import { logToStderr, SandboxError } from "./log";
-import { userPath } from "./paths";
 import { spawnOwned } from "./process";
+import { userProject } from "./project";
 import { type Sandbox, startSandbox } from "./sandbox";
 import { quote } from "./shell";
 import { deploymentList, type Findings, nodeList, stackOutputs, summarise, unavailable } from "./summary";
@@ -53,7 +53,7 @@ async function inspect(sandbox: Sandbox): Promise<Findings> {
 
 runCommand(async () => {
   const { stackFile } = program.parse().opts<{ stackFile?: string }>();
-  const sandbox = await startSandbox({ stackFile: stackFile === undefined ? undefined : userPath(stackFile) });
+  const sandbox = await startSandbox(userProject(stackFile));
   try {
     await up(sandbox);
     const findings = await inspect(sandbox);

@@ -1,4 +1,5 @@
 /** From a token to a stack file. */
+import { commandLine } from "../../config/invocation";
 import { surveyProject } from "../../components/hetzner/survey";
 import { tokenProblems, type HetznerAccess } from "../../config/hetzner";
 import { defaultName, parseConfig } from "../../config/parse";
@@ -61,7 +62,7 @@ function write(file: StackFile, layout: Layout, settings: Settings): void {
 
 function nextCommands({ stack, config }: StackFile): string[] {
   const token = "hcloud:token" in config ? [] : ["pulumi config set --secret hcloud:token"];
-  const commands = [`pulumi stack select --create ${stack}`, ...token, `npm run pin -- ${stack}`, "pulumi up"];
+  const commands = [`pulumi stack select --create ${stack}`, ...token, commandLine("pin", stack), "pulumi up"];
   return ["", "Next:", ...commands.map((command) => `  ${command}`)];
 }
 
@@ -94,7 +95,7 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   // After writing, since the cure for a missing image is an edit of the file.
   const request = { mirrors: options.mirrors, architectures: architecturesOf(config, project.catalog) };
   const verdict = await check(file.stack, config.release, request).catch((error: unknown) => {
-    const advice = `Mend that first; \`npm run pin -- --check ${file.stack}\` checks again.`;
+    const advice = `Mend that first; \`${commandLine("pin", "--check", file.stack)}\` checks again.`;
     throw new Error([(error as Error).message, advice, ...nextCommands(file)].join("\n"));
   });
   say(...verdict, ...nextCommands(file));

@@ -1,4 +1,5 @@
 /** `pin` and `pin --check`. Each returns the lines to print, or throws with every problem. */
+import { commandLine } from "../../config/invocation";
 import type { Problem } from "../../config/problems";
 import type { Release } from "../../config/release";
 import { fromJson, isRecord } from "../../config/values";
@@ -16,7 +17,7 @@ function fail(headline: string, problems: Problem[]): void {
 function staleChecksums(stack: string, release: Release, published: Release["k3sSha256"]): Problem[] {
   return (["amd64", "arm64"] as const).flatMap((architecture) => {
     const [value, actual] = [release.k3sSha256[architecture], published[architecture]];
-    const fix = `but k3s ${release.k3s} has ${actual ?? ""}; if you changed release.k3s, run \`npm run pin -- ${stack}\``;
+    const fix = `but k3s ${release.k3s} has ${actual ?? ""}; if you changed release.k3s, run \`${commandLine("pin", stack)}\``;
     return value && value !== actual ? [{ key: `release.k3sSha256.${architecture}`, value, fix }] : [];
   });
 }
@@ -32,7 +33,7 @@ export async function check(stack: string, release: Release, request: Request): 
   return [
     ...notes,
     `All ${all} images can be pulled for ${request.architectures.join(" and ")}, and k3s ${release.k3s} is there.`,
-    ...(loose > 0 ? [`${loose} of them can change under their tags; \`npm run pin -- ${stack}\` pins them.`] : []),
+    ...(loose > 0 ? [`${loose} of them can change under their tags; \`${commandLine("pin", stack)}\` pins them.`] : []),
   ];
 }
 

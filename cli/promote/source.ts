@@ -1,4 +1,5 @@
 /** Whether a stack's release has proved itself. */
+import { commandLine } from "../../config/invocation";
 import { PODS } from "../../components/clawmanager/names";
 import { EDGE } from "../../components/edge/names";
 import { parseConfig } from "../../config/parse";
@@ -26,7 +27,9 @@ export function deployedRelease(stack: string, record: StackRecord | undefined):
   const { history, pending, release } = record;
   if (history[0]?.result === "in-progress") throw refusal(`its ${history[0].kind} is still running; wait for its end`);
   if (pending > 0) {
-    throw refusal(`an update is running or was killed; wait, or run \`npm run repair -- --stack ${stack}\` and ${up}`);
+    throw refusal(
+      `an update is running or was killed; wait, or run \`${commandLine("repair", "--stack", stack)}\` and ${up}`,
+    );
   }
   // A refresh succeeds after a failed update too.
   const last = history.find(({ kind }) => kind === "update" || kind === "destroy");

@@ -1,4 +1,5 @@
 /** A report's blocks, and their two forms. Whatever a preview supplied is a `Quoted`, or in a code block. */
+import { commandLine } from "../../config/invocation";
 import { stripVTControlCharacters } from "node:util";
 
 export interface Quoted {
@@ -45,7 +46,7 @@ function markdownBlock(block: Block, limit: number): string[] {
     return block.mermaid.length > 4 * limit ? ["Too large to draw here."] : ["```mermaid", ...block.mermaid, "```"];
   }
   const left = ("code" in block ? block.code : block.rows).length - limit;
-  const more = left > 0 ? ["", `And ${left} more, which \`npm run report\` shows in a terminal.`] : [];
+  const more = left > 0 ? ["", `And ${left} more, which \`${commandLine("report")}\` shows in a terminal.`] : [];
   if ("code" in block) {
     const lines = block.code.slice(0, limit).map((line) => clipped(printable(line)).replace(/`{3,}/g, "'''"));
     return ["```text", ...lines, "```", ...more];

@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, renameS
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
+import { commandLine } from "../../config/invocation";
 import { suggest } from "../../config/problems";
 import { readStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
@@ -64,7 +65,7 @@ export class StackFile {
     if (file.exists) return file;
     const others = readdirSync(dir).flatMap((name) => FILE_NAME.exec(name)?.[1] ?? []);
     const nearest = others.length > 0 ? ` For another stack, ${suggest(file.stack, others).replace(/\w$/, "$&.")}` : "";
-    throw new Error(`There is no ${file.name}; \`npm run init -- ${file.stack}\` makes it.${nearest}`);
+    throw new Error(`There is no ${file.name}; \`${commandLine("init", file.stack)}\` makes it.${nearest}`);
   }
 
   private onDisk(): Buffer | undefined {

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { HetznerAccess } from "../../config/hetzner";
@@ -9,17 +10,34 @@ type Parts<Kind extends StepKind> =
   (typeof STEPS)[Kind] extends StepLogic<infer Inputs, infer Outputs> ? { inputs: Inputs; outputs: Outputs } : never;
 type AsInputs<T> = { [Key in keyof T]: pulumi.Input<T[Key] | AsInputs<T[Key]>> };
 
+const PROVIDER = path.join(__dirname, "provider");
+const EXPORTED = "clawfleet/steps";
+
+/** Whether the project finds this very copy by the package's name, which holds wherever a package manager puts it. */
+function isInstalled(): boolean {
+  try {
+    return createRequire(path.resolve("index.js")).resolve(EXPORTED) === require.resolve(PROVIDER);
+  } catch {
+    return false;
+  }
+}
+
+/** An expression for one of our files. No absolute path may be in state, which other machines use too. */
+function located(file: string): string {
+  const project = existsSync("package.json") ? path.dirname(realpathSync("package.json")) : process.cwd();
+  return `require("path").resolve(${JSON.stringify(path.relative(project, file).replaceAll(path.sep, "/"))})`;
+}
+
 /**
  * The dynamic provider's code as it goes into state: a pointer to ours. A serialised closure would freeze today's
  * logic there, and a delete would run it long after we had fixed it.
  */
 function stub(kind: StepKind): string {
-  const project = existsSync("package.json") ? path.dirname(realpathSync("package.json")) : process.cwd();
-  const entry = path.relative(project, path.join(__dirname, "provider")).replaceAll(path.sep, "/");
-  const compiler = `if (!require.extensions[".ts"]) require("ts-node").register({ transpileOnly: true });`;
+  const entry = isInstalled() ? `require.resolve("${EXPORTED}", { paths: [process.cwd()] })` : located(PROVIDER);
+  const compiler = `if (!require.extensions[".ts"]) require(${located(path.join(__dirname, "../../cli/register.cjs"))});`;
   return [
     ...(__filename.endsWith(".ts") ? [compiler] : []),
-    `exports.handler = () => require(require("path").resolve(${JSON.stringify(entry)})).provider("${kind}");`,
+    `exports.handler = () => require(${entry}).provider("${kind}");`,
   ].join("\n");
 }
 

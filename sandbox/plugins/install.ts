@@ -1,10 +1,8 @@
 // Chooses each plugin (the user's, else the real one, else ours) and puts it where the engine finds it.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
-import ts from "typescript";
-import { cacheDir } from "../../config/cache";
 import { messageOf, SandboxError } from "../log";
-import { isExecutable, setting, userPath } from "../paths";
+import { CHECKOUT, isExecutable, setting, userPath } from "../paths";
 import { execLine, quote, writeScript } from "../shell";
 import { BUNDLED, type Engine } from "../tools/cli-layout";
 import { sdkVersion } from "../tools/versions";
@@ -31,13 +29,11 @@ export function userPlugins(): Map<string, string> {
 }
 
 /** Script bodies for the plugins of our own, by file name. */
-function standIns(home: string): Map<string, string> {
-  const loader = path.join(home, "loader.cjs");
-  const source = readFileSync(path.join(__dirname, "loader.ts"), "utf8");
-  writeFileSync(loader, ts.transpile(source, { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2023 }));
-
-  const compiled = path.join(cacheDir(), "compiled");
-  const ours = (name: string) => execLine(process.execPath, loader, compiled, path.join(__dirname, name, "main.ts"));
+function standIns(): Map<string, string> {
+  const extension = path.extname(__filename);
+  const compiler = extension === ".ts" ? ["--require", path.join(CHECKOUT, "cli/register.cjs")] : [];
+  const ours = (name: string) =>
+    execLine(process.execPath, ...compiler, path.join(__dirname, name, `main${extension}`));
   const node = quote(process.execPath);
   const fromSdk = (name: string) => `exec ${node} "$(${node} -p 'require.resolve("@pulumi/pulumi/cmd/${name}")')" "$@"`;
   return new Map([
@@ -65,7 +61,7 @@ function location(home: string, file: string): string {
 /** Fills a new PULUMI_HOME, and returns a line that says where each provider comes from. */
 export function installPlugins(home: string, real: Engine["plugins"], users: Map<string, string>): string {
   mkdirSync(home, { recursive: true });
-  const scripts = standIns(home);
+  const scripts = standIns();
   for (const [file, executable] of [...real, ...users]) scripts.set(file, execLine(executable));
 
   const origins = new Map<string, string[]>([

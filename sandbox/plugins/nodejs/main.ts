@@ -1,6 +1,7 @@
 // The language host: all that the engine needs to run a TypeScript program with the real Node SDK.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import type { ServerWritableStream } from "@grpc/grpc-js";
 import { LanguageRuntimeService } from "@pulumi/pulumi/proto/language_grpc_pb";
 import * as pb from "@pulumi/pulumi/proto/language_pb";
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
@@ -60,6 +61,20 @@ async function run(request: pb.RunRequest): Promise<pb.RunResponse> {
   return response.setError(`The program ended with ${signal ?? `exit code ${String(code)}`}`);
 }
 
+/** For `pulumi new` and `pulumi install`. */
+function install(call: ServerWritableStream<pb.InstallDependenciesRequest, pb.InstallDependenciesResponse>): void {
+  const npm = spawn("npm", ["install"], { cwd: call.request.getInfo()?.getProgramDirectory(), stdio: "pipe" });
+  programs.add(npm);
+  npm.stdout.on("data", (bytes: Buffer) => call.write(new pb.InstallDependenciesResponse().setStdout(bytes)));
+  npm.stderr.on("data", (bytes: Buffer) => call.write(new pb.InstallDependenciesResponse().setStderr(bytes)));
+  npm.on("error", (error) => call.emit("error", error));
+  npm.on("close", (code) => {
+    programs.delete(npm);
+    if (code === 0) call.end();
+    else call.emit("error", new Error(`npm install ended with exit code ${String(code)}`));
+  });
+}
+
 runPlugin(LanguageRuntimeService, {
   handshake: unary((request: pb.LanguageHandshakeRequest) => {
     engineAddress = request.getEngineAddress();
@@ -71,5 +86,6 @@ runPlugin(LanguageRuntimeService, {
   getProgramDependencies: unary(() => new pb.GetProgramDependenciesResponse()),
   about: unary(() => new pb.AboutResponse().setExecutable(process.execPath).setVersion(process.version)),
   cancel: unary(() => new Empty()),
+  installDependencies: install,
   run: unary(run),
 });

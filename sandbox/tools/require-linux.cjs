@@ -1,7 +1,5 @@
 // Runs before the sandbox's npm scripts. They start with `exec`, so that a signal sent to npm reaches the
 // sandbox and not a shell in between, and Windows would refuse that word without saying what to do.
-import process from "node:process";
-
 if (process.platform !== "linux") {
   process.stderr.write(
     "sandbox: The sandbox needs Linux. On Windows run `wsl --install` and work inside WSL 2; " +

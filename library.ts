@@ -1,0 +1,15 @@
+/** The package's public surface. docs/library.md describes each name. */
+import { prepare as prepareWith } from "./components/prepare";
+import program from "./index";
+
+export * from "./components";
+export type { Config } from "./config/schema";
+
+/** The stack outputs that `deploy` returns. The operator's commands read them. */
+export type Outputs = Awaited<ReturnType<typeof program>>;
+
+/** Declares the whole stack from its config. A project's `index.ts` can be `export = deploy`. */
+export const deploy = (): Promise<Outputs> => program();
+
+/** Reads and checks the stack's config and plans it, for a program that wires the components itself. */
+export const prepare = () => prepareWith();
