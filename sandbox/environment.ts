@@ -26,6 +26,7 @@ export interface Access {
   endpoint: string;
   token: string;
   kubeconfig: string;
+  s3Endpoint: string;
 }
 
 /** The environment of every command that runs in the sandbox. */
@@ -35,6 +36,7 @@ export function sandboxEnvironment(outer: NodeJS.ProcessEnv, places: Places, acc
     PATH: [places.bin, outer.PATH].filter(Boolean).join(path.delimiter),
     PWD: places.project,
     CLAWFLEET_CACHE: cacheDir(),
+    CLAWFLEET_S3_ENDPOINT: access.s3Endpoint,
     PULUMI_HOME: places.pulumiHome,
     PULUMI_BACKEND_URL: `file://${places.state}`,
     PULUMI_CONFIG_PASSPHRASE: access.passphrase,

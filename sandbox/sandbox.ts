@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { startClusters } from "./cluster";
+import { type ClusterDelays, startClusters } from "./cluster";
 import { placesIn, sandboxEnvironment } from "./environment";
 import { type Hetzner, type Options as HetznerOptions, startHetzner } from "./hetzner";
 import { type Log, logToStderr, SandboxError } from "./log";
@@ -12,7 +12,9 @@ import { installPlugins, userPlugins } from "./plugins/install";
 import { capture, type Output } from "./process";
 import { mirrorProject } from "./project";
 import { removeOnExit } from "./reaper";
+import { type S3, startS3 } from "./s3";
 import { readStackFile, sandboxCopy, type StackFile } from "./stack-file";
+import { bucketsOf, namesCluster, withCluster } from "./stack-needs";
 import { acquireTools } from "./tools";
 
 export interface SandboxOptions {
@@ -21,6 +23,7 @@ export interface SandboxOptions {
   /** The Pulumi project to run; this checkout by default. */
   project?: string;
   hetzner?: HetznerOptions;
+  delays?: ClusterDelays;
   log?: Log;
 }
 
@@ -41,6 +44,8 @@ export interface Sandbox {
   /** The selected stack. */
   stack: string;
   hetzner: Hetzner;
+  /** It outlives every stack and cluster. */
+  s3: S3;
   cluster: Awaited<ReturnType<typeof startClusters>>;
   run(command: string, args: readonly string[], options?: RunOptions): Promise<Output>;
   /** Adds a stack in the same Hetzner project without selecting it, and returns its name. */
@@ -92,11 +97,14 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
 
   const hetzner = await startHetzner(options.hetzner);
   defer(() => hetzner.stop());
-  const cluster = await startClusters({ hetzner, binDir, dir: clusterDir });
+  const s3 = await startS3();
+  defer(() => s3.stop());
+  const s3Endpoint = s3.endpoint;
+  const cluster = await startClusters({ hetzner, binDir, dir: clusterDir, s3Endpoint, delays: options.delays });
   defer(() => cluster.stop());
 
   const { endpoint, token } = hetzner;
-  const access = { endpoint, token, passphrase: cipher.passphrase, kubeconfig: cluster.kubeconfigPath };
+  const access = { endpoint, token, s3Endpoint, passphrase: cipher.passphrase, kubeconfig: cluster.kubeconfigPath };
   const env = { ...sandboxEnvironment(process.env, places, access), ...longhorn };
 
   const running = new Map<AbortController, Promise<Output>>();
@@ -124,7 +132,15 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     let name = stack.name;
     for (let copy = 2; existsSync(fileOf(name)); copy++) name = `${stack.name}-${copy}`;
 
-    const { text, replaced } = sandboxCopy(stack, token, cipher);
+    if (namesCluster(stack)) {
+      log("Starting a simulated cluster in place of the one that cluster.kubeconfig names ...");
+      stack = withCluster(stack, await cluster.bootBareCluster({ certManager: true }));
+    }
+    const { text, replaced, config } = sandboxCopy(stack, token, cipher);
+    for (const { bucket, accessKey, secretKey } of bucketsOf(config)) {
+      if (bucket) s3.addBucket(bucket);
+      if (accessKey && secretKey) s3.addAccount(accessKey, secretKey);
+    }
     if (replaced.length > 0) log(`Your secrets cannot be decrypted here, so these are random: ${replaced.join(", ")}`);
     writeFileSync(fileOf(name), text);
     const { code, stderr } = await run("pulumi", ["stack", "init", name, "--non-interactive", ...flags]);
@@ -138,6 +154,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     env,
     stack: await initStack(firstStack),
     hetzner,
+    s3,
     cluster,
     run,
     addStack: async (file) => initStack(readStackFile(file), "--no-select"),

@@ -1,6 +1,6 @@
 // Reads a user's stack file, and makes the copy of it that the sandbox deploys.
 import { randomBytes } from "node:crypto";
-import { type Document, isMap, isScalar, parseDocument, Scalar, visit, YAMLMap } from "yaml";
+import { type Document, isMap, isScalar, parse, parseDocument, Scalar, visit, YAMLMap } from "yaml";
 import { readText, stackName, withPlainLineEnds } from "../config/stack-file";
 import { messageOf, SandboxError } from "./log";
 import type { Cipher } from "./passphrase";
@@ -14,6 +14,8 @@ const QUICK_POLLING = { "hcloud:pollInterval": "50ms", "hcloud:pollFunction": "c
 export interface StackFile {
   name: string;
   document: Document;
+  /** Secret values that the sandbox knows, by the text that stands for them in the document. */
+  secrets?: Record<string, string>;
 }
 
 function textOf(file: string): string {
@@ -24,7 +26,8 @@ function textOf(file: string): string {
   }
 }
 
-const isNull = (value: unknown) => value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
+export const isNull = (value: unknown) =>
+  value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
 const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value));
 
 export function readStackFile(file: string): StackFile {
@@ -60,25 +63,39 @@ export function configText({ document }: StackFile, key: string, field: string):
 
 const quoted = (text: string) => Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
 
-/** The copy's text, and the keys whose secret values had to be made up. */
-export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher): { text: string; replaced: string[] } {
+/** The config with its aliases and merge keys resolved. */
+export function configOf(document: Document): Record<string, unknown> {
+  return (parse(document.toString(), { schema: "failsafe", merge: true }) as { config: Record<string, unknown> })
+    .config;
+}
+
+/** The copy's text, its config with every secret in the clear, and the keys whose secret values had to be made up. */
+export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher) {
   const document = stack.document.clone();
   for (const key of FOREIGN_KEYS) document.delete(key);
   const config = document.get("config") as YAMLMap;
   config.items = config.items.filter(({ key }) => !FOREIGN_CONFIG.test(String(key)));
 
   const replaced: string[] = [];
+  const clear = new Map<unknown, string>();
   visit(document, {
     Map(_key, map, ancestors) {
       if (map.items.length !== 1 || !isScalar(map.get("secure", true))) return;
-      map.set("secure", quoted(cipher.encrypt(randomBytes(16).toString("hex"))));
+      const known = new Map(Object.entries(stack.secrets ?? {})).get(String(map.get("secure")));
+      const value = known ?? randomBytes(16).toString("hex");
+      const sealed = cipher.encrypt(value);
+      map.set("secure", quoted(sealed));
+      clear.set(sealed, value);
       const keys = ancestors.flatMap((node) => ("key" in node ? [String(node.key)] : []));
-      replaced.push(keys.slice(1).join("."));
+      if (!known) replaced.push(keys.slice(1).join("."));
     },
   });
+
+  const reveal = (_key: string, value: unknown) => clear.get((value as { secure?: string } | null)?.secure) ?? value;
+  const revealed = JSON.parse(JSON.stringify(configOf(document), reveal)) as Record<string, unknown>;
 
   config.set("hcloud:token", document.createNode({ secure: quoted(cipher.encrypt(token)) }));
   for (const [key, value] of Object.entries(QUICK_POLLING)) if (!config.has(key)) config.set(key, value);
   document.set("encryptionsalt", quoted(cipher.salt));
-  return { text: document.toString({ lineWidth: 0 }), replaced };
+  return { text: document.toString({ lineWidth: 0 }), replaced, config: revealed };
 }

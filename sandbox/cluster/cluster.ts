@@ -1,6 +1,8 @@
 import { messageOf } from "../log";
+import type { OpenBucket } from "../s3/client";
 import { nthAddress } from "./addresses";
 import { CertManager, certManagerKinds } from "./cert-manager";
+import { Contents } from "./contents";
 import { ControlPlane } from "./control-plane";
 import type { Journal } from "./journal";
 import { addons } from "./k3s/addons";
@@ -9,17 +11,20 @@ import { Etcd } from "./k3s/etcd";
 import { HelmChart, helmController } from "./k3s/helm";
 import { caProblem, type JoinTarget } from "./k3s/join";
 import type { Founding, K3sConfig } from "./k3s/setup";
+import { etcdSnapshots } from "./k3s/snapshots";
 import { HostUpdates } from "./k3s/updates";
 import { skews } from "./k3s/versions";
-import { Controllers } from "./kube/controllers";
+import { type Controller, Controllers } from "./kube/controllers";
 import { ApiConnection, type Credentials } from "./kube/http";
-import { Node, watchedKinds } from "./kube/kinds";
+import { Node, type PodObject, watchedKinds } from "./kube/kinds";
 import { Kube } from "./kube/kube";
+import { type JobResult, Jobs } from "./kubelet/jobs";
 import { leases, memberRemovals, nodes } from "./kubelet/nodes";
 import { pods } from "./kubelet/pods";
 import { longhorn } from "./longhorn";
 import { longhornKinds } from "./longhorn/kinds";
 import { Relay } from "./relay";
+import type { ClusterDelays, Site } from "./site";
 import { Watcher } from "./watcher";
 import { type Host, k3sRuns, type World } from "./world";
 
@@ -31,6 +36,12 @@ export interface ClusterOptions {
   journal: Journal;
   imageFails: (image: string) => boolean;
   updateFails: (host: Host) => boolean;
+  delays: ClusterDelays;
+  openBucket: OpenBucket;
+  /** Runs a Job's pod in place of the simulation, or returns undefined. */
+  runJob: (pod: PodObject, kube: Kube) => Promise<JobResult> | undefined;
+  /** What runs in it besides k3s. */
+  extras?: (world: World) => Controller[];
   /** Its membership or its nodes have changed. */
   onChange: () => void;
 }
@@ -41,6 +52,7 @@ interface Running {
   publicPort: number;
   config: K3sConfig;
   kube: Kube;
+  contents: Contents;
   watcher: Watcher;
   certManager: CertManager;
 }
@@ -165,10 +177,12 @@ export class Cluster {
 
   private startControllers(admin: Credentials, config: K3sConfig) {
     const { hosts, etcd, controllers } = this;
-    const { journal, imageFails, updateFails, onChange } = this.options;
+    const { journal, imageFails, updateFails, onChange, delays, openBucket, runJob, extras } = this.options;
     const kinds = { builtIn: watchedKinds, custom: [...longhornKinds, ...certManagerKinds, HelmChart] };
     const kube = new Kube(new ApiConnection(admin), kinds, () => controllers.wake());
-    const world: World = { kube, hosts, imageFails, elapsed: (key, ms) => controllers.elapsed(key, ms) };
+    const contents = new Contents(kube);
+    const elapsed = (key: string, ms: number) => controllers.elapsed(key, ms);
+    const world: Site = { kube, hosts, imageFails, elapsed, contents, delays, openBucket };
 
     // The watcher goes first, to see a deleted Node's host before it is forgotten.
     const watcher = new Watcher(kube, hosts, journal);
@@ -187,9 +201,23 @@ export class Cluster {
       setRestarting: (host, restarting) => this.setRestarting(host, restarting),
     });
     const certManager = new CertManager(world);
-    controllers.add(nodes(world, etcd), leases(world), memberRemovals(world, etcd, onChange), pods(world, updates));
-    controllers.add(addons(world, config), ...longhorn(world), () => certManager.reconcile());
+    const storage = longhorn(world);
+    const jobs = new Jobs([(pod) => runJob(pod, kube), etcdSnapshots(world), ...storage.programs], () =>
+      controllers.wake(),
+    );
+    controllers.add(
+      nodes(world, etcd),
+      leases(world),
+      memberRemovals(world, etcd, onChange),
+      pods(world, updates, jobs),
+    );
+    controllers.add(
+      addons(world, config),
+      ...storage.controllers,
+      () => certManager.reconcile(),
+      ...(extras?.(world) ?? []),
+    );
     if (!config["disable-helm-controller"]) controllers.add(helmController(world));
-    return { kube, watcher, certManager };
+    return { kube, contents, watcher, certManager };
   }
 }

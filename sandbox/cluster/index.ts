@@ -1,8 +1,10 @@
+import type { BareCluster, BareOptions } from "./bare";
 import type { Cluster } from "./cluster";
 import type { ClusterEvent, Incident } from "./journal";
-import { type ClustersOptions, type Pattern, Simulation } from "./simulation";
+import { type ClustersOptions, type JobHook, type Pattern, Simulation } from "./simulation";
+import type { ClusterDelays } from "./site";
 
-export type { ClusterEvent, ClustersOptions, Incident, Pattern };
+export type { BareCluster, BareOptions, ClusterDelays, ClusterEvent, ClustersOptions, Incident, Pattern };
 
 /** The clusters of one Hetzner project. Where `network` (a name) is left out, the newest cluster is meant. */
 export interface Clusters {
@@ -29,6 +31,16 @@ export interface Clusters {
   failHostUpdates(nodeName: Pattern): () => void;
   /** Has cert-manager issue a Certificate anew. */
   renewCertificate(namespace: string, name: string, network?: string): void;
+  /** Live: edit to change. */
+  readonly delays: ClusterDelays;
+  /** Replaces the text that stands for a bound claim's files. Throws if a pod could not open its device. */
+  writeVolume(namespace: string, claim: string, text: string, network?: string): void;
+  /** Empty until it is written. */
+  readVolume(namespace: string, claim: string, network?: string): string;
+  /** Has `run` play the pods of matching Jobs, once each. Returns a function that ends it. */
+  runJobs(matcher: JobHook["matcher"], run: JobHook["run"]): () => void;
+  /** Starts a cluster with no Hetzner servers and no Helm controller. Its name serves as its `network`. */
+  bootBareCluster(options?: BareOptions): Promise<BareCluster>;
   stop(): Promise<void>;
 }
 
@@ -43,7 +55,13 @@ export function startClusters(options: ClustersOptions): Promise<Clusters> {
     return cluster;
   }
 
-  function inject(patterns: Pattern[], pattern: Pattern): () => void {
+  function contentsOn(network?: string) {
+    const { name, running } = clusterOn(network);
+    if (!running) throw new Error(`the cluster on ${name} has not started`);
+    return running.contents;
+  }
+
+  function inject<T>(patterns: T[], pattern: T): () => void {
     patterns.push(pattern);
     simulation.refresh();
     return () => {
@@ -91,6 +109,11 @@ export function startClusters(options: ClustersOptions): Promise<Clusters> {
       clusterOn(network).running?.certManager.renew(namespace, name);
       simulation.refresh();
     },
+    delays: simulation.delays,
+    writeVolume: (namespace, claim, text, network) => contentsOn(network).write(namespace, claim, text),
+    readVolume: (namespace, claim, network) => contentsOn(network).read(namespace, claim),
+    runJobs: (matcher, run) => inject(simulation.jobHooks, { matcher, run }),
+    bootBareCluster: (bare = {}) => simulation.bootBare(bare),
     stop: () => simulation.stop(),
   });
 }

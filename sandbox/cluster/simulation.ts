@@ -1,12 +1,21 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Hetzner, Server } from "../hetzner";
+import { bucketsBehind } from "../s3/client";
 import { Balancers } from "./balancers";
-import { Cluster } from "./cluster";
+import { type BareCluster, bareControllers, bareHosts, type BareOptions } from "./bare";
+import { Cluster, type ClusterOptions } from "./cluster";
 import { Journal } from "./journal";
 import type { Founding } from "./k3s/setup";
+import { ConfigMap, Node, type PodObject } from "./kube/kinds";
+import type { Objects } from "./kube/kube";
+import { isReady, ownerOf } from "./kube/objects";
+import { secretText, type Texts } from "./kube/secrets";
 import { kubeconfig, replaceFile } from "./kubeconfig";
+import type { JobResult } from "./kubelet/jobs";
 import { Machine, type Surroundings } from "./machine";
+import type { ClusterDelays } from "./site";
 import type { Host } from "./world";
 
 export interface ClustersOptions {
@@ -15,10 +24,29 @@ export interface ClustersOptions {
   binDir: string;
   /** For the kubeconfig, and each cluster's data and logs. */
   dir: string;
+  /** Where Longhorn and k3s find every bucket whose endpoint is not on loopback. */
+  s3Endpoint?: string;
+  delays?: ClusterDelays;
 }
 
 /** A string must equal the whole name. */
 export type Pattern = string | RegExp;
+
+/** Reads the Secrets and ConfigMaps of a pod's namespace. */
+export type PodSources = Record<"secret" | "configMap", (name: string) => Texts | undefined>;
+
+export interface JobHook {
+  /** The Job's name, or a test of its pod. */
+  matcher: Pattern | ((pod: PodObject) => boolean);
+  run: (pod: PodObject, sources: PodSources) => Promise<JobResult>;
+}
+
+const bareTimeoutMs = 120_000;
+
+const entriesOf = (clusters: Iterable<Cluster>) =>
+  [...clusters].flatMap(({ name, running }) =>
+    running ? { name, credentials: { ...running.admin, port: running.publicPort } } : [],
+  );
 
 const anyMatches = (patterns: Pattern[], name: string) =>
   patterns.some((pattern) => (typeof pattern === "string" ? pattern === name : name.search(pattern) >= 0));
@@ -27,22 +55,26 @@ const anyMatches = (patterns: Pattern[], name: string) =>
 export class Simulation implements Surroundings {
   readonly journal = new Journal();
   readonly kubeconfigPath: string;
-  /** By network id, oldest first. */
+  /** By network id, oldest first. A bare cluster has a negative one. */
   readonly clusters = new Map<number, Cluster>();
   /** By server name. They outlive their servers. */
   readonly consoles = new Map<string, string[]>();
   readonly failingBoots: Pattern[] = [];
   readonly failingImages: Pattern[] = [];
   readonly failingUpdates: Pattern[] = [];
+  readonly jobHooks: JobHook[] = [];
+  readonly delays: ClusterDelays;
   readonly balancers: Balancers;
   readonly machines = new Map<number, Machine>();
   private readonly networksThatHeldVolumes = new Set<number>();
   private readonly pending: Promise<unknown>[] = [];
   private founded = 0;
+  private bare = 0;
   private stopped = false;
 
   constructor(private readonly options: ClustersOptions) {
     const { hetzner, dir } = options;
+    this.delays = { ...options.delays };
     this.balancers = new Balancers(hetzner, this.machines, this.journal);
     this.kubeconfigPath = path.resolve(dir, "kubeconfig");
     mkdirSync(dir, { recursive: true });
@@ -78,6 +110,10 @@ export class Simulation implements Surroundings {
     await Promise.all(this.pending);
   }
 
+  get bootMs(): number | undefined {
+    return this.delays.boot;
+  }
+
   bootFails(server: Server): boolean {
     return anyMatches(this.failingBoots, server.name);
   }
@@ -103,17 +139,52 @@ export class Simulation implements Surroundings {
       );
     }
 
+    journal.event("cluster-founded", founder.name);
+    return this.start(network, name, founder, founding);
+  }
+
+  /** Starts a cluster that belongs to no Hetzner network, and waits until its nodes are ready. */
+  async bootBare(options: BareOptions): Promise<BareCluster> {
+    const number = ++this.bare;
+    const { name = number === 1 ? "own" : `own${number}` } = options;
+    const { hosts, founding } = bareHosts(name, options);
+    const [founder, ...agents] = hosts;
+    if (!founder) throw new Error("a cluster needs a node");
+    const { cluster, started } = this.start(-number, name, founder, founding, (world) =>
+      bareControllers(world, options),
+    );
+    await started;
+    for (const host of agents) cluster.admit(host);
+    cluster.refresh();
+
+    const usable = (kube: Objects) =>
+      hosts.map((host) => kube.get(Node, host.name)).every((node) => isReady(node) && !node?.spec?.taints?.length);
+    const deadline = Date.now() + bareTimeoutMs;
+    while (!cluster.running || !usable(cluster.running.kube)) {
+      if (this.stopped || Date.now() > deadline) throw new Error(`the nodes of cluster ${name} did not get ready`);
+      await sleep(100);
+    }
+    const text = kubeconfig(entriesOf([cluster]));
+    const kubeconfigPath = path.resolve(this.options.dir, `kubeconfig-${number}`);
+    replaceFile(kubeconfigPath, text);
+    return { name, kubeconfig: text, kubeconfigPath };
+  }
+
+  private start(network: number, name: string, founder: Host, founding: Founding, extras?: ClusterOptions["extras"]) {
     const cluster = new Cluster({
       name,
-      journal,
+      extras,
+      journal: this.journal,
       binDir: path.resolve(this.options.binDir),
       dir: path.resolve(this.options.dir, `cluster-${++this.founded}`),
+      delays: this.delays,
+      openBucket: bucketsBehind(this.options.s3Endpoint),
+      runJob: (pod, kube) => this.runJob(pod, kube),
       imageFails: (image) => anyMatches(this.failingImages, image),
       updateFails: ({ name }) => anyMatches(this.failingUpdates, name),
       onChange: () => this.refresh(),
     });
     this.clusters.set(network, cluster);
-    journal.event("cluster-founded", founder.name);
     const started = cluster.found(founder, founding);
     const settled = started.then(
       () => this.writeKubeconfig(),
@@ -123,6 +194,17 @@ export class Simulation implements Surroundings {
     );
     this.pending.push(settled.then(() => this.refresh()));
     return { cluster, started };
+  }
+
+  private runJob(pod: PodObject, objects: Objects): Promise<JobResult> | undefined {
+    const { namespace } = pod.metadata;
+    const hook = this.jobHooks.findLast(({ matcher }) =>
+      typeof matcher === "function" ? matcher(pod) : anyMatches([matcher], ownerOf(pod)?.name ?? ""),
+    );
+    return hook?.run(pod, {
+      secret: (name) => secretText(objects, name, namespace),
+      configMap: (name) => objects.get(ConfigMap, name, namespace)?.data,
+    });
   }
 
   private wipe(server: Server, how: "deleted" | "rebuilt"): void {
@@ -156,9 +238,6 @@ export class Simulation implements Surroundings {
   }
 
   private writeKubeconfig(): void {
-    const entries = [...this.clusters.values()].flatMap(({ name, running }) =>
-      running ? { name, credentials: { ...running.admin, port: running.publicPort } } : [],
-    );
-    replaceFile(this.kubeconfigPath, kubeconfig(entries));
+    replaceFile(this.kubeconfigPath, kubeconfig(entriesOf(this.clusters.values())));
   }
 }

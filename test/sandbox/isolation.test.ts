@@ -10,7 +10,15 @@ describeOnLinux("the sandbox's distance from the user's own set-up", () => {
   it("passes on no variable that could redirect a tool", () => {
     const theirs = [
       ...["PULUMI_ACCESS_TOKEN", "PULUMI_BACKEND_URL", "PULUMI_HOME", "PULUMI_STACK", "PULUMI_CONFIG_PASSPHRASE_FILE"],
-      ...["HCLOUD_TOKEN", "HCLOUD_ENDPOINT", "KUBECONFIG", "KUBERNETES_SERVICE_HOST", "HTTPS_PROXY", "grpc_proxy"],
+      ...[
+        "CLAWFLEET_S3_ENDPOINT",
+        "HCLOUD_TOKEN",
+        "HCLOUD_ENDPOINT",
+        "KUBECONFIG",
+        "KUBERNETES_SERVICE_HOST",
+        "HTTPS_PROXY",
+        "grpc_proxy",
+      ],
     ];
     const outer = { ...Object.fromEntries(theirs.map((name) => [name, "theirs"])), PULUMI_PARALLEL: "2", PATH: "/bin" };
     const env = sandboxEnvironment(outer, placesIn("/s"), {
@@ -18,6 +26,7 @@ describeOnLinux("the sandbox's distance from the user's own set-up", () => {
       endpoint: "e",
       token: "t",
       kubeconfig: "k",
+      s3Endpoint: "s",
     });
     expect(Object.values(env)).not.to.include("theirs");
     expect(env).to.include({ PULUMI_PARALLEL: "2", PATH: "/s/bin:/bin", HCLOUD_TOKEN: "t", KUBECONFIG: "k" });

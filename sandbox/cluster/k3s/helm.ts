@@ -2,7 +2,8 @@ import { z } from "zod";
 import { certManagerKinds } from "../cert-manager";
 import { type Controller, each } from "../kube/controllers";
 import { looseCrd } from "../kube/crd";
-import { Crd, Deployment, kind, Namespace, type Stored } from "../kube/kinds";
+import { Crd, Deployment, kind, Namespace } from "../kube/kinds";
+import type { Kube } from "../kube/kube";
 import { workload } from "../kube/objects";
 import { parseYaml } from "../user-data";
 import type { World } from "../world";
@@ -33,42 +34,45 @@ const valuesSchema = placement.extend({
   cainjector: placement.optional(),
 });
 
+export async function installCertManager(
+  kube: Kube,
+  { metadata, spec = {} }: Chart & { metadata: { name: string; namespace?: string } },
+): Promise<void> {
+  const namespace = spec.targetNamespace ?? metadata.namespace ?? "";
+  if (spec.createNamespace) await kube.ensure(Namespace, { metadata: { name: namespace } });
+  if (!kube.get(Namespace, namespace)) return;
+
+  const read = (text: string) => parseYaml(valuesSchema, text, `the values of HelmChart ${metadata.name}`);
+  const values = { ...read(JSON.stringify(spec.values ?? {})), ...read(spec.valuesContent ?? "") };
+  const switches = [values.installCRDs, values.crds?.enabled, spec.set?.installCRDs, spec.set?.["crds.enabled"]];
+  if (switches.map(String).includes("true")) await each(certManagerKinds, (own) => kube.ensure(Crd, looseCrd(own)));
+
+  const components = { controller: values, webhook: values.webhook, cainjector: values.cainjector };
+  await each(Object.entries(components), async ([component, { tolerations, nodeSelector } = {}]) => {
+    const app = component === "controller" ? "cert-manager" : component;
+    const name = component === "controller" ? app : `cert-manager-${component}`;
+    const labels = {
+      app,
+      "app.kubernetes.io/name": app,
+      "app.kubernetes.io/instance": metadata.name,
+      "app.kubernetes.io/component": component,
+    };
+    const image = `quay.io/jetstack/cert-manager-${component}:${spec.version ?? "latest"}`;
+    const pod = { tolerations, nodeSelector, containers: [{ name, image }] };
+    await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));
+  });
+}
+
 /** Installs cert-manager when a HelmChart asks for it. Other charts are left alone. */
 export function helmController(world: World): Controller {
   const { kube } = world;
-
-  async function install({ metadata, spec = {} }: Stored<Chart>): Promise<void> {
-    const namespace = spec.targetNamespace ?? metadata.namespace ?? "";
-    if (spec.createNamespace) await kube.ensure(Namespace, { metadata: { name: namespace } });
-    if (!kube.get(Namespace, namespace)) return;
-
-    const read = (text: string) => parseYaml(valuesSchema, text, `the values of HelmChart ${metadata.name}`);
-    const values = { ...read(JSON.stringify(spec.values ?? {})), ...read(spec.valuesContent ?? "") };
-    const switches = [values.installCRDs, values.crds?.enabled, spec.set?.installCRDs, spec.set?.["crds.enabled"]];
-    if (switches.map(String).includes("true")) await each(certManagerKinds, (own) => kube.ensure(Crd, looseCrd(own)));
-
-    const components = { controller: values, webhook: values.webhook, cainjector: values.cainjector };
-    await each(Object.entries(components), async ([component, { tolerations, nodeSelector } = {}]) => {
-      const app = component === "controller" ? "cert-manager" : component;
-      const name = component === "controller" ? app : `cert-manager-${component}`;
-      const labels = {
-        app,
-        "app.kubernetes.io/name": app,
-        "app.kubernetes.io/instance": metadata.name,
-        "app.kubernetes.io/component": component,
-      };
-      const image = `quay.io/jetstack/cert-manager-${component}:${spec.version ?? "latest"}`;
-      const pod = { tolerations, nodeSelector, containers: [{ name, image }] };
-      await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));
-    });
-  }
 
   return async () => {
     if (world.elapsed("helm-controller", 1000)) await kube.ensure(Crd, looseCrd(HelmChart));
     const charts = kube.list(HelmChart).filter(({ spec }) => /(^|\/)cert-manager$/.test(spec?.chart ?? ""));
     await each(
       charts.filter(({ metadata }) => world.elapsed(`chart ${metadata.uid}`, 1500)),
-      install,
+      (chart) => installCertManager(kube, chart),
     );
   };
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError } from "./http";
 
 /** Compares what is with what should be, and takes one step. It runs again after every change in the cluster. */
@@ -16,6 +17,17 @@ export async function inTurn(steps: Controller[]): Promise<void> {
   const results = [];
   for (const step of steps) results.push(...(await Promise.allSettled([step()])));
   throwWorst(results);
+}
+
+/** For work outside a controller: repeats it while it fails in a way that passes. */
+export async function persistently(work: () => Promise<void>, attempts = 20): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (attempts === 1 || !isTransient(error)) throw error;
+    await sleep(retryMs, undefined, { ref: false });
+    await persistently(work, attempts - 1);
+  }
 }
 
 function throwWorst(results: PromiseSettledResult<void>[]): void {

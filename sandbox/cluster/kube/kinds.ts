@@ -26,6 +26,7 @@ export const Crd = kind<k8s.V1CustomResourceDefinition>(
   "CustomResourceDefinition",
   "cluster",
 );
+export const CronJob = kind<k8s.V1CronJob>("batch/v1", "CronJob", "namespaced");
 export const CsiDriver = kind<k8s.V1CSIDriver>("storage.k8s.io/v1", "CSIDriver", "cluster");
 export const DaemonSet = kind<k8s.V1DaemonSet>("apps/v1", "DaemonSet", "namespaced");
 export const Deployment = kind<k8s.V1Deployment>("apps/v1", "Deployment", "namespaced");
@@ -46,6 +47,7 @@ export const watchedKinds: Kind[] = [
   Claim,
   ConfigMap,
   Crd,
+  CronJob,
   CsiDriver,
   DaemonSet,
   Deployment,

@@ -91,6 +91,13 @@ export class Kube implements Objects {
     await this.api.request("DELETE", pathOf(kind, metadata), options).catch(ignore(404));
   }
 
+  /** Whether RBAC lets a user do this. */
+  async allows(user: string, resourceAttributes: object): Promise<boolean> {
+    const review = { spec: { user, resourceAttributes } };
+    const reply = await this.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", review);
+    return (reply as { status: { allowed: boolean } }).status.allowed;
+  }
+
   stop(): void {
     for (const mirror of this.mirrors.values()) mirror.stop();
     this.observers.length = 0;

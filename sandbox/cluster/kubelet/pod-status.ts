@@ -6,21 +6,21 @@ export type Outcome =
   | { phase: "Pending"; reason: string; message: string }
   /** With a message, its containers keep crashing. */
   | { phase: "Running"; message?: string }
-  | { phase: "Succeeded" }
+  | { phase: "Succeeded"; message?: string }
   | { phase: "Failed"; message: string };
 
 /** The status that a kubelet reports for a pod with this outcome. */
 export function podStatus(pod: PodObject, outcome: Outcome, addresses: { hostIP: string; podIP?: string }) {
   const startTime = pod.status?.startTime ?? now();
-  const message = "message" in outcome ? outcome.message : undefined;
+  const message = "message" in outcome ? outcome.message || undefined : undefined;
   const ready = outcome.phase === "Running" && message === undefined;
   const started = outcome.phase !== "Pending";
 
-  const ended = (exitCode: number) => ({
+  const ended = (exitCode: number, message?: string) => ({
     terminated: {
       exitCode,
       reason: exitCode ? "Error" : "Completed",
-      message: exitCode ? message : undefined,
+      message,
       startedAt: startTime,
       finishedAt: startTime,
     },
@@ -28,8 +28,8 @@ export function podStatus(pod: PodObject, outcome: Outcome, addresses: { hostIP:
   const states = {
     Pending: { waiting: { reason: "reason" in outcome ? outcome.reason : undefined, message } },
     Running: ready ? { running: { startedAt: startTime } } : { waiting: { reason: "CrashLoopBackOff", message } },
-    Succeeded: ended(0),
-    Failed: ended(1),
+    Succeeded: ended(0, message),
+    Failed: ended(1, message),
   };
   const statusOf = ({ name, image }: V1Container, state: object, isReady: boolean) => {
     return { name, image, imageID: "", restartCount: 0, state, ready: isReady };

@@ -4,12 +4,15 @@ import { type Controller, each } from "../kube/controllers";
 import { Node, Pod, type PodObject } from "../kube/kinds";
 import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
 import { upgradeProblem } from "../longhorn/upgrade";
-import type { Host, World } from "../world";
+import type { Site } from "../site";
+import type { Host } from "../world";
+import type { Jobs } from "./jobs";
 import { type Outcome, podStatus } from "./pod-status";
+import { delayOf } from "./start-up";
 import { containersOf, obstacleOf } from "./verdict";
 
 /** Plays every kubelet's part for its pods. No container runs. */
-export function pods(world: World, updates: HostUpdates): Controller {
+export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller {
   const { kube, hosts } = world;
   const deletedNodes = new Set<string>();
   kube.observe(Node, (before, after) => {
@@ -21,12 +24,17 @@ export function pods(world: World, updates: HostUpdates): Controller {
     if (pod.status?.phase !== "Running") {
       const obstacle = obstacleOf(pod, kube, started);
       if (obstacle) return { phase: "Pending", ...obstacle };
+      const unreadable = world.contents.mountProblem(pod);
+      if (unreadable) return { phase: "Pending", reason: "ContainerCreating", message: unreadable };
       started.push(pod);
+      const delay = delayOf(world, pod);
+      if (delay) return { phase: "Pending", ...delay };
     }
     const failing = containersOf(pod).find(({ image = "" }) => world.imageFails(image));
     const message = failing ? `container ${failing.name} exits with an error` : upgradeProblem(pod, kube);
     if (ownerOf(pod)?.kind !== "Job") return { phase: "Running", message };
-    return message ? { phase: "Failed", message } : (updates.outcomeOf(pod, host) ?? { phase: "Succeeded" });
+    if (message) return { phase: "Failed", message };
+    return jobs.outcomeOf(pod, host) ?? updates.outcomeOf(pod, host) ?? { phase: "Succeeded" };
   }
 
   function addressFor(pod: PodObject, host: Host, taken: Set<string | undefined>): string | undefined {

@@ -1,6 +1,6 @@
 import type { V1StorageClass } from "@kubernetes/client-node";
 import { each } from "../kube/controllers";
-import { Claim, type ClaimObject, Event, PersistentVolume, StorageClass, type Stored } from "../kube/kinds";
+import { Claim, type ClaimObject, Event, PersistentVolume, Secret, StorageClass, type Stored } from "../kube/kinds";
 import { now, quantity } from "../kube/objects";
 import type { World } from "../world";
 import { csiRuns } from "./csi";
@@ -12,6 +12,18 @@ import { replicasOf, wantedReplicas } from "./replicas";
 import { reconcileVolume } from "./volumes";
 
 const requestOf = (claim: ClaimObject) => claim.spec?.resources?.requests?.storage;
+
+const csiPrefix = "csi.storage.k8s.io/";
+
+/** The Secret that a class names for one use. */
+function secretFor(use: string, parameters: Record<string, string>, { metadata }: ClaimObject) {
+  const [name, where] = ["name", "namespace"].map((part) =>
+    parameters[`${csiPrefix}${use}-secret-${part}`]
+      ?.replaceAll("${pvc.name}", metadata.name)
+      .replaceAll("${pvc.namespace}", metadata.namespace ?? ""),
+  );
+  return name && where ? { name, namespace: where } : undefined;
+}
 
 /** Provisions, expands and reclaims volumes, as the CSI sidecars do. */
 export class Claims {
@@ -49,6 +61,11 @@ export class Claims {
     const name = `pvc-${claim.metadata.uid}`;
     const { parameters = {}, reclaimPolicy } = storageClass;
     const accessModes = claim.spec?.accessModes ?? [];
+    const secret = (use: string) => secretFor(use, parameters, claim);
+    const needed = secret("provisioner");
+    if (needed && !kube.get(Secret, needed.name, needed.namespace)) {
+      return this.complain(claim, "ProvisioningFailed", `Secret ${needed.namespace}/${needed.name} does not exist`);
+    }
 
     if (!kube.get(Volume, name, namespace)) {
       const [size, numberOfReplicas] = [
@@ -62,9 +79,10 @@ export class Claims {
         return this.complain(claim, "ProvisioningFailed", problem);
       }
       const accessMode = accessModes.includes("ReadWriteMany") ? "rwx" : "rwo";
+      const encrypted = parameters.encrypted === "true";
       await kube.ensure(Volume, {
         metadata: { name, namespace, labels: { longhornvolume: name }, finalizers: [finalizer] },
-        spec: { size: String(size), numberOfReplicas, accessMode, dataEngine: "v1", frontend: "blockdev" },
+        spec: { size: String(size), numberOfReplicas, accessMode, encrypted, dataEngine: "v1", frontend: "blockdev" },
       });
       // Its replicas take their room before the next claim is weighed.
       const volume = kube.get(Volume, name, namespace);
@@ -80,7 +98,17 @@ export class Claims {
         volumeMode: claim.spec?.volumeMode,
         persistentVolumeReclaimPolicy: reclaimPolicy,
         claimRef: referenceTo(claim),
-        csi: { driver, volumeHandle: name, volumeAttributes: parameters },
+        csi: {
+          driver,
+          volumeHandle: name,
+          fsType: parameters.fsType ?? "ext4",
+          volumeAttributes: Object.fromEntries(
+            Object.entries(parameters).filter(([key]) => !key.startsWith(csiPrefix)),
+          ),
+          nodeStageSecretRef: secret("node-stage"),
+          nodePublishSecretRef: secret("node-publish"),
+          nodeExpandSecretRef: secret("node-expand"),
+        },
       },
     });
   }
@@ -121,6 +149,6 @@ export class Claims {
   }
 }
 
-function referenceTo({ metadata: { name, namespace, uid } }: ClaimObject) {
+export function referenceTo({ metadata: { name, namespace, uid } }: ClaimObject) {
   return { apiVersion: Claim.apiVersion, kind: Claim.kind, name, namespace, uid };
 }

@@ -6,7 +6,7 @@ import type { World } from "../world";
 import { driver, namespace, readyPods } from "./kinds";
 import { setting } from "./settings";
 
-const sidecars = ["csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"];
+export const sidecars = ["csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"];
 
 /** Splits a setting of the form `a:b; c:d`. */
 function pairs(text: string): string[][] {

@@ -1,4 +1,4 @@
-import { kind, type PodObject, Pod, type Stored } from "../kube/kinds";
+import { kind, type Kind, type PodObject, Pod, type Stored } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { type Condition, isReady } from "../kube/objects";
 
@@ -25,12 +25,15 @@ interface NodeShape {
 }
 
 interface VolumeShape {
-  spec: { size: string; numberOfReplicas?: number; accessMode?: string };
+  spec: { size: string; numberOfReplicas?: number; accessMode?: string; encrypted?: boolean; fromBackup?: string };
   status?: {
+    state?: string;
     robustness?: string;
+    restoreInitiated?: boolean;
+    restoreRequired?: boolean;
     currentNodeID?: string;
     conditions?: Condition[];
-    kubernetesStatus?: { pvcName?: string };
+    kubernetesStatus?: { pvName?: string; namespace?: string; pvcName?: string };
   };
 }
 
@@ -39,20 +42,45 @@ interface ReplicaShape {
   spec: { volumeName: string; volumeSize: string; nodeID: string; diskID: string; healthyAt: string; failedAt: string };
 }
 
+interface BackupTargetShape {
+  spec: { backupTargetURL?: string; credentialSecret?: string; pollInterval?: string; syncRequestedAt?: string };
+  status?: { available?: boolean; lastSyncedAt?: string; conditions?: Condition[] };
+}
+
+interface RecurringJobShape {
+  spec: { task: string; cron: string; retain?: number; groups?: string[]; labels?: Record<string, string> };
+  status?: { executionCount?: number };
+}
+
 const custom = <T>(name: string) => kind<T>("longhorn.io/v1beta2", name, "namespaced");
 
-export const BackupTarget = custom("BackupTarget");
+export const Backup = custom<{ status?: { url?: string; volumeName?: string } }>("Backup");
+export const BackupTarget = custom<BackupTargetShape>("BackupTarget");
+export const BackupVolume = custom<{ status?: { size?: string } }>("BackupVolume");
 export const InstanceManager = custom<{ spec: { nodeID: string } }>("InstanceManager");
 export const LonghornNode = custom<NodeShape>("Node");
-export const RecurringJob = custom("RecurringJob");
+export const RecurringJob = custom<RecurringJobShape>("RecurringJob");
 export const Replica = custom<ReplicaShape>("Replica");
 export const Setting = custom<{ value: string }>("Setting");
+export const Snapshot = custom<{ spec: { volume: string; labels?: Record<string, string> } }>("Snapshot");
 export const Volume = custom<VolumeShape>("Volume");
 
 /** The kinds that the simulation acts on. */
-export const longhornKinds = [BackupTarget, InstanceManager, LonghornNode, Replica, Setting, Volume];
+export const longhornKinds: Kind[] = [
+  Backup,
+  BackupTarget,
+  BackupVolume,
+  InstanceManager,
+  LonghornNode,
+  RecurringJob,
+  Replica,
+  Setting,
+  Snapshot,
+  Volume,
+];
 
 export type LonghornNodeObject = Stored<NodeShape>;
+export type RecurringJobObject = Stored<RecurringJobShape>;
 export type ReplicaObject = Stored<ReplicaShape>;
 export type VolumeObject = Stored<VolumeShape>;
 

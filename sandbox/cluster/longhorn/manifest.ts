@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
 import { looseCrd } from "../kube/crd";
-import { driver, longhornKinds, namespace, RecurringJob } from "./kinds";
+import { driver, longhornKinds, namespace } from "./kinds";
 
 const priorityClassName = "longhorn-critical";
 const serviceAccountName = "longhorn-service-account";
@@ -73,7 +73,7 @@ function standInObjects(): object[] {
     configMap("longhorn-default-resource", "default-resource.yaml", ""),
     configMap("longhorn-default-setting", "default-setting.yaml", stringify(settings)),
     configMap("longhorn-storageclass", "storageclass.yaml", stringify(defaultClass)),
-    ...[...longhornKinds, RecurringJob].map(looseCrd),
+    ...longhornKinds.map(looseCrd),
     service("longhorn-backend", "longhorn-manager", 9500, "manager"),
     service("longhorn-admission-webhook", "longhorn-manager", 9502, "admission-wh"),
     service("longhorn-recovery-backend", "longhorn-manager", 9503, "recov-backend"),

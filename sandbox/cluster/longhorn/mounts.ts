@@ -25,7 +25,8 @@ export function mountProblem(
   if (name !== undefined) {
     const hasPlugin = readyPods(objects, "longhorn-csi-plugin").some(({ spec }) => spec?.nodeName === node);
     if (!hasPlugin) return `the CSI plugin does not run on node ${node}`;
-    const robustness = objects.get(Volume, name, namespace)?.status?.robustness;
+    const { robustness, restoreRequired } = objects.get(Volume, name, namespace)?.status ?? {};
+    if (restoreRequired) return `volume ${name} is not restored`;
     if (!robustness || robustness === "faulted") return `volume ${name} has no healthy replica`;
   }
   if (claim.spec?.accessModes?.some((mode) => mode.endsWith("Many"))) return undefined;

@@ -4,9 +4,10 @@ import { ConfigMap, StorageClass } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { parseYaml } from "../user-data";
 import type { World } from "../world";
-import { BackupTarget, driver, finalizer, namespace, Setting } from "./kinds";
+import { driver, namespace, Setting } from "./kinds";
 
 const defaults = {
+  "allow-recurring-job-while-volume-detached": "false",
   "create-default-disk-labeled-nodes": "false",
   "default-data-path": "/var/lib/longhorn/",
   "default-replica-count": "3",
@@ -30,7 +31,7 @@ export function setting(objects: Objects, name: keyof typeof defaults): string {
 
 const flatMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));
 
-function readMap(objects: Objects, name: string, key: string): Record<string, string | undefined> {
+export function readMap(objects: Objects, name: string, key: string): Record<string, string | undefined> {
   return parseYaml(flatMap, objects.get(ConfigMap, name, namespace)?.data?.[key] ?? "", `ConfigMap ${name}`);
 }
 
@@ -53,24 +54,6 @@ export function settings({ kube }: World): Controller {
 
 export function hasSettings(objects: Objects): boolean {
   return Object.keys(defaults).every((name) => objects.get(Setting, name, namespace));
-}
-
-export function backupTarget({ kube }: World): Controller {
-  return async () => {
-    const given = readMap(kube, "longhorn-default-resource", "default-resource.yaml");
-    await kube.ensure(BackupTarget, {
-      metadata: { name: "default", namespace, finalizers: [finalizer] },
-      spec: { backupTargetURL: "", credentialSecret: "", pollInterval: "300s" },
-    });
-    const target = kube.get(BackupTarget, "default", namespace);
-    const seconds = given["backupstore-poll-interval"];
-    const spec = {
-      backupTargetURL: given["backup-target"],
-      credentialSecret: given["backup-target-credential-secret"],
-      pollInterval: seconds ? `${seconds}s` : undefined,
-    };
-    if (target) await kube.patch(BackupTarget, target, { spec });
-  };
 }
 
 const classSchema = z.looseObject({

@@ -1,16 +1,18 @@
 import { each } from "../kube/controllers";
 import { Claim, Node, PersistentVolume, Pod } from "../kube/kinds";
+import type { Kube } from "../kube/kube";
 import { claimNames, isReady, ownerOf, truth, withConditions } from "../kube/objects";
 import type { World } from "../world";
-import { finalizer, released, Volume, type VolumeObject } from "./kinds";
+import { finalizer, namespace, released, Volume, type VolumeObject } from "./kinds";
 import { usersOf, volumeNameOf } from "./mounts";
 import { isHealthy } from "./placement";
 import { reconcileReplicas, replicasOf, wantedReplicas } from "./replicas";
+import { restoreFailed } from "./restores";
 import { setting } from "./settings";
 
 function statusOf({ kube }: World, volume: VolumeObject) {
   const { name } = volume.metadata;
-  const pv = kube.list(PersistentVolume).find(({ spec }) => spec?.csi?.volumeHandle === name);
+  const pv = persistentVolumeOf(kube, volume);
   const claim = pv?.spec?.claimRef;
   const users = claim ? usersOf(claim, kube.list(Pod)) : [];
   const node = users.find((pod) => pod.status?.phase === "Running")?.spec?.nodeName;
@@ -21,12 +23,15 @@ function statusOf({ kube }: World, volume: VolumeObject) {
   // Longhorn judges a volume's health only while it is attached.
   let robustness = !node ? "unknown" : healthy < wanted ? "degraded" : "healthy";
   if (healthy === 0) robustness = replicas.length > 0 || volume.status?.robustness ? "faulted" : "";
+  if (restoreFailed(volume)) robustness = "faulted";
+  const restores = Boolean(volume.spec.fromBackup);
   const scheduled = replicas.filter(({ spec }) => !spec.failedAt).length >= wanted;
   return {
     robustness,
     state: node && healthy > 0 ? "attached" : "detached",
     currentNodeID: node ?? "",
-    restoreRequired: false,
+    restoreInitiated: restores,
+    restoreRequired: restores && volume.status?.restoreRequired !== false,
     conditions: withConditions(volume.status?.conditions, [
       { type: "Scheduled", status: truth(scheduled), reason: scheduled ? "" : "ReplicaSchedulingFailure" },
     ]),
@@ -45,16 +50,28 @@ function statusOf({ kube }: World, volume: VolumeObject) {
   };
 }
 
+const persistentVolumeOf = (kube: Kube, { metadata }: VolumeObject) =>
+  kube.list(PersistentVolume).find(({ spec }) => spec?.csi?.volumeHandle === metadata.name);
+
+/** Longhorn deletes a volume's PersistentVolume and claim with it. */
+export async function removeClaimOf(kube: Kube, volume: VolumeObject): Promise<void> {
+  const pv = persistentVolumeOf(kube, volume);
+  const claim = kube.list(Claim).find(({ metadata }) => metadata.uid === pv?.spec?.claimRef?.uid);
+  if (pv) await kube.remove(PersistentVolume, pv);
+  if (claim) await kube.remove(Claim, claim);
+}
+
 export async function reconcileVolume(world: World, volume: VolumeObject): Promise<void> {
   const { kube } = world;
   const { name, deletionTimestamp, finalizers = [] } = volume.metadata;
   await reconcileReplicas(world, volume);
   if (deletionTimestamp) {
+    await removeClaimOf(kube, volume);
     if (replicasOf(kube, name).length === 0) await kube.patch(Volume, volume, released(volume));
     return;
   }
   await kube.patch(Volume, volume, { metadata: { finalizers: [...new Set([...finalizers, finalizer])] } });
-  await kube.setStatus(Volume, volume, statusOf(world, volume));
+  await kube.setStatus(Volume, volume, statusOf(world, kube.get(Volume, name, namespace) ?? volume));
 }
 
 /** Frees the volumes of pods that are stuck terminating on a dead node, where the policy says so. */

@@ -46,13 +46,19 @@ export class Bench {
     private readonly binDir: string,
   ) {}
 
-  static async start(): Promise<Bench> {
+  static async start(s3Endpoint?: string): Promise<Bench> {
     const [hetzner, binDir] = [
       await startHetzner({ quotas: { servers: 200, primaryIps: 400 } }),
       await controlPlaneTools(),
     ];
     const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-cluster-"));
-    const bench = new Bench(hetzner, await startClusters({ hetzner, binDir, dir }), await newTrust(), dir, binDir);
+    const bench = new Bench(
+      hetzner,
+      await startClusters({ hetzner, binDir, dir, s3Endpoint }),
+      await newTrust(),
+      dir,
+      binDir,
+    );
 
     const subnets = ["10.0.0.0/24", nodesCidr].map((ip_range) => ({
       type: "cloud",

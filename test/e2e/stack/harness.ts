@@ -2,11 +2,12 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { V1Deployment, V1Node, V1Pod } from "@kubernetes/client-node";
+import type { V1Deployment, V1Job, V1Node, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { parseDocument } from "yaml";
 import type { NodeInfo } from "../../../components/cluster";
 import type { MonthlyCost } from "../../../plan/cost";
+import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
 import { referencePath } from "../reference";
 import { compiledProgram } from "./compiled";
@@ -30,6 +31,10 @@ export interface Step {
 export const APP = "clawmanager-system";
 export const UP = ["up", "--yes", "--skip-preview"];
 
+type Shipped = "dev" | "staging" | "prod";
+
+const stackFileOf = (stack: Shipped) => path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
+
 /** Polls until `check` stops throwing, for what the cluster does in its own time. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
   for (let attempt = 0; ; attempt++) {
@@ -51,11 +56,10 @@ export class Stack {
     readonly name: string,
   ) {}
 
-  static async start(stack: "dev" | "staging" | "prod"): Promise<Stack> {
+  static async start(stack: Shipped): Promise<Stack> {
     process.env.LONGHORN_MANIFEST = referencePath("longhorn-v1.12.0.yaml");
-    const stackFile = path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
     const sandbox = await startSandbox({
-      stackFile,
+      stackFile: stackFileOf(stack),
       project: compiledProgram(),
       log: () => undefined,
       hetzner: { rateLimit: 1e6 },
@@ -69,6 +73,54 @@ export class Stack {
 
   get cluster() {
     return this.sandbox.cluster;
+  }
+
+  get s3() {
+    return this.sandbox.s3;
+  }
+
+  /** A new stack in the same sandbox. `kubectl` and the volumes' contents follow the newest cluster. */
+  async another(name: string, changes: Record<string, unknown> = {}, from: Shipped = "dev"): Promise<Stack> {
+    const file = this.file(`Pulumi.${name}.yaml`, readFileSync(stackFileOf(from), "utf8"));
+    const stack = new Stack(this.sandbox, await this.sandbox.addStack(file));
+    stack.edit(changes);
+    return stack;
+  }
+
+  /** Makes a bucket and an account, and names them in the stack file. */
+  useBackups(extra: Record<string, unknown> = {}) {
+    const keys = { accessKey: "SANDBOXACCESSKEY", secretKey: "sandbox-secret-key" };
+    const backups = { endpoint: "https://s3.sandbox.invalid", bucket: "claw", ...keys, ...extra };
+    this.s3.addBucket(backups.bucket);
+    this.s3.addAccount(backups.accessKey, backups.secretKey);
+    this.edit({ backups });
+    return backups;
+  }
+
+  /** Starts a cluster that has no Hetzner servers, and names it in the stack file. */
+  async useBareCluster(options?: BareOptions): Promise<BareCluster> {
+    const bare = await this.cluster.bootBareCluster(options);
+    this.edit({ "cluster.kubeconfig": bare.kubeconfig });
+    return bare;
+  }
+
+  async setSecret(dotted: string, value: string): Promise<void> {
+    const args = ["config", "set", "--stack", this.name, "--secret", "--path", `clawfleet:${dotted}`, "--", value];
+    const { code, stderr } = await this.sandbox.run("pulumi", args);
+    expect(code, stderr).to.equal(0);
+  }
+
+  /** Runs a CronJob now, and says whether its first pod succeeded. */
+  async runCronJob(namespace: string, name: string): Promise<boolean> {
+    const job = `${name.slice(0, 40)}-${Date.now().toString(36)}`;
+    await eventually(() => this.kubectl("create", "job", job, "-n", namespace, `--from=cronjob/${name}`));
+    const succeeded = await eventually(async () => {
+      const { status } = JSON.parse(await this.kubectl("get", "job", job, "-n", namespace, "-o", "json")) as V1Job;
+      expect(status?.succeeded ?? status?.failed, `Job ${job} has ended`).to.be.above(0);
+      return Boolean(status?.succeeded);
+    });
+    await this.kubectl("delete", "job", job, "-n", namespace, "--wait=false");
+    return succeeded;
   }
 
   /** Edits the stack file, by dotted paths below `clawfleet:`. `undefined` removes a key. */
@@ -221,7 +273,7 @@ export class Stack {
 }
 
 /** A stack for the tests of one `describe`, which build on each other and so stop at the first failure. */
-export function useStack(name: "dev" | "staging" | "prod", prepare?: (stack: Stack) => Promise<unknown>): () => Stack {
+export function useStack(name: Shipped, prepare?: (stack: Stack) => Promise<unknown>): () => Stack {
   let stack: Stack | undefined;
   before(async function () {
     this.test?.parent?.bail(true);

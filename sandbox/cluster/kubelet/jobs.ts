@@ -1,0 +1,47 @@
+import { messageOf } from "../../log";
+import type { PodObject } from "../kube/kinds";
+import type { Host } from "../world";
+import type { Outcome } from "./pod-status";
+
+export interface JobResult {
+  succeeded: boolean;
+  /** Becomes the termination message. */
+  message?: string;
+}
+
+/** Plays the program of a Job's pod; undefined if the pod runs another. To reject is to fail with that message. */
+export type Program = (pod: PodObject, host: Host) => Promise<JobResult | void> | undefined;
+
+/** The command lines of a pod's containers, as one text. */
+export const commandOf = ({ spec }: PodObject) =>
+  (spec?.containers ?? []).flatMap(({ command = [], args = [] }) => [...command, ...args]).join(" ");
+
+/** Runs each Job's pod once, by the first program that takes it. */
+export class Jobs {
+  /** By pod uid. */
+  private readonly outcomes = new Map<string, Outcome>();
+
+  constructor(
+    private readonly programs: Program[],
+    private readonly onEnd: () => void,
+  ) {}
+
+  /** How a pod that can start fares; undefined if no program takes it. */
+  outcomeOf(pod: PodObject, host: Host): Outcome | undefined {
+    const { uid } = pod.metadata;
+    for (const program of this.programs) {
+      if (this.outcomes.has(uid)) break;
+      const run = program(pod, host);
+      if (!run) continue;
+      this.outcomes.set(uid, { phase: "Running" });
+      void run
+        .catch((error: unknown) => ({ succeeded: false, message: messageOf(error) }))
+        .then((result) => {
+          const { succeeded = true, message = "" } = result ?? {};
+          this.outcomes.set(uid, { phase: succeeded ? "Succeeded" : "Failed", message });
+          this.onEnd();
+        });
+    }
+    return this.outcomes.get(uid);
+  }
+}
