@@ -1,5 +1,6 @@
 export { ClawManager, type ClawManagerArgs } from "./clawmanager";
 export { Cluster, type ClusterArgs } from "./cluster";
+export { CsiVolumes, HetznerCsi, type HetznerCsiArgs } from "./csi";
 export { DnsRecords, type DnsRecordsArgs } from "./dns";
 export { Edge, type EdgeArgs } from "./edge";
 export { Fleet, type FleetArgs } from "./fleet";

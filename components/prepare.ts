@@ -23,7 +23,7 @@ export async function prepare(outside: Outside = { surveyProject, fetchManifest 
     });
     const plan = planStack(config, project, broken);
     const manifest = localManifest(config) ?? (await outside.fetchManifest(config.release.longhorn));
-    return { config, hetznerSettings, plan, manifest };
+    return { config, hetzner, hetznerSettings, plan, manifest };
   } catch (error) {
     if (!(error instanceof ConfigError || error instanceof HetznerError)) throw error;
     // Pulumi prints a RunError without a stack trace. It also inspects it, with all that its promises lead to,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { access } from "./access";
+import { csi } from "./csi";
 import { timeouts } from "./fleet";
 import { FLEET_SECTIONS } from "./fleet-sections";
 import { release } from "./release";
@@ -16,6 +17,7 @@ export const SECTIONS = {
   ...FLEET_SECTIONS,
   access,
   storage,
+  csi,
   workloads,
   objectStorage,
   app,

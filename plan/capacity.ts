@@ -2,6 +2,7 @@
 import type { Problem } from "../config/problems";
 import { showCpu, showMib } from "../config/quantities";
 import type { Config, WorkloadName } from "../config/schema";
+import { isOnCsi } from "./csi";
 import type { NodePlan } from "./nodes";
 import { findType, type Catalog, type ServerType } from "./project";
 import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
@@ -106,6 +107,7 @@ export function volumeProblems(config: Config, nodes: NodePlan[], storage: Stora
     .map(({ type }) => ({ freeGib: Math.floor(type.diskGb * VOLUME_GIB_PER_DISK_GB) }));
   const problems: Problem[] = [];
   for (const [name, gib] of deployed(config, storage.volumesGib).sort(([, a], [, b]) => b - a)) {
+    if (isOnCsi(config, name)) continue;
     const chosen = disks.sort((a, b) => b.freeGib - a.freeGib).slice(0, storage.replicas);
     const room = Math.min(...chosen.map(({ freeGib }) => freeGib));
     if (room >= gib) {

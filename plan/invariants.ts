@@ -2,6 +2,7 @@
 import type { Problem } from "../config/problems";
 import { isOlder } from "../config/release";
 import type { Config } from "../config/schema";
+import { csiViolations, recordCsi, type CsiInvariants } from "./csi";
 import type { FleetPlan } from "./fleet";
 import { minorOf } from "./upgrade";
 import { deployed } from "./workloads";
@@ -14,6 +15,7 @@ export interface Invariants {
   longhorn: string;
   volumesGib: Record<string, number>;
   discardBuiltInStore: boolean;
+  csi?: CsiInvariants;
   k3s: string;
   /** By name. */
   nodes: Record<string, { key: string; storage: boolean }>;
@@ -33,6 +35,7 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
     longhorn: config.release.longhorn,
     volumesGib: Object.fromEntries(deployed(config, config.storage.volumes)),
     discardBuiltInStore: config.objectStorage?.discardBuiltIn ?? false,
+    ...recordCsi(config, fleet),
     k3s: config.release.k3s,
     nodes: Object.fromEntries(nodes.map(({ name, key, storage }) => [name, { key, storage }])),
   };
@@ -77,6 +80,7 @@ function* violations(old: Invariants, next: Invariants): Iterable<Problem> {
       yield { key: "objectStorage.discardBuiltIn", value: false, fix };
     }
   }
+  yield* csiViolations(old, next);
   yield* nodeViolations(old, next);
 }
 

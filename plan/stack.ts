@@ -3,6 +3,7 @@ import type { Config } from "../config/schema";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
 import { requestProblems, volumeProblems } from "./capacity";
 import { planCost, type MonthlyCost } from "./cost";
+import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./csi";
 import { planFleet, type FleetPlan } from "./fleet";
 import { recordInvariants, type Invariants } from "./invariants";
 import { findType, type LiveFleet, type Project } from "./project";
@@ -14,6 +15,7 @@ export interface StackPlan extends ServicesPlan {
   fleet: FleetPlan;
   live: LiveFleet;
   boot: BootPlan;
+  csi?: CsiPlan;
   invariants: Invariants;
   cost: MonthlyCost;
 }
@@ -37,14 +39,16 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
     ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
     ...userDataProblems(boot),
+    ...csiProblems(config, fleet),
   ];
   refuse([...broken, ...problems.filter(({ key }) => !broken.some((rule) => rule.key === key))]);
   return {
     fleet,
     live: project.fleet,
     boot,
+    csi: planCsi(config, fleet),
     ...planServices(config, fleet.network, storage, workloads),
     invariants: recordInvariants(config, fleet),
-    cost: planCost(fleet, catalog),
+    cost: withCsiVolumes(planCost(fleet, catalog), config, catalog),
   };
 }

@@ -1,5 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { VolumeName } from "../../config/schema";
 import type { AppPlan } from "../../plan/services";
+import type { ClaimClass } from "../csi";
 import type { Secrets } from "../secrets";
 import type { KeyPair } from "../trust/certificates";
 
@@ -11,6 +13,8 @@ export interface Storage {
 
 export interface ClawManagerArgs extends AppPlan {
   storage: Storage;
+  /** Claims that take another class than `storage` has for them. */
+  claims?: Partial<Record<VolumeName, ClaimClass>>;
   secrets: Secrets;
   /** The CA that signs the app's own certificate, which the edge verifies. */
   authority: KeyPair;

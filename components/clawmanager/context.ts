@@ -27,18 +27,20 @@ export interface Claim {
 
 export function claim({ scope, args }: Context, name: string, size: VolumeName): Claim {
   const shared = size === "workspaces";
+  const other = args.claims?.[size];
   const resource = new k8s.core.v1.PersistentVolumeClaim(
     scope.name(name),
     {
       metadata: scope.metadata(name),
       spec: {
         accessModes: [shared ? "ReadWriteMany" : "ReadWriteOnce"],
-        storageClassName: shared ? args.storage.classes.shared : args.storage.classes.singleWriter,
+        storageClassName:
+          other?.className ?? (shared ? args.storage.classes.shared : args.storage.classes.singleWriter),
         resources: { requests: { storage: showMib(args.volumesGib[size] * 1024) } },
       },
     },
     // Replacing a claim deletes its data.
-    scope.options({ protect: args.protect, dependsOn: args.storage.ready }),
+    scope.options({ protect: args.protect, dependsOn: (other ?? args.storage).ready }),
   );
   return { resource, volume: { name: shared ? "workspaces" : name, persistentVolumeClaim: { claimName: name } } };
 }

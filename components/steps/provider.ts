@@ -4,6 +4,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../../config/hetzner";
 import { runtimeImage } from "../clawmanager/runtime-image.step";
 import { CLUSTER_STEPS } from "../cluster/steps";
+import { CSI_STEPS } from "../csi/steps";
 import { certManagerReady } from "../edge/cert-manager.step";
 import { guard, seal } from "../guard/guard.step";
 import { HetznerApi } from "../hetzner/api";
@@ -14,6 +15,7 @@ export const STEPS = {
   Guard: guard,
   Seal: seal,
   ...CLUSTER_STEPS,
+  ...CSI_STEPS,
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,
   CertManagerReady: certManagerReady,

@@ -6,6 +6,7 @@ import { bucketsBehind } from "../s3/client";
 import { Balancers } from "./balancers";
 import { type BareCluster, bareControllers, bareHosts, type BareOptions } from "./bare";
 import { Cluster, type ClusterOptions } from "./cluster";
+import { hetznerCsi } from "./csi";
 import { Journal } from "./journal";
 import type { Founding } from "./k3s/setup";
 import { ConfigMap, Node, type PodObject } from "./kube/kinds";
@@ -140,7 +141,7 @@ export class Simulation implements Surroundings {
     }
 
     journal.event("cluster-founded", founder.name);
-    return this.start(network, name, founder, founding);
+    return this.start(network, name, founder, founding, (world) => hetznerCsi(world, this.options.hetzner));
   }
 
   /** Starts a cluster that belongs to no Hetzner network, and waits until its nodes are ready. */
