@@ -53,6 +53,14 @@ async function checkRights(kube: Kube, { metadata, spec }: PodObject): Promise<v
   });
 }
 
+/** Gives up quietly after a minute, as when the cluster has ended. */
+async function until(condition: () => boolean): Promise<void> {
+  for (let attempt = 0; attempt < 200; attempt++) {
+    await sleep(300, undefined, { ref: false });
+    if (condition()) return;
+  }
+}
+
 async function uninstall(kube: Kube, pod: PodObject): Promise<void> {
   await checkRights(kube, pod);
   if (setting(kube, "deleting-confirmation-flag") !== "true") {
@@ -72,11 +80,13 @@ async function uninstall(kube: Kube, pod: PodObject): Promise<void> {
   // The simulated managers go first, so that they put nothing back.
   await remove(Deployment, "longhorn-driver-deployer");
   await remove(DaemonSet, "longhorn-manager");
-  do await sleep(300);
-  while (managers() > 0 && kube.serves());
+  await until(() => managers() === 0);
 
+  const discardAll = (kind: Kind) => persistently(() => each(kube.list(kind), (own) => discard(kube, kind, own)));
   await each(kube.list(Volume), (volume) => removeClaimOf(kube, volume));
-  await persistently(() => each(removedKinds, (kind) => each(kube.list(kind), (own) => discard(kube, kind, own))));
+  await discardAll(Volume);
+  await until(() => kube.list(Volume).length === 0);
+  await each(removedKinds, discardAll);
   await remove(Deployment, ...sidecars);
   await remove(DaemonSet, "longhorn-csi-plugin");
   await remove(CsiDriver, driver);

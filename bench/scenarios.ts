@@ -1,0 +1,157 @@
+import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { stringify } from "yaml";
+import type { Hetzner } from "../sandbox/hetzner";
+import { CHECKOUT } from "../sandbox/paths";
+import { referencePath } from "../test/e2e/reference";
+import { criticalPath, type Link, type StateResource } from "./critical-path";
+import { type Delays, floorOf, forSandbox } from "./delays";
+import { figure, repeat, row, verdict } from "./figures";
+import { prodFile, scratchDir, Subject } from "./subject";
+
+export interface Settings {
+  runs: number;
+  delays: Delays;
+  /** The sizes of the two fleets. */
+  small: number;
+  large: number;
+}
+
+export const LONGHORN = "longhorn-v1.12.0.yaml";
+const WIDE = ["--parallel", "128"];
+const MAX_UPS = 6;
+
+function printPath(runs: { seconds: number; path: Link[] }[]): void {
+  const middle = runs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(runs.length / 2)];
+  console.log("  Critical path of the median run, in seconds:\n      ends    gap   step");
+  for (const { name, start, end, gap } of middle?.path ?? []) {
+    console.log(`   ${[end, gap, end - start].map((value) => value.toFixed(1).padStart(7)).join("")}  ${name}`);
+  }
+}
+
+const delayedUp = (delays: Delays, servers: number | undefined, flags: string[], previewToo = false) =>
+  Subject.with({ stackFile: prodFile(servers), ...forSandbox(delays) }, async (subject) => {
+    const up = await subject.up(...flags);
+    const preview = previewToo ? await subject.unchangedPreview() : undefined;
+    return { ...up, preview, path: criticalPath(await subject.resources(), up.spans) };
+  });
+
+async function up({ runs, delays }: Settings): Promise<void> {
+  console.log("\nProd's first `up`, with delays, at the default parallelism");
+  const chain = floorOf(delays);
+  for (const [what, seconds] of chain) row(`  ${what}`, `${seconds.toFixed(1)} s`);
+  const floor = chain.reduce((sum, [, seconds]) => sum + seconds, 0);
+  row("floor", `${floor.toFixed(1)} s`);
+  const results = await repeat(runs, () => delayedUp(delays, undefined, []));
+  const seconds = figure(
+    "up",
+    results.map((run) => run.seconds),
+    "s",
+  );
+  verdict("up / floor", seconds / floor, 1.15);
+  printPath(results);
+}
+
+/** A TypeScript project that, like ours, is compiled without a type check. */
+function plainProject(): string {
+  const dir = scratchDir();
+  const manifests = { longhorn: referencePath(LONGHORN), clawmanager: referencePath("clawmanager.yaml") };
+  writeFileSync(path.join(dir, "Pulumi.yaml"), stringify({ name: "plain", runtime: "nodejs" }));
+  writeFileSync(path.join(dir, "Pulumi.dev.yaml"), stringify({ config: { "plain:manifests": manifests } }));
+  writeFileSync(path.join(dir, "package.json"), "{}");
+  copyFileSync(path.join(__dirname, "plain/index.ts"), path.join(dir, "index.ts"));
+  copyFileSync(path.join(CHECKOUT, "tsconfig.json"), path.join(dir, "tsconfig.json"));
+  symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
+  return dir;
+}
+
+async function preview({ runs }: Settings): Promise<void> {
+  console.log("\nA `preview` with no changes");
+  await Subject.with({ stackFile: prodFile(), hetzner: { delays: { default: 0 } } }, (prod) =>
+    Subject.with({ project: plainProject() }, async (plain) => {
+      await plain.sandbox.cluster.bootBareCluster();
+      // A ConfigFile has no order, and its objects could otherwise fill every slot while they wait for their Namespace.
+      await Promise.all([prod.up(...WIDE), plain.up(...WIDE)]);
+      const pair = async () => ({ ours: await prod.unchangedPreview(), theirs: await plain.unchangedPreview() });
+      // The first pair runs while the clusters still settle.
+      const results = (await repeat(runs + 1, pair)).slice(1);
+      const [count, plainCount] = [(await prod.resources()).length, (await plain.resources()).length];
+      const ours = figure(
+        `prod, ${count} resources`,
+        results.map((run) => run.ours.seconds),
+        "s",
+      );
+      const theirs = figure(
+        `the two manifests as ConfigFiles, ${plainCount} resources`,
+        results.map((run) => run.theirs.seconds),
+        "s",
+      );
+      verdict("prod / plain", ours / theirs, 1.5);
+      verdict("Hetzner requests", Math.max(...results.map((run) => run.ours.requests)), 10);
+    }),
+  );
+}
+
+async function scale({ runs, delays, small, large }: Settings): Promise<void> {
+  console.log(`\nFrom ${small} to ${large} servers: \`up ${WIDE.join(" ")}\`, with delays`);
+  const results = await repeat(runs, async (run) => ({
+    few: await delayedUp(delays, small, WIDE),
+    many: await delayedUp(delays, large, WIDE, run === 1),
+  }));
+  const both = (what: string, key: "seconds" | "memoryMib" | "requests", unit?: string) => ({
+    few: figure(
+      `${what}, ${small} servers`,
+      results.map(({ few }) => few[key]),
+      unit,
+    ),
+    many: figure(
+      `${what}, ${large} servers`,
+      results.map(({ many }) => many[key]),
+      unit,
+    ),
+  });
+  const time = both("up", "seconds", "s");
+  verdict("growth of the time", time.many / time.few, 1.5);
+  const memory = both("peak memory of the engine, plugins and program", "memoryMib", "MiB");
+  verdict("growth of the memory", memory.many / memory.few, large / small);
+  verdict(`Hetzner requests for ${large} servers`, both("Hetzner requests", "requests").many, 1500);
+  verdict(`Hetzner requests of a preview of ${large} servers`, results[0]?.many.preview?.requests ?? NaN, 10);
+  printPath(results.map(({ many }) => many));
+}
+
+/** What the project holds and the state does not. A server's own addresses go with it. */
+function unowned({ project }: Hetzner, resources: StateResource[]): string[] {
+  const owned = new Set(resources.filter(({ type }) => type.startsWith("hcloud:")).map(({ id }) => id));
+  const { servers, networks, firewalls, placementGroups, sshKeys, volumes, loadBalancers, primaryIps } = project;
+  const objects = [servers, networks, firewalls, placementGroups, sshKeys, volumes, loadBalancers].flatMap((all) => [
+    ...all.values(),
+  ]);
+  const addresses = [...primaryIps.values()].filter(({ assignee_id, auto_delete }) => !assignee_id || !auto_delete);
+  return [...objects, ...addresses].filter(({ id }) => !owned.has(String(id))).map(({ name }) => name);
+}
+
+async function faults({ runs, large }: Settings): Promise<void> {
+  console.log(`\n${large} servers, with 5 % of all requests answered locked, conflict, 429 or 502, and no delays`);
+  const results = await repeat(runs, (seed) =>
+    Subject.with({ stackFile: prodFile(large) }, async (subject) => {
+      const { hetzner } = subject.sandbox;
+      hetzner.faults.random({ rate: 0.05, seed });
+      let ups = 1;
+      for (; ups <= MAX_UPS; ups++) {
+        const { succeeded, messages, seconds } = await subject.attemptUp(...WIDE);
+        if (succeeded) break;
+        const cause = messages.find((message) => message.startsWith("error"))?.replace(/\s+/g, " ") ?? "";
+        console.log(`  seed ${seed}, up ${ups} failed after ${seconds.toFixed(0)} s: ${cause.slice(0, 160)}`);
+      }
+      return { ups: ups > MAX_UPS ? Infinity : ups, left: unowned(hetzner, await subject.resources()) };
+    }),
+  );
+  figure(
+    "runs of `up` until one succeeds",
+    results.map(({ ups }) => ups),
+  );
+  verdict("the most of them", Math.max(...results.map(({ ups }) => ups)), 2);
+  verdict("objects that no state owns", results.flatMap(({ left }) => left).length, 0);
+}
+
+export const SCENARIOS = { up, preview, scale, faults };

@@ -1,0 +1,117 @@
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { parseDocument } from "yaml";
+import { SandboxError } from "../sandbox/log";
+import { CHECKOUT } from "../sandbox/paths";
+import { removeOnExit } from "../sandbox/reaper";
+import { type Sandbox, type SandboxOptions, startSandbox } from "../sandbox/sandbox";
+import type { Span, StateResource } from "./critical-path";
+import { withPeakMemory } from "./memory";
+
+export interface Measured {
+  succeeded: boolean;
+  seconds: number;
+  memoryMib: number;
+  /** To Hetzner's API. */
+  requests: number;
+  /** By URN. */
+  spans: Map<string, Span>;
+  /** Its errors and warnings. */
+  messages: string[];
+}
+
+interface EngineEvent {
+  resourcePreEvent?: { metadata: { urn: string } };
+  resOutputsEvent?: { metadata: { urn: string } };
+  diagnosticEvent?: { severity: string; message: string };
+}
+
+export function scratchDir(): string {
+  const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-bench-"));
+  removeOnExit(dir);
+  return dir;
+}
+
+/** Prod's stack file, with workers added to reach `servers`, and the project's polling in place of the sandbox's. */
+export function prodFile(servers?: number): string {
+  const read = (name: string) => parseDocument(readFileSync(path.join(CHECKOUT, name), "utf8"));
+  const [project, stack] = [read("Pulumi.yaml"), read("Pulumi.prod.yaml")];
+  for (const key of ["hcloud:pollFunction", "hcloud:pollInterval"]) {
+    stack.setIn(["config", key], project.getIn(["config", key, "value"]));
+  }
+  const controlPlane = Number(stack.getIn(["config", "clawfleet:controlPlane", "count"]));
+  if (servers) stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
+  const file = path.join(scratchDir(), "Pulumi.prod.yaml");
+  writeFileSync(file, stack.toString());
+  return file;
+}
+
+/** A stack in a sandbox of its own. Pulumi runs as it would for a user: from source, and saving its state as it goes. */
+export class Subject {
+  private constructor(readonly sandbox: Sandbox) {}
+
+  static async with<T>(options: SandboxOptions, work: (subject: Subject) => Promise<T>): Promise<T> {
+    const sandbox = await startSandbox({ log: () => undefined, ...options });
+    return work(new Subject(sandbox)).finally(() => sandbox.stop());
+  }
+
+  attemptUp(...flags: string[]): Promise<Measured> {
+    return this.measure(["up", "--yes", "--skip-preview", ...flags]);
+  }
+
+  async up(...flags: string[]): Promise<Measured> {
+    return required(await this.attemptUp(...flags), "up");
+  }
+
+  async unchangedPreview(): Promise<Measured> {
+    return required(await this.measure(["preview", "--expect-no-changes"]), "preview --expect-no-changes");
+  }
+
+  async resources(): Promise<StateResource[]> {
+    const { stdout } = await this.sandbox.run("pulumi", ["stack", "export"]);
+    return (JSON.parse(stdout) as { deployment: { resources?: StateResource[] } }).deployment.resources ?? [];
+  }
+
+  private async measure(args: string[]): Promise<Measured> {
+    const { requests } = this.sandbox.hetzner;
+    const [began, before] = [performance.now(), requests.length];
+    const clock = () => (performance.now() - began) / 1000;
+    const spans = new Map<string, Span>();
+    const messages: string[] = [];
+
+    // An event's own timestamp is in whole seconds, so each is timed as it arrives.
+    let rest = "";
+    const onOutput = (text: string) => {
+      const lines = (rest + text).split("\n");
+      rest = lines.pop() ?? "";
+      for (const event of lines.map(parseEvent)) {
+        const { urn } = (event.resourcePreEvent ?? event.resOutputsEvent)?.metadata ?? {};
+        if (urn) spans.set(urn, { start: spans.get(urn)?.start ?? clock(), end: clock() });
+        const { severity = "", message = "" } = event.diagnosticEvent ?? {};
+        if (["error", "warning"].includes(severity)) messages.push(message.trim());
+      }
+    };
+    const env = { PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true" };
+    const run = this.sandbox.run("pulumi", [...args, "--json", "--non-interactive", "--color", "never"], {
+      env,
+      onOutput,
+    });
+    const [{ code, stderr }, memoryMib] = await withPeakMemory(run);
+    if (stderr.trim()) messages.push(stderr.trim());
+    return { succeeded: code === 0, seconds: clock(), memoryMib, requests: requests.length - before, spans, messages };
+  }
+}
+
+function parseEvent(line: string): EngineEvent {
+  try {
+    return JSON.parse(line) as EngineEvent;
+  } catch {
+    return {};
+  }
+}
+
+function required(measured: Measured, command: string): Measured {
+  if (measured.succeeded) return measured;
+  throw new SandboxError(`pulumi ${command} failed:\n${measured.messages.join("\n")}`);
+}
