@@ -76,16 +76,41 @@ function image(usual: string) {
   });
 }
 
+const IMAGE_OF: Partial<Record<string, string>> = {
+  app: "ClawManager",
+  skillScanner: "the skill scanner",
+  openclaw: "the runtime that Lite OpenClaw instances share",
+  hermes: "the runtime that Lite Hermes instances share",
+  mysql: "MySQL",
+  redis: "both Redis servers",
+  objectStore: "the built-in object store",
+  traefik: "the edge",
+  kured: "the reboot daemon",
+  shell: "the Jobs that update hosts",
+  openclawDesktop: "new OpenClaw desktops; left out, ClawManager chooses",
+  hermesDesktop: "new Hermes desktops; left out, ClawManager chooses",
+};
+const imageOf = (name: string): string => `The image of ${IMAGE_OF[name] ?? name}.`;
+
 export const release = defaulted({
-  k3s: k3s.default(DEFAULT_K3S),
-  k3sSha256: defaulted({ amd64: sha256.optional(), arm64: sha256.optional() }),
-  longhorn: longhorn.default(DEFAULT_LONGHORN),
-  certManager: certManager.default("v1.21.1"),
+  k3s: k3s
+    .default(DEFAULT_K3S)
+    .describe("The version of k3s, of a Kubernetes minor that Longhorn's release is tested on."),
+  k3sSha256: defaulted({
+    amd64: sha256.optional().describe("Of the binary for x86 servers."),
+    arm64: sha256.optional().describe("Of the binary for Arm servers."),
+  }).describe("The checksums of k3s, which `pin` writes; left out, its release's own checksum file is used."),
+  longhorn: longhorn.default(DEFAULT_LONGHORN).describe("The version of Longhorn."),
+  certManager: certManager
+    .default("v1.21.1")
+    .describe("The version of cert-manager, which runs only for Let's Encrypt."),
   images: defaulted({
     ...eachOf(Object.keys(DEFAULT_IMAGES) as ImageName[], (name) =>
-      image(DEFAULT_IMAGES[name]).default(DEFAULT_IMAGES[name]),
+      image(DEFAULT_IMAGES[name]).default(DEFAULT_IMAGES[name]).describe(imageOf(name)),
     ),
-    ...eachOf(Object.keys(UPSTREAM_DESKTOPS) as DesktopName[], (name) => image(UPSTREAM_DESKTOPS[name]).optional()),
-  }),
-});
+    ...eachOf(Object.keys(UPSTREAM_DESKTOPS) as DesktopName[], (name) =>
+      image(UPSTREAM_DESKTOPS[name]).optional().describe(imageOf(name)),
+    ),
+  }).describe("Each is a full reference or just a tag; `latest` needs a digest."),
+}).describe("The versions that the stack runs, which is what `promote` moves.");
 export type Release = z.output<typeof release>;

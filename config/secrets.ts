@@ -23,6 +23,22 @@ export const SECRET_NAMES = [
 ] as const;
 export type SecretName = (typeof SECRET_NAMES)[number];
 
+const PURPOSE: Record<SecretName, string> = {
+  "mysql-root-password": "the password of MySQL's root",
+  "mysql-password": "the app's MySQL password",
+  "jwt-secret": "the key that signs users' sessions",
+  "runtime-agent-control-token": "the token with which the app controls runtimes",
+  "runtime-agent-report-token": "the token with which runtimes report to the app",
+  "openclaw-gateway-token": "the token of OpenClaw's gateways",
+  "minio-root-user": "the name of the object store's administrator",
+  "minio-root-password": "the password of the object store's administrator",
+  "minio-access-key": "the name of the app's account in the object store",
+  "minio-secret-key": "the password of the app's account in the object store",
+  "platform-redis-password": "the password of the app's Redis",
+  "team-redis-password": "the password of the teams' Redis",
+  "admin-password": "the password of ClawManager's `admin`",
+};
+
 export const isAccountName = (name: SecretName): boolean => name === "minio-root-user" || name === "minio-access-key";
 
 const PUBLISHED_DEFAULT = /^(change-me.*|minioadmin\d*|root123|clawreef123|admin123)$/i;
@@ -40,7 +56,11 @@ const accountName = credential(3).refine((name) => /^\w[\w.@-]*$/.test(name), {
 });
 
 export const secrets = defaulted(
-  eachOf(SUPPLIABLE_SECRETS, (name) => (isAccountName(name) ? accountName : credential(12)).optional()),
-);
+  eachOf(SUPPLIABLE_SECRETS, (name) =>
+    (isAccountName(name) ? accountName : credential(12)).optional().describe(`Supplies ${PURPOSE[name]}.`),
+  ),
+).describe("Values of your own, in place of generated ones; set them with `--secret`.");
 
-export const secretGenerations = defaulted(eachOf(SECRET_NAMES, () => generation));
+export const secretGenerations = defaulted(
+  eachOf(SECRET_NAMES, (name) => generation.describe(`Rotates ${PURPOSE[name]}.`)),
+).describe("Change a number to have that secret generated anew.");

@@ -23,9 +23,25 @@ export function fromJson(value: unknown): unknown {
 
 const isBlank = (value: unknown): boolean => value === null || value === undefined || value === "";
 
+/** What the config reference and the editors' schema can say of a scalar. */
+export interface Hint {
+  /** The refusal, which says what the value must be. */
+  fix: string;
+  choices?: readonly string[];
+  range?: [min: number, max: number];
+  isFlag?: boolean;
+  /** Writes a default, which is in the program's own unit, as people would type it. */
+  show?: (value: number) => string;
+}
+
+export const hints = new WeakMap<object, Hint>();
+
 /** A string, number or boolean, read from its trimmed text. `read` returns undefined to refuse it with `fix`. */
-export function scalar<T>(fix: string, read: (text: string) => T | Refusal | undefined) {
-  return z.unknown().transform((input, context): T => {
+export function scalar<T>(fix: string, read: (text: string) => T | Refusal | undefined, hint?: Omit<Hint, "fix">) {
+  // The hint is on the innermost schema, since `refine` and `describe` copy the outer one.
+  const anything = z.unknown();
+  hints.set(anything, { fix, ...hint });
+  return anything.transform((input, context): T => {
     const isScalar = typeof input === "string" || typeof input === "number" || typeof input === "boolean";
     const value = isScalar ? read(String(input).trim()) : undefined;
     if (value !== undefined && !(value instanceof Refusal)) return value;
@@ -49,6 +65,7 @@ export function oneOf<const T extends string>(what: string, choices: readonly T[
     (text) =>
       choices.find((choice) => choice.toLowerCase() === text.toLowerCase()) ??
       new Refusal(`which is not ${what}; ${suggest(text, choices)}`),
+    { choices },
   );
 }
 
@@ -57,16 +74,24 @@ export function readInteger(text: string): number | undefined {
 }
 
 export function integer(min: number, max: number) {
-  return scalar(`but must be a whole number from ${min} to ${max}`, (text) => {
-    const value = readInteger(text);
-    return value !== undefined && value >= min && value <= max ? value : undefined;
-  });
+  return scalar(
+    `but must be a whole number from ${min} to ${max}`,
+    (text) => {
+      const value = readInteger(text);
+      return value !== undefined && value >= min && value <= max ? value : undefined;
+    },
+    { range: [min, max] },
+  );
 }
 
-export const flag = scalar("but must be true or false", (text) => {
-  if (/^(true|yes|on|1)$/i.test(text)) return true;
-  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
-});
+export const flag = scalar(
+  "but must be true or false",
+  (text) => {
+    if (/^(true|yes|on|1)$/i.test(text)) return true;
+    return /^(false|no|off|0)$/i.test(text) ? false : undefined;
+  },
+  { isFlag: true },
+);
 
 /** A list, a single value, or several values in one string. */
 export function list<T extends z.ZodType>(item: T, separator = /[\s,]+/) {

@@ -17,4 +17,5 @@ jobs:
       - uses: ./.github/actions/setup
       - run: npm run lint
       - run: npm run typecheck
+      - run: npm run reference -- --check
       - run: npm test
