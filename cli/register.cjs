@@ -48,13 +48,12 @@ require("source-map-support").install({
   retrieveSourceMap: (file) => (maps.has(file) ? { url: file, map: maps.get(file) } : null),
 });
 
-// Pulumi takes a full stack trace for each resource, to store where it was declared. Mapping those would be a quarter
-// of the program's work, and they would make every checkpoint larger. Real errors keep theirs.
+// Pulumi formats a stack trace for each resource and for each of its promises, thousands in all, in case someone debugs
+// the SDK. That was a third of the program's work, and made every checkpoint larger. Real errors keep theirs.
+const BOOKKEEPING = process.env.PULUMI_DEBUG_PROMISE_LEAKS ? [] : ["callsites", "debuggablePromise"];
 const mapTrace = Error.prepareStackTrace;
 Error.prepareStackTrace = (error, frames) =>
-  frames[0]?.getFunctionName() === "callsites" && frames[0].getFileName()?.includes("@pulumi")
-    ? ""
-    : mapTrace(error, frames);
+  BOOKKEEPING.includes(frames[0]?.getFunctionName()) ? "" : mapTrace(error, frames);
 
 // Node 20 has no other hook for CommonJS.
 require.extensions[".ts"] = (module, file) => {
