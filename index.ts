@@ -1,59 +1,43 @@
 import * as c from "./components";
+import { describeBackups } from "./components/backups/outputs";
 import { prepare, type Outside } from "./components/prepare";
+import { createSite } from "./components/site";
+import { createStorage } from "./components/storage";
 
 export = async (outside?: Outside) => {
-  const { config, hetzner, hetznerSettings, plan, manifest } = await prepare(outside);
-  const { name, protect, timeouts, domain, dns, release } = config;
-  const { boot, live } = plan;
-  const shellImage = release.images.shell;
+  const stack = await prepare(outside);
+  const { config, plan } = stack;
+  const { name, protect, release, secrets: supplied, secretGenerations: generations } = config;
 
-  const steps = new c.StepProvider("steps", hetznerSettings);
+  const steps = new c.StepProvider("steps", stack.hetznerSettings);
   const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps });
+  const origin = new c.Origin("origin", plan.origin, { provider: steps, dependsOn: guard });
   const guarded = { providers: [steps], dependsOn: guard };
 
-  const trust = new c.Trust("trust", { fleet: name }, guarded);
   const authority = new c.WebAuthority("web-ca", { fleet: name }, guarded);
-  const secrets = new c.Secrets(
-    "secrets",
-    { supplied: config.secrets, generations: config.secretGenerations },
-    guarded,
-  );
-  const volumes = plan.csi ? [new c.CsiVolumes("csi-volumes", plan.csi, { provider: steps, dependsOn: guard })] : [];
-  const swept = { ...guarded, dependsOn: [guard, ...volumes] };
-  const fleet = new c.Fleet("fleet", { plan: plan.fleet, userData: trust.userData(boot), protect }, swept);
-  const cluster = new c.Cluster("cluster", { fleet, trust, live, host: boot.host, shellImage, timeouts }, guarded);
+  const { encrypted } = config.storage;
+  const secrets = new c.Secrets("secrets", { supplied, generations, inherited: origin.inherited, encrypted }, guarded);
+  const { salt, volumeKey } = secrets;
+  const store = plan.backups && new c.BackupStore("backups", { ...plan.backups, name, volumeKey }, guarded);
 
-  const kubeconfig = cluster.providerKubeconfig;
-  const addresses = fleet.webAddresses;
-  const onCluster = { providers: [steps, cluster.provider], deletedWith: cluster.lifetime };
-  const storage = new c.Longhorn("longhorn", { ...plan.longhorn, manifest, kubeconfig }, onCluster);
-  const access = { ...hetzner, token: config.csi?.token ?? hetzner.token, salt: secrets.salt, kubeconfig };
-  const csi = plan.csi ? [new c.HetznerCsi("csi", { ...plan.csi, ...access }, onCluster)] : [];
-  const app = new c.ClawManager(
-    "clawmanager",
-    { ...plan.app, storage, claims: csi[0]?.claims, secrets, authority, kubeconfig },
-    onCluster,
-  );
-  const edge = new c.Edge(
-    "edge",
-    { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig },
-    onCluster,
-  );
-  const reboots = plan.reboots ? [new c.Reboots("reboots", plan.reboots, onCluster)] : [];
-  const records = dns && domain ? [new c.DnsRecords("dns", { ...dns, domain, ...addresses }, guarded)] : [];
+  const site = createSite(stack, { steps, guard, checks: store ? [origin, store] : [origin], store, salt });
+  const { kubeconfig, addresses, claims, k3s, options } = site;
+  const { storage, load, restored, resources } = createStorage(stack, site, { origin, store, volumeKey });
+  const data = { storage, claims, backups: store, load };
+  const app = new c.ClawManager("clawmanager", { ...plan.app, ...data, secrets, authority, kubeconfig }, options);
+  const edge = new c.Edge("edge", { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig }, options);
 
-  const everything = [trust, authority, secrets, fleet, cluster, storage, app, edge, ...csi, ...reboots, ...records];
-  const declared = { ...fleet.objects, ...cluster.objects };
-  new c.Seal("seal", { live, declared }, { provider: steps, dependsOn: everything, protect });
+  const everything = [authority, secrets, ...site.resources, ...resources, app, edge];
+  new c.Seal("seal", site.seal, { provider: steps, dependsOn: everything, protect });
 
   return {
     url: edge.url,
     adminPassword: secrets.values["admin-password"],
-    webAddresses: addresses,
     webCa: authority.cert,
-    kubeconfig: cluster.kubeconfig,
-    nodes: cluster.nodes,
+    ...site.outputs,
     release,
     monthlyCost: plan.cost,
+    restored,
+    ...(store && describeBackups(store, { name, secrets, authority, k3s, volumes: resources.length > 0 })),
   };
 };

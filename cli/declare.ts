@@ -8,13 +8,15 @@ import type { Outside } from "../components/prepare";
 import { isRecord } from "../config/values";
 import program from "../index";
 import { cachedManifest } from "../plan/longhorn-manifest";
+import { suitableCluster } from "../plan/own-cluster";
 import { emptyProject } from "../plan/project";
 
 export const MASK = "[secret]";
 
-/** An empty Hetzner project, and Longhorn's manifest if it is at hand. */
+/** An empty Hetzner project or a cluster that fits, and Longhorn's manifest if it is at hand. */
 export const OFFLINE: Outside = {
   surveyProject: () => Promise.resolve(emptyProject()),
+  surveyCluster: (config) => Promise.resolve(suitableCluster(config)),
   fetchManifest(version) {
     const file = cachedManifest(version);
     if (!file) console.error("Longhorn's own objects are left out: set LONGHORN_MANIFEST to a copy of its manifest.");
@@ -57,6 +59,7 @@ const COMPUTED: Record<string, string[]> = {
   LocallySignedCert: ["certPem"],
   Server: ["ipv4Address"],
   LoadBalancer: ["ipv4", "ipv6"],
+  RandomId: ["hex"],
   Member: ["privateIp"],
 };
 
@@ -72,6 +75,10 @@ const mocks: pulumi.runtime.Mocks = {
       state[key] = SECRET_OUTPUTS.includes(key) ? pulumi.secret(placeholder) : placeholder;
     }
     if (kind === "RuntimeImage") state.image = state.released;
+    if (kind === "FirstValues") state.first = state.digests;
+    if (kind === "Origin") Object.assign(state, { folder: `<${name}.folder>`, secrets: pulumi.secret({}) });
+    if (kind === "RestoredVolumes" && state.restore) state.report = { dump: `<${name}.dump>` };
+    if (kind === "LoadedDatabase") state.loaded = state.load ? `<${name}.loaded>` : "";
     // Hetzner's resources refer to each other by number.
     return { id: String(createHash("sha256").update(`${type}::${name}`).digest().readUIntBE(0, 3)), state };
   },

@@ -1,3 +1,5 @@
+export { BackupStore, type BackupStoreArgs } from "./backups";
+export { EtcdSnapshots, type EtcdSnapshotsArgs } from "./backups/etcd";
 export { ClawManager, type ClawManagerArgs } from "./clawmanager";
 export { Cluster, type ClusterArgs } from "./cluster";
 export { CsiVolumes, HetznerCsi, type HetznerCsiArgs } from "./csi";
@@ -6,7 +8,9 @@ export { Edge, type EdgeArgs } from "./edge";
 export { Fleet, type FleetArgs } from "./fleet";
 export { Guard, Seal } from "./guard";
 export { Longhorn, type LonghornArgs } from "./longhorn";
+export { OwnCluster, type OwnClusterArgs } from "./own-cluster";
 export { Reboots, type RebootsArgs } from "./reboots";
+export { Origin, RestoredVolumes, type OriginArgs, type RestoredVolumesArgs } from "./restore";
 export { Secrets, type SecretsArgs } from "./secrets";
 export { StepProvider } from "./steps/step";
 export { Trust, type TrustArgs } from "./trust";

@@ -1,29 +1,50 @@
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, refuse } from "../config/problems";
-import { readStackConfig } from "../config/stack";
+import { readStackConfig, type StackConfig } from "../config/stack";
 import { fetchManifest, localManifest } from "../plan/longhorn-manifest";
-import { planStack } from "../plan/stack";
+import { planOwnCluster, type OwnClusterPlan } from "../plan/own-cluster";
+import { planStack, type StackPlan } from "../plan/stack";
 import { HetznerError } from "./hetzner/api";
 import { surveyProject } from "./hetzner/survey";
+import { surveyCluster } from "./own-cluster/survey";
 
 /** All that the program reads from the network. `render` answers it from what is at hand. */
 export interface Outside {
   surveyProject: typeof surveyProject;
+  surveyCluster: typeof surveyCluster;
   fetchManifest: (version: string) => Promise<string | undefined>;
 }
 
-/** Reads config and the Hetzner project, and plans the stack, before any resource is declared. */
-export async function prepare(outside: Outside = { surveyProject, fetchManifest }) {
+export interface Prepared extends Omit<StackConfig, "broken"> {
+  plan: StackPlan | OwnClusterPlan;
+  /** The path of Longhorn's. */
+  manifest: string | undefined;
+}
+
+async function makePlan({ config, broken, hetzner }: StackConfig, outside: Outside): Promise<Prepared["plan"]> {
+  const orBroken = (error: unknown): never => {
+    refuse(broken);
+    throw error;
+  };
+  return config.cluster
+    ? planOwnCluster(config, config.cluster, await outside.surveyCluster(config).catch(orBroken), broken)
+    : planStack(config, await outside.surveyProject(hetzner, config).catch(orBroken), broken);
+}
+
+/** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
+export async function prepare(outside: Outside = { surveyProject, surveyCluster, fetchManifest }): Promise<Prepared> {
   try {
-    const { config, broken, hetzner, hetznerSettings } = readStackConfig();
-    const project = await outside.surveyProject(hetzner, config).catch((error: unknown) => {
-      refuse(broken);
-      throw error;
-    });
-    const plan = planStack(config, project, broken);
+    const stack = readStackConfig();
+    const { config } = stack;
+    const plan = await makePlan(stack, outside);
+    if (config.cluster?.storageClasses) {
+      if (config.backups)
+        await pulumi.log.warn("With cluster.storageClasses, backups covers the database and no volume.");
+      return { ...stack, plan, manifest: undefined };
+    }
     const manifest = localManifest(config) ?? (await outside.fetchManifest(config.release.longhorn));
-    return { config, hetzner, hetznerSettings, plan, manifest };
+    return { ...stack, plan, manifest };
   } catch (error) {
     if (!(error instanceof ConfigError || error instanceof HetznerError)) throw error;
     // Pulumi prints a RunError without a stack trace. It also inspects it, with all that its promises lead to,

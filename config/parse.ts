@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
+import { fleetKeysBesideCluster, HETZNER_SECTIONS, ownClusterHasNoFleet, volumesNeedLonghorn } from "./own-cluster";
 import { HIDDEN, refuse, suggest, type Problem } from "./problems";
+import { restoreIsWhole } from "./restore";
 import { quorumProblems, RULES } from "./rules";
 import { NAME_PATTERN, SECTIONS, type Config } from "./schema";
 import { isRecord } from "./values";
@@ -34,6 +36,15 @@ function toProblems(section: string, issue: z.core.$ZodIssue): Problem[] {
   return [{ key, value: issue.input, fix: issue.message }];
 }
 
+const check = (valid: Partial<Config>): Problem[] =>
+  [...RULES, restoreIsWhole, ownClusterHasNoFleet, volumesNeedLonghorn].flatMap((rule) => rule(valid));
+
+/** A rule that reads the fleet's keys does not run without them. */
+function brokenWithoutFleet(raw: Record<string, unknown>, valid: Record<string, unknown>): Problem[] {
+  const rest = Object.entries(valid).filter(([key]) => !HETZNER_SECTIONS.includes(key));
+  return [...fleetKeysBesideCluster(raw), ...check(Object.fromEntries(rest))];
+}
+
 /**
  * Validates the keys of the project's namespace.
  * @param earlier problems found elsewhere, to be reported together with these
@@ -54,7 +65,7 @@ export function parseConfig(
     if (result.success) valid[name] = result.data;
     else problems.push(...result.error.issues.flatMap((issue) => toProblems(name, issue)));
   }
-  const broken = [...quorumProblems(raw.controlPlane), ...RULES.flatMap((rule) => rule(valid))];
+  const broken = raw.cluster ? brokenWithoutFleet(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
   if (problems.length > 0) refuse([...problems, ...broken]);
   return { config: valid as Config, broken };
 }

@@ -16,7 +16,8 @@ export const HIDDEN = Symbol("hidden");
 const SECRET_SECTION = /^(secrets|backups|restore|hcloud:token)/i;
 const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
 /** What is known to be harmless in those sections. */
-const PLAIN = /^(backups|restore)\.(\w+\.)*(endpoint|bucket|region|prefix|schedule|retention|retain|keep|id)$/;
+const PLAIN =
+  /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/;
 
 const isSecret = (key: string): boolean => SECRET_NAME.test(key) || (SECRET_SECTION.test(key) && !PLAIN.test(key));
 

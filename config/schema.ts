@@ -1,9 +1,12 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { access } from "./access";
+import { backups } from "./backups";
 import { csi } from "./csi";
 import { timeouts } from "./fleet";
 import { FLEET_SECTIONS } from "./fleet-sections";
+import { cluster } from "./own-cluster";
 import { release } from "./release";
+import { restore } from "./restore";
 import { secretGenerations, secrets } from "./secrets";
 import { flag, word } from "./values";
 import { dns, domain, tls } from "./web";
@@ -13,7 +16,9 @@ export const NAME_PATTERN = /^[a-z]([a-z0-9-]{0,28}[a-z0-9])?$/;
 
 /** Every key of the project's namespace. Each is parsed apart, so that one bad key hides no other's problems. */
 export const SECTIONS = {
-  name: word(NAME_PATTERN, "but must be up to 30 letters, digits and hyphens, a letter first"),
+  name: word(NAME_PATTERN, "but must be up to 30 letters, digits and hyphens, a letter first").describe(
+    "The start of every Hetzner object's name. By default the project's and the stack's. It cannot change.",
+  ),
   ...FLEET_SECTIONS,
   access,
   storage,
@@ -26,13 +31,12 @@ export const SECTIONS = {
   domain: domain.optional(),
   tls,
   dns,
-  protect: flag.default(false),
+  protect: flag.default(false).describe("Whether `destroy`, and the loss of a claim or the network, are refused."),
   release,
   timeouts,
-  // Accepting it would let someone believe that their data is safe.
-  backups: z
-    .undefined({ error: "but this release takes no backups; remove the key, and back up by other means" })
-    .optional(),
+  backups,
+  restore,
+  cluster,
 };
 
 /** A stack's validated config. CPU is in thousandths of a core, memory in MiB, volumes in GiB. */

@@ -31,7 +31,10 @@ export function readStackConfig(): StackConfig {
   for (const [key, value] of Object.entries(all)) {
     if (key.startsWith(`${project}:`) && value !== "") raw[key.slice(project.length + 1)] = value;
   }
-  const problems = [...tokenProblems(hetzner), ...Object.keys(all).flatMap((key) => misplaced(key, project))];
+  const problems = [
+    ...(raw.cluster ? [] : tokenProblems(hetzner)),
+    ...Object.keys(all).flatMap((key) => misplaced(key, project)),
+  ];
   const { config, broken } = parseConfig(raw, problems);
   const { LONGHORN_MANIFEST, LONGHORN_MANIFEST_SHA256 } = process.env;
   if (LONGHORN_MANIFEST) {

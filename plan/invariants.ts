@@ -16,9 +16,28 @@ export interface Invariants {
   volumesGib: Record<string, number>;
   discardBuiltInStore: boolean;
   csi?: CsiInvariants;
+  encrypted?: boolean;
+  /** The id of the cluster, if the user brought it. */
+  ownCluster?: string;
   k3s: string;
   /** By name. */
   nodes: Record<string, { key: string; storage: boolean }>;
+}
+
+function ofData(config: Config) {
+  return {
+    longhorn: config.release.longhorn,
+    volumesGib: Object.fromEntries(deployed(config, config.storage.volumes)),
+    discardBuiltInStore: config.objectStorage?.discardBuiltIn ?? false,
+    encrypted: config.storage.encrypted,
+    k3s: config.release.k3s,
+  };
+}
+
+export function recordOwnCluster(config: Config, id: string): Invariants {
+  const { singleWriter = "nothing", shared = "nothing" } = config.cluster?.storageClasses ?? {};
+  const classes = { "cluster.storageClasses.singleWriter": singleWriter, "cluster.storageClasses.shared": shared };
+  return { ...ofData(config), fixed: { name: config.name, ...classes }, ownCluster: id, zone: "", nodes: {} };
 }
 
 export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
@@ -32,11 +51,8 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
       "loadBalancers.location": fleet.balancers.location,
     },
     zone: network.zone,
-    longhorn: config.release.longhorn,
-    volumesGib: Object.fromEntries(deployed(config, config.storage.volumes)),
-    discardBuiltInStore: config.objectStorage?.discardBuiltIn ?? false,
+    ...ofData(config),
     ...recordCsi(config, fleet),
-    k3s: config.release.k3s,
     nodes: Object.fromEntries(nodes.map(({ name, key, storage }) => [name, { key, storage }])),
   };
 }
@@ -58,6 +74,18 @@ function* nodeViolations(old: Invariants, next: Invariants): Iterable<Problem> {
 }
 
 function* violations(old: Invariants, next: Invariants): Iterable<Problem> {
+  if (old.ownCluster !== next.ownCluster) {
+    const where = old.ownCluster === undefined ? "on a fleet of its own" : "on another cluster";
+    const fix = `but this stack's data is ${where}; take the change back, and restore a backup into a new stack`;
+    yield { key: "cluster.kubeconfig", value: next.ownCluster, fix };
+    return;
+  }
+  if ((old.encrypted ?? false) !== (next.encrypted ?? false)) {
+    const fix =
+      "but a volume is encrypted or not from its creation; take the change back, make a new stack with that value, " +
+      "and move the data over as docs/backups.md says under Encryption";
+    yield { key: "storage.encrypted", value: next.encrypted, fix };
+  }
   for (const [key, was] of Object.entries(old.fixed)) {
     const value = next.fixed[key];
     if (value !== was)

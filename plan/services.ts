@@ -1,6 +1,8 @@
 /** The settings of what runs on the cluster, as the components take them. */
 import type { Images } from "../config/release";
 import type { Config, VolumeName, WorkloadName } from "../config/schema";
+import { planData, type DataPlan } from "./backups";
+import { PORTS } from "./labels";
 import { hostRanges, type NetworkPlan } from "./network";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
 
@@ -8,6 +10,8 @@ export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
   version: string;
   /** Every range from which a node itself reaches pods. Nothing else outside Longhorn's namespace may. */
   hostRanges: string[];
+  /** On a cluster that is no Fleet's: every node holds data, and the default class stays what it was. */
+  guest?: boolean;
   /** How long to wait for it. */
   timeoutSeconds: number;
 }
@@ -16,8 +20,8 @@ export interface AppPlan {
   images: Images;
   workloads: Record<WorkloadName, WorkloadPlan>;
   volumesGib: Record<VolumeName, number>;
-  /** The range that holds the Kubernetes API servers. */
-  apiServerCidr: string;
+  /** Where the Kubernetes API servers listen. */
+  apiServers: { cidrs: string[]; ports: number[] };
   clusterAdmin: boolean;
   instancesPerRuntime: number;
   /** The user's own S3. @default a store in the cluster */
@@ -25,18 +29,25 @@ export interface AppPlan {
   protect: boolean;
 }
 
-export interface EdgePlan {
+/** How requests come to the edge. */
+export interface Entrance {
+  /** The ranges whose PROXY header is believed. If there are any, nothing else may connect. */
+  proxyFrom: string[];
+  /** @default the node ports that a Fleet's web balancer sends to */
+  service?: { type: string; annotations: Record<string, string> };
+}
+
+export interface EdgePlan extends Entrance {
   image: string;
   size: WorkloadPlan;
-  /** The private address of the load balancer in front, which must send the PROXY protocol. */
-  balancerAddress: string;
   /** Who may connect. Empty means everyone. */
   webCidrs: string[];
   openRegistration: boolean;
   /** With one, the certificate is the user's own or Let's Encrypt's. @default the balancer's public address */
   domain?: string;
   tls: Config["tls"];
-  certManagerVersion: string;
+  /** The one that k3s is to install. @default the one that the cluster has */
+  certManagerVersion?: string;
   /** How long to wait for cert-manager. */
   timeoutSeconds: number;
 }
@@ -45,16 +56,29 @@ export interface RebootsPlan extends Omit<Config["reboots"], "enabled"> {
   image: string;
 }
 
-export interface ServicesPlan {
+export interface ServicesPlan extends DataPlan {
   reboots?: RebootsPlan;
   longhorn: LonghornPlan;
   app: AppPlan;
   edge: EdgePlan;
 }
 
+/** What network policies must know of the cluster. */
+export interface Reach extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers"> {
+  entrance: Entrance;
+}
+
+export function reachOf(network: NetworkPlan): Reach {
+  return {
+    hostRanges: hostRanges(network),
+    apiServers: { cidrs: [network.nodesSubnet], ports: [PORTS.api] },
+    entrance: { proxyFrom: [`${network.webAddress}/32`] },
+  };
+}
+
 export function planServices(
   config: Config,
-  network: NetworkPlan,
+  reach: Reach,
   storage: StoragePlan,
   workloads: AppPlan["workloads"],
 ): ServicesPlan {
@@ -63,13 +87,14 @@ export function planServices(
   const timeoutSeconds = config.timeouts.joinSeconds;
   const { enabled, ...window } = config.reboots;
   return {
+    ...planData(config),
     reboots: enabled ? { ...window, image: release.images.kured } : undefined,
-    longhorn: { version: release.longhorn, ...replication, hostRanges: hostRanges(network), timeoutSeconds },
+    longhorn: { version: release.longhorn, ...replication, hostRanges: reach.hostRanges, timeoutSeconds },
     app: {
       images: release.images,
       workloads,
       volumesGib,
-      apiServerCidr: network.nodesSubnet,
+      apiServers: reach.apiServers,
       clusterAdmin: app.clusterAdmin,
       instancesPerRuntime: app.instancesPerRuntime,
       objectStorage: config.objectStorage,
@@ -78,7 +103,7 @@ export function planServices(
     edge: {
       image: release.images.traefik,
       size: workloads.edge,
-      balancerAddress: network.webAddress,
+      ...reach.entrance,
       webCidrs: config.access.webCidrs,
       openRegistration: app.openRegistration,
       domain: config.domain,

@@ -7,7 +7,7 @@ import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./csi";
 import { planFleet, type FleetPlan } from "./fleet";
 import { recordInvariants, type Invariants } from "./invariants";
 import { findType, type LiveFleet, type Project } from "./project";
-import { planServices, type ServicesPlan } from "./services";
+import { planServices, reachOf, type ServicesPlan } from "./services";
 import { rollProblems, stockProblems } from "./stock";
 import { planStorage, planWorkloads } from "./workloads";
 
@@ -47,7 +47,7 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
     live: project.fleet,
     boot,
     csi: planCsi(config, fleet),
-    ...planServices(config, fleet.network, storage, workloads),
+    ...planServices(config, reachOf(fleet.network), storage, workloads),
     invariants: recordInvariants(config, fleet),
     cost: withCsiVolumes(planCost(fleet, catalog), config, catalog),
   };

@@ -31,12 +31,12 @@ function createCertificate({ scope, args }: Context) {
   return { resource, cert };
 }
 
-/** @returns the Services that reach the app, which exist only once `bootstrap` has run */
+/** @returns the Services that reach the app, which exist only once all of `before` has run */
 export function createApp(
   context: Context,
   backends: Backend[],
   workspaces: Claim,
-  bootstrap: pulumi.Resource,
+  { before, loaded }: { before: pulumi.Resource[]; loaded: pulumi.Input<string> },
 ): pulumi.Resource[] {
   const { scope, args } = context;
   const certificate = createCertificate(context);
@@ -65,9 +65,9 @@ export function createApp(
       serviceAccountName: SERVICE_ACCOUNT,
       volumes: [{ name: "tls-cert", secret: { secretName: TLS_SECRET } }, workspaces.volume],
     },
-    // The app copies its certificate once, at its start.
-    restartOn: [certificate.cert],
-    dependsOn: [bootstrap, certificate.resource, workspaces.resource, ...backends.map(({ ready }) => ready)],
+    // The app copies its certificate once, at its start. A load stops it, and this change starts it again.
+    restartOn: [certificate.cert, loaded],
+    dependsOn: [...before, certificate.resource, workspaces.resource, ...backends.map(({ ready }) => ready)],
   });
   return [
     service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] }),

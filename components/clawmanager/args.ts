@@ -1,6 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { VolumeName } from "../../config/schema";
+import type { DatabaseRestorePlan } from "../../plan/backups";
 import type { AppPlan } from "../../plan/services";
+import type { BackupStore } from "../backups";
 import type { ClaimClass } from "../csi";
 import type { Secrets } from "../secrets";
 import type { KeyPair } from "../trust/certificates";
@@ -18,6 +20,14 @@ export interface ClawManagerArgs extends AppPlan {
   secrets: Secrets;
   /** The CA that signs the app's own certificate, which the edge verifies. */
   authority: KeyPair;
-  /** Of the provider's cluster, to read the images that ClawManager has rolled out by itself. */
+  /** Of the provider's cluster, to run dumps and to read the images that ClawManager has rolled out by itself. */
   kubeconfig: pulumi.Input<string>;
+  /** Where the database's dumps go. */
+  backups?: BackupStore;
+  /** A dump to load before the app starts, which needs `backups`. Without a generation, only into an empty database. */
+  load?: Pick<DatabaseRestorePlan, "source" | "section"> & {
+    from?: pulumi.Input<string>;
+    dump: pulumi.Input<string>;
+    generation?: number;
+  };
 }

@@ -22,9 +22,14 @@ function desktopImages({ args: { images } }: Context, mysql: Backend): Container
 
 /**
  * Migrates the database and replaces the published admin password, in a pod that no Service selects.
- * It runs again for each new app image, ahead of the rollout.
+ * It runs again for each new app image and each loaded dump, ahead of the rollout.
  */
-export function createBootstrap(context: Context, mysql: Backend, objectStore: Backend): pulumi.Resource {
+export function createBootstrap(
+  context: Context,
+  mysql: Backend,
+  objectStore: Backend,
+  loaded: pulumi.Input<string>,
+): pulumi.Resource {
   const { scope, args, secret } = context;
   return job(scope, {
     name: PODS.bootstrap,
@@ -55,6 +60,7 @@ export function createBootstrap(context: Context, mysql: Backend, objectStore: B
     },
     // The server's start-up expects a Kubernetes client.
     spec: { serviceAccountName: SERVICE_ACCOUNT },
+    restartOn: [loaded],
     dependsOn: [mysql.ready, objectStore.ready],
   });
 }

@@ -7,6 +7,7 @@ import type { SecretKey } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import { scriptCommand } from "../kubernetes/script";
 import type { ClawManagerArgs } from "./args";
+import { CLAIMS } from "./names";
 import type { StoredSecret } from "./secrets";
 
 /** What every part of ClawManager is built from. */
@@ -25,7 +26,8 @@ export interface Claim {
   volume: { name: string; persistentVolumeClaim: { claimName: string } };
 }
 
-export function claim({ scope, args }: Context, name: string, size: VolumeName): Claim {
+export function claim({ scope, args }: Context, size: VolumeName): Claim {
+  const name = CLAIMS[size];
   const shared = size === "workspaces";
   const other = args.claims?.[size];
   const resource = new k8s.core.v1.PersistentVolumeClaim(

@@ -4,6 +4,7 @@ import type { Env } from "../kubernetes/env";
 import { asUser, UNPRIVILEGED, type Container, type Pod } from "../kubernetes/workload";
 import { script } from "./context";
 import { MYSQL_UID } from "./mysql";
+import { PODS } from "./names";
 
 export interface DumpSettings {
   images: { mysql: string; objectStore: string };
@@ -15,8 +16,6 @@ export interface DumpSettings {
   /** How many dumps stay, for each reason. */
   keep: number;
 }
-
-export const DUMP_PODS = { dump: "mysql-dump", load: "mysql-load" } as const;
 
 const WORK = { name: "work", mountPath: "/work" };
 const SPEC = { securityContext: asUser(MYSQL_UID), volumes: [{ name: WORK.name, emptyDir: {} }] };
@@ -49,7 +48,7 @@ export function dumpPod(settings: DumpSettings): Pod {
   const shared = { DUMP_REASON: "scheduled", DUMP_KEEP: String(settings.keep), DUMP_SPARE: "" };
   const { inDatabase, inStore } = containers(settings, shared);
   return {
-    name: DUMP_PODS.dump,
+    name: PODS.dump,
     size: settings.size,
     initContainers: [inDatabase("dump")],
     container: inStore("upload"),
@@ -64,7 +63,7 @@ export function dumpPod(settings: DumpSettings): Pod {
 export function loadPod(settings: Omit<DumpSettings, "keep"> & { keep?: number }): Pod {
   const { inDatabase, inStore } = containers(settings, { DUMP_ID: "", LOAD_MODE: "if-empty", LOAD_TOKEN: "" });
   return {
-    name: DUMP_PODS.load,
+    name: PODS.load,
     size: settings.size,
     initContainers: [inDatabase("check"), inStore("download")],
     container: inDatabase("load"),

@@ -1,12 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Scope } from "../kubernetes/scope";
+import { Step } from "../steps/step";
 import { createAdmission } from "./admission";
 import { createApp } from "./app";
 import type { ClawManagerArgs } from "./args";
 import { createBootstrap } from "./bootstrap";
 import { claim, type Context } from "./context";
+import { createDumps } from "./dumps";
 import { createMysql } from "./mysql";
-import { NAMESPACE, PODS, PORTS, SERVICES, WORKSPACES } from "./names";
+import { NAMESPACE, PODS, PORTS, SERVICES } from "./names";
 import { createObjectStore } from "./object-store";
 import { createRbac } from "./rbac";
 import { createRedis } from "./redis";
@@ -17,6 +19,8 @@ import { createNetworkPolicies } from "./traffic";
 
 export type { ClawManagerArgs };
 
+const CLEAN_UP_SECONDS = 900;
+
 /** Where the edge sends requests. */
 export interface Frontend {
   /** The Service's name in DNS and in the app's certificate. It listens on 443. */
@@ -26,7 +30,10 @@ export interface Frontend {
   podPort: number;
 }
 
-/** ClawManager with its databases, runtimes and the policies that fence them in. */
+/**
+ * ClawManager with its databases, runtimes and the policies that fence them in. Unless it is `deletedWith` its cluster,
+ * deleting it also deletes its users' namespaces.
+ */
 export class ClawManager extends pulumi.ComponentResource {
   readonly frontend: Frontend;
 
@@ -41,12 +48,20 @@ export class ClawManager extends pulumi.ComponentResource {
     const mysql = createMysql(context);
     const objectStore = createObjectStore(context);
     const others = [createRedis(context, "redis"), createRedis(context, "teamRedis"), createSkillScanner(context)];
-    const workspaces = claim(context, WORKSPACES.claim, "workspaces");
-    const bootstrap = createBootstrap(context, mysql, objectStore);
-    const app = createApp(context, [mysql, objectStore, ...others], workspaces, bootstrap);
+    const workspaces = claim(context, "workspaces");
+    const loaded = createDumps(context, mysql);
+    const before = [createBootstrap(context, mysql, objectStore, loaded), ...this.cleanUp(name, args, opts)];
+    const app = createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
     for (const runtime of RUNTIMES) createRuntime(context, runtime, workspaces, app);
 
     this.frontend = { host: scope.host(SERVICES.frontend), namespace: NAMESPACE, app: PODS.app, podPort: PORTS.https };
     this.registerOutputs({ frontend: this.frontend });
+  }
+
+  /** Deleted once the app has stopped, and before the storage. */
+  private cleanUp(name: string, { kubeconfig, storage }: ClawManagerArgs, opts: pulumi.ResourceOptions) {
+    if (opts.deletedWith) return [];
+    const inputs = { kubeconfig, seconds: CLEAN_UP_SECONDS };
+    return [new Step("UserNamespaces", `${name}-users`, inputs, { parent: this, dependsOn: storage.ready })];
   }
 }

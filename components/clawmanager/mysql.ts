@@ -17,7 +17,7 @@ export interface Backend {
 
 export function createMysql(context: Context): Backend {
   const { scope, args, secret, fences } = context;
-  const data = claim(context, "mysql-data", "mysql");
+  const data = claim(context, "mysql");
   // `mysqladmin ping` would also succeed when access is denied.
   const query = `MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -e 'SELECT 1' "$MYSQL_DATABASE"`;
   const checks = probes({ exec: { command: ["sh", "-c", query] } }, { exec: { command: ["mysqladmin", "ping"] } });

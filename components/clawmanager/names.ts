@@ -7,6 +7,8 @@ export const PODS = {
   app: "clawmanager-app",
   bootstrap: "clawmanager-bootstrap",
   bucket: "clawmanager-bucket",
+  dump: "mysql-dump",
+  load: "mysql-load",
   mysql: "mysql",
   objectStore: "minio",
   redis: "clawmanager-redis",
@@ -35,4 +37,14 @@ export const PORTS = {
 } as const;
 
 export const SERVICE_ACCOUNT = "clawmanager-app";
-export const WORKSPACES = { claim: "clawmanager-workspaces", mountPath: "/workspaces" };
+
+/** By their keys in `storage.volumes`. Backups know volumes by these names. */
+export const CLAIMS = {
+  mysql: "mysql-data",
+  objectStore: "minio-data",
+  redis: "platform-redis-data",
+  teamRedis: "redis-data",
+  workspaces: "clawmanager-workspaces",
+} as const;
+
+export const WORKSPACES = { claim: CLAIMS.workspaces, mountPath: "/workspaces" };

@@ -9,7 +9,7 @@ const STORE_UID = 1000;
 
 function createStore(context: Context, rootKeys: Env): pulumi.Resource {
   const { scope, args, fences } = context;
-  const data = claim(context, "minio-data", "objectStore");
+  const data = claim(context, "objectStore");
   const health = (check: string) => ({ httpGet: { path: `/minio/health/${check}`, port: "api" } });
   const workload = deployment(scope, {
     name: PODS.objectStore,

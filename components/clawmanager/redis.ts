@@ -9,13 +9,11 @@ const REDIS_UID = 999;
 /** Two instances, because ClawManager hands the teams' URL, password included, to every team's agents. */
 const INSTANCES = {
   redis: {
-    claimName: "platform-redis-data",
     password: "platform-redis-password",
     passwordVariable: "PLATFORM_REDIS_PASSWORD",
     urlVariables: ["PLATFORM_REDIS_URL"],
   },
   teamRedis: {
-    claimName: "redis-data",
     password: "team-redis-password",
     passwordVariable: "TEAM_REDIS_PASSWORD",
     urlVariables: ["TEAM_REDIS_URL", "CLAWMANAGER_TEAM_REDIS_URL"],
@@ -24,9 +22,9 @@ const INSTANCES = {
 
 export function createRedis(context: Context, instance: keyof typeof INSTANCES): Backend {
   const { scope, args, secret, fences } = context;
-  const { claimName, password, passwordVariable, urlVariables } = INSTANCES[instance];
+  const { password, passwordVariable, urlVariables } = INSTANCES[instance];
   const name = PODS[instance];
-  const data = claim(context, claimName, instance);
+  const data = claim(context, instance);
   // While Redis loads its data it answers, but not with PONG.
   const ping = `[ "$(REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli ping)" = PONG ]`;
   const workload = deployment(scope, {

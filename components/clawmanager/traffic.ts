@@ -1,8 +1,15 @@
 /** Who may talk to whom. By pod and not by namespace, because untrusted agents share this one with MySQL. */
 import type * as pulumi from "@pulumi/pulumi";
-import { PORTS as CLUSTER_PORTS } from "../../plan/labels";
 import { EDGE } from "../edge/names";
-import { allow, denyAll, INTERNET, pods, type Flow, type Peer } from "../kubernetes/network-policy";
+import {
+  allow,
+  ANYWHERE_BUT_METADATA,
+  denyAll,
+  INTERNET,
+  pods,
+  type Flow,
+  type Peer,
+} from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
 import { PODS, PORTS } from "./names";
@@ -17,13 +24,17 @@ const INSTANCES: Peer = {
   podSelector: { matchLabels: { app: "clawreef" } },
 };
 
-function routes({ apiServerCidr, objectStorage }: ClawManagerArgs): Route[] {
+function routes({ apiServers, objectStorage, backups }: ClawManagerArgs): Route[] {
   const { app, bootstrap, bucket } = PODS;
   const runtimes = [PODS.openclaw, PODS.hermes];
+  const dumps: Route[] = [
+    [[PODS.dump, PODS.load], [PODS.mysql], [PORTS.mysql]],
+    [[PODS.dump, PODS.load], [ANYWHERE_BUT_METADATA]],
+  ];
   return [
     [[pods(EDGE.app, EDGE.namespace)], [app], [PORTS.https]],
     [[app, bootstrap], [PODS.mysql], [PORTS.mysql]],
-    [[app, bootstrap], [{ ipBlock: { cidr: apiServerCidr } }], [CLUSTER_PORTS.api]],
+    [[app, bootstrap], apiServers.cidrs.map((cidr) => ({ ipBlock: { cidr } })), apiServers.ports],
     [[app], [PODS.redis, PODS.teamRedis], [PORTS.redis]],
     objectStorage ? [[bucket], [INTERNET]] : [[app, bucket], [PODS.objectStore], [PORTS.s3]],
     [[app], [PODS.skillScanner], [PORTS.skillScanner]],
@@ -35,6 +46,7 @@ function routes({ apiServerCidr, objectStorage }: ClawManagerArgs): Route[] {
     [[app], [app], [PORTS.api]],
     [[...runtimes, INSTANCES], [PODS.teamRedis], [PORTS.redis]],
     [[app, ...runtimes, PODS.skillScanner], [INTERNET]],
+    ...(backups ? dumps : []),
   ];
 }
 

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { V1Job } from "@kubernetes/client-node";
 import type { HostFile } from "../../plan/boot/cloud-config";
 import { scriptCommand } from "../kubernetes/script";
-import { hasStatus, type Kube } from "../steps/kube";
+import { unlessThere, type Kube } from "../steps/kube";
 import { Hopeless, waitFor, type Wait } from "../steps/wait";
 import { persist } from "./service";
 
@@ -48,11 +48,6 @@ function describeJob(name: string, nodeName: string, image: string, files: HostF
 async function clear(kube: Kube): Promise<void> {
   await kube.batch.deleteCollectionNamespacedJob({ namespace, labelSelector, propagationPolicy: "Background" });
   await kube.core.deleteCollectionNamespacedSecret({ namespace, labelSelector });
-}
-
-/** A retry may find that the request before it did arrive. */
-function unlessThere(error: unknown): void {
-  if (!hasStatus(error, 409)) throw error;
 }
 
 export async function runOnHost(kube: Kube, node: string, image: string, files: HostFile[], wait: Wait): Promise<void> {

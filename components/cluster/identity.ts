@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Fleet } from "../fleet";
+import { IDENTITY } from "../kubernetes/provider";
 import type { Trust } from "../trust";
 
 /** Tells whoever holds a kubeconfig which cluster it opens. */
@@ -21,9 +22,5 @@ export function describeCluster(
     podCidr,
     serviceCidr,
   };
-  return new k8s.core.v1.ConfigMap(
-    name,
-    { metadata: { name: "clawfleet-cluster", namespace: "kube-system" }, data },
-    opts,
-  );
+  return new k8s.core.v1.ConfigMap(name, { metadata: IDENTITY, data }, opts);
 }

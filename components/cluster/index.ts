@@ -6,6 +6,7 @@ import { LABELS } from "../../plan/labels";
 import { objectKey, type LiveFleet } from "../../plan/project";
 import type { Fleet } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
+import { PROVIDER_SETTINGS } from "../kubernetes/provider";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import type { Trust } from "../trust";
@@ -120,12 +121,7 @@ export class Cluster extends pulumi.ComponentResource {
         kubeconfig: this.providerKubeconfig,
         // Without it, a new API address would replace every object.
         clusterIdentifier: fleet.plan.name,
-        // Replacing one would delete it first, from under its pods.
-        enableConfigMapMutable: true,
-        enableSecretMutable: true,
-        // An `up` that was killed leaves objects that the state does not know, under another field manager.
-        upsertExistingObjects: true,
-        enablePatchForce: true,
+        ...PROVIDER_SETTINGS,
       },
       // No data is written until a rebuilt first server could no longer start over, nor while k3s restarts.
       { parent: new After(`${name}-settled`, { parent, dependsOn: [founded, hosts] }) },

@@ -8,7 +8,7 @@ export interface EdgeArgs extends EdgePlan {
   /** Signs the app's certificate, and the edge's own unless there is a better one. */
   authority: KeyPair;
   /** The load balancer's public addresses. */
-  addresses: { ipv4: pulumi.Input<string>; ipv6: pulumi.Input<string> };
+  addresses: { ipv4?: pulumi.Input<string>; ipv6?: pulumi.Input<string> };
   /** Of the provider's cluster, to wait for cert-manager. */
   kubeconfig: pulumi.Input<string>;
 }

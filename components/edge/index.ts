@@ -17,6 +17,8 @@ const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
 const ENTRIES = ["http", "https", "health"] as const;
 const TLS_SECRET = "edge-tls";
 const NOBODY = 65534;
+/** With no address and no domain, the way in is `kubectl port-forward`. */
+const FORWARDED = "localhost";
 
 /** Traefik, the only way from the web balancer to the app. */
 export class Edge extends pulumi.ComponentResource {
@@ -30,7 +32,7 @@ export class Edge extends pulumi.ComponentResource {
     const settings: EdgeSettings = {
       listen: { http: `:${POD_PORTS.http}`, https: `:${POD_PORTS.https}`, health: `:${POD_PORTS.health}` },
       directory: "/etc/edge/routes",
-      balancerAddress: args.balancerAddress,
+      proxyFrom: args.proxyFrom,
       webCidrs: args.webCidrs,
       openRegistration: args.openRegistration,
       app: { url: `https://${frontend.host}`, serverName: frontend.host },
@@ -38,26 +40,31 @@ export class Edge extends pulumi.ComponentResource {
     };
 
     const traefik = createTraefik(scope, args, settings, [...fence(scope, args), storeCertificate(scope, args)]);
-    const entrance = service(scope, EDGE.app, traefik, {
-      type: "NodePort",
-      // Keeps the balancer's address as the source, which is how its PROXY header is trusted and no one else's.
-      externalTrafficPolicy: "Local",
-      ports: ENTRIES.map((entry) => ({
-        name: entry,
-        port: POD_PORTS[entry],
-        targetPort: entry,
-        nodePort: PORTS[entry],
-      })),
-    });
+    const entrance = expose(scope, args, traefik);
     if (acmeDomain) requestCertificate(scope, args, acmeDomain, entrance);
 
-    this.url = pulumi.interpolate`https://${domain ?? args.addresses.ipv4}`;
+    this.url = pulumi.interpolate`https://${domain ?? hostOf(args.addresses)}`;
     this.registerOutputs({ url: this.url });
   }
 }
 
-function fence(scope: Scope, { balancerAddress, frontend }: EdgeArgs): pulumi.Resource[] {
-  const incoming = [{ peers: [{ ipBlock: { cidr: `${balancerAddress}/32` } }], ports: Object.values(POD_PORTS) }];
+function hostOf({ ipv4, ipv6 }: EdgeArgs["addresses"]): pulumi.Input<string> {
+  return ipv4 ?? (ipv6 ? pulumi.interpolate`[${ipv6}]` : `${FORWARDED}:${POD_PORTS.https}`);
+}
+
+function expose(scope: Scope, { service: own }: EdgeArgs, traefik: Workload): pulumi.Resource {
+  const { type, annotations } = own ?? { type: "NodePort" };
+  const ports = own
+    ? Object.entries({ http: 80, https: 443 }).map(([name, port]) => ({ name, port, targetPort: name }))
+    : ENTRIES.map((name) => ({ name, port: POD_PORTS[name], targetPort: name, nodePort: PORTS[name] }));
+  // Keeps the sender's address, by which a PROXY header is trusted and an allow-list holds.
+  const externalTrafficPolicy = type === "ClusterIP" ? undefined : "Local";
+  return service(scope, EDGE.app, traefik, { type, externalTrafficPolicy, ports }, annotations);
+}
+
+function fence(scope: Scope, { proxyFrom, frontend }: EdgeArgs): pulumi.Resource[] {
+  const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
+  const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) }];
   const outgoing = [
     { peers: [pods(frontend.app, frontend.namespace)], ports: [frontend.podPort] },
     { peers: [{ podSelector: { matchLabels: SOLVER.labels } }], ports: [SOLVER.port] },
@@ -68,10 +75,12 @@ function fence(scope: Scope, { balancerAddress, frontend }: EdgeArgs): pulumi.Re
 function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeArgs): KeyPair {
   if (tls.certificate && tls.privateKey)
     return { cert: pulumi.output(tls.certificate), key: pulumi.secret(tls.privateKey) };
+  const ips = [addresses.ipv4, addresses.ipv6].filter((address) => address !== undefined);
+  const dnsName = domain ?? (ips.length > 0 ? undefined : FORWARDED);
   const leaf = {
     subject: { commonName: "ClawManager" },
-    dnsNames: domain ? [domain] : undefined,
-    ipAddresses: [addresses.ipv4, addresses.ipv6],
+    dnsNames: dnsName ? [dnsName] : undefined,
+    ipAddresses: ips.length > 0 ? ips : undefined,
     // Apple's systems refuse more than 825 days, even from a CA that the user trusts.
     hours: 2 * HOURS_PER_YEAR,
     renewWithinHours: HOURS_PER_YEAR,

@@ -11,8 +11,9 @@ export const ACME_SECRET = "lets-encrypt-tls";
 const NAMESPACE = "cert-manager";
 const ISSUER = "lets-encrypt";
 
-function installCertManager(scope: Scope, args: EdgeArgs): pulumi.Resource {
+function installCertManager(scope: Scope, args: EdgeArgs): pulumi.Resource[] {
   const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
+  if (!version) return [];
   const chart = new k8s.apiextensions.CustomResource(
     scope.name("cert-manager"),
     {
@@ -33,7 +34,7 @@ function installCertManager(scope: Scope, args: EdgeArgs): pulumi.Resource {
     scope.options(),
   );
   const inputs = { kubeconfig, namespace: NAMESPACE, version, seconds };
-  return new Step("CertManagerReady", scope.name("cert-manager"), inputs, { parent: scope.parent, dependsOn: chart });
+  return [new Step("CertManagerReady", scope.name("cert-manager"), inputs, { parent: scope.parent, dependsOn: chart })];
 }
 
 /** cert-manager's Ingress is of no use to a Traefik that reads only files, so a standing Service finds its solver. */
@@ -78,7 +79,7 @@ export function requestCertificate(scope: Scope, args: EdgeArgs, domain: string,
   const issuer = new k8s.apiextensions.CustomResource(
     scope.name(ISSUER),
     { apiVersion, kind: "ClusterIssuer", metadata: { name }, spec: { acme } },
-    scope.options({ dependsOn: [installCertManager(scope, args)] }),
+    scope.options({ dependsOn: installCertManager(scope, args) }),
   );
   const spec = { secretName: ACME_SECRET, dnsNames: [domain], issuerRef: { kind: "ClusterIssuer", name } };
   new k8s.apiextensions.CustomResource(

@@ -5,8 +5,8 @@ export interface EdgeSettings {
   listen: { http: string; https: string; health: string };
   /** Holds `routes.yaml` and the certificates. Traefik reloads on any change there, so renewals need no restart. */
   directory: string;
-  /** The only sender whose PROXY header is believed. */
-  balancerAddress: string;
+  /** The only senders whose PROXY header is believed. */
+  proxyFrom: string[];
   webCidrs: string[];
   openRegistration: boolean;
   app: { url: string; serverName: string };
@@ -27,8 +27,8 @@ export const FILES = {
 
 export const LOGINS_PER_MINUTE = 10;
 
-export function staticConfig({ listen, directory, balancerAddress }: EdgeSettings): object {
-  const proxyProtocol = { trustedIPs: [`${balancerAddress}/32`] };
+export function staticConfig({ listen, directory, proxyFrom }: EdgeSettings): object {
+  const proxyProtocol = proxyFrom.length > 0 ? { trustedIPs: proxyFrom } : undefined;
   // On shutdown, go on serving until the balancer has seen /ping fail.
   const lifeCycle = { requestAcceptGraceTimeout: "10s", graceTimeOut: "30s" };
   return {

@@ -30,6 +30,11 @@ export function toEnvVars(env: Env): k8s.types.input.core.v1.EnvVar[] {
 
 export const secretKeysOf = (env: Env): SecretKey[] => Object.values(env).filter((value) => value instanceof SecretKey);
 
+/** An empty part counts for nothing. */
 export function checksum(parts: pulumi.Input<string>[]): pulumi.Output<string> {
-  return pulumi.all(parts).apply((texts) => createHash("sha256").update(JSON.stringify(texts)).digest("hex"));
+  return pulumi.all(parts).apply((texts) =>
+    createHash("sha256")
+      .update(JSON.stringify(texts.filter(Boolean)))
+      .digest("hex"),
+  );
 }

@@ -24,6 +24,9 @@ export const INTERNET: Peer = {
   },
 };
 
+/** Also private networks, where a bucket may be. Only for pods that run nothing but our own scripts. */
+export const ANYWHERE_BUT_METADATA: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: ["169.254.0.0/16"] } };
+
 const toPorts = ({ ports }: Flow): networking.NetworkPolicyPort[] | undefined =>
   ports?.map((port) => ({
     protocol: "TCP",

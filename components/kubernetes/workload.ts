@@ -173,13 +173,36 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
   );
 }
 
+/** Runs on a schedule in UTC, one at a time. A run that takes longer than `seconds` is ended, or it would be the last. */
+export function cronJob(scope: Scope, pod: Pod, schedule: string, seconds: number): k8s.batch.v1.CronJob {
+  const spec = {
+    backoffLimit: 2,
+    activeDeadlineSeconds: seconds,
+    template: podTemplate(pod, { restartPolicy: "Never" }),
+  };
+  return new k8s.batch.v1.CronJob(
+    scope.name(pod.name),
+    {
+      metadata: scope.metadata(pod.name),
+      spec: { schedule, timeZone: "Etc/UTC", concurrencyPolicy: "Forbid", jobTemplate: { spec } },
+    },
+    optionsOf(scope, pod),
+  );
+}
+
 /** For a Service whose pods are awaited anyway. The provider would take ten seconds more to see its endpoints settle. */
 export const NO_WAIT = { "pulumi.com/skipAwait": "true" };
 
-export function service(scope: Scope, name: string, { resource, selector }: Workload, spec: core.ServiceSpec) {
+export function service(
+  scope: Scope,
+  name: string,
+  { resource, selector }: Workload,
+  spec: core.ServiceSpec,
+  annotations: Record<string, string> = {},
+) {
   return new k8s.core.v1.Service(
     scope.name(name),
-    { metadata: scope.metadata(name, { annotations: NO_WAIT }), spec: { selector, ...spec } },
+    { metadata: scope.metadata(name, { annotations: { ...annotations, ...NO_WAIT } }), spec: { selector, ...spec } },
     scope.options({ dependsOn: [resource] }),
   );
 }

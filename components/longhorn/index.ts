@@ -1,9 +1,12 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { LonghornPlan } from "../../plan/services";
+import type { BackupStore } from "../backups";
 import { Scope } from "../kubernetes/scope";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
+import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
+import { ENCRYPTED_CLASS, storeVolumeKey } from "./encryption";
 import { LONGHORN_NAMESPACE } from "./objects";
 import { configure, type ManifestObject } from "./transform";
 
@@ -12,11 +15,15 @@ export interface LonghornArgs extends LonghornPlan {
   manifest: string | undefined;
   /** Of the provider's cluster, to wait for what Longhorn deploys by itself. */
   kubeconfig: pulumi.Input<string>;
+  backups?: BackupStore;
+  /** Encrypts every volume of both classes. It must never change. */
+  volumeKey?: pulumi.Input<string>;
 }
 
-/** Replicated volumes on the nodes' own disks. */
+/** Replicated volumes on the nodes' own disks. Unless it is `deletedWith` its cluster, deleting it uninstalls it. */
 export class Longhorn extends pulumi.ComponentResource {
   readonly classes = { singleWriter: "longhorn", shared: "longhorn-rwx" };
+  readonly replicas: number;
   /** What a claim must depend on. */
   readonly ready: pulumi.Resource[];
 
@@ -26,6 +33,13 @@ export class Longhorn extends pulumi.ComponentResource {
     // The Namespace is ours: a ConfigFile has no order, and its other objects can fill every slot while they wait for it.
     const scope = new Scope(this, name, LONGHORN_NAMESPACE, opts);
     const fence = this.fence(scope, args.hostRanges);
+    const { backups, volumeKey } = args;
+    const classParameters = { numberOfReplicas: String(replicas), ...(volumeKey && ENCRYPTED_CLASS) };
+    const settings = { ...args, classParameters, resources: defaultResources(backups) };
+    const keys = [
+      ...(backups ? [storeBackupKeys(scope, backups)] : []),
+      ...(volumeKey ? [storeVolumeKey(scope, volumeKey)] : []),
+    ];
 
     const manifest = new k8s.yaml.ConfigFile(
       `${name}-manifest`,
@@ -33,12 +47,12 @@ export class Longhorn extends pulumi.ComponentResource {
         file: args.manifest ?? require.resolve("./empty.yaml"),
         transformations: [
           (object: ManifestObject, childOpts) => {
-            configure(object, args);
+            configure(object, settings);
             childOpts.deletedWith = opts.deletedWith;
           },
         ],
       },
-      scope.options({ dependsOn: [fence] }),
+      scope.options({ dependsOn: [fence, ...keys] }),
     );
     // Depending on a ConfigFile itself waits for nothing.
     const objects = manifest.resources.apply((children) => Object.values(children));
@@ -46,7 +60,15 @@ export class Longhorn extends pulumi.ComponentResource {
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
     const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
 
-    this.ready = [serving, this.sharedClass(scope, replicas)];
+    const cluster = { kubeconfig, seconds };
+    const target = backups && scheduleBackups(scope, backups, { ...cluster, dependsOn: [serving] });
+    // The uninstaller deletes recurring jobs too, and a delete of what is gone succeeds.
+    const uninstall = opts.deletedWith
+      ? []
+      : [new Step("LonghornUninstall", `${name}-uninstall`, cluster, { parent: applied })];
+
+    this.replicas = replicas;
+    this.ready = [target ?? serving, this.sharedClass(scope, classParameters), ...uninstall];
     this.registerOutputs({ classes: this.classes });
   }
 
@@ -63,7 +85,7 @@ export class Longhorn extends pulumi.ComponentResource {
     );
   }
 
-  private sharedClass(scope: Scope, replicas: number): pulumi.Resource {
+  private sharedClass(scope: Scope, parameters: Record<string, string>): pulumi.Resource {
     return new k8s.storage.v1.StorageClass(
       scope.name("rwx"),
       {
@@ -72,7 +94,7 @@ export class Longhorn extends pulumi.ComponentResource {
         allowVolumeExpansion: true,
         reclaimPolicy: "Delete",
         volumeBindingMode: "Immediate",
-        parameters: { numberOfReplicas: String(replicas), staleReplicaTimeout: "30", fsType: "ext4" },
+        parameters: { ...parameters, staleReplicaTimeout: "30", fsType: "ext4" },
       },
       scope.options(),
     );

@@ -1,7 +1,8 @@
 /** Our settings, written into the objects of Longhorn's manifest. */
+import type * as pulumi from "@pulumi/pulumi";
 import { parse, stringify } from "yaml";
 import { showTaint } from "../../config/scheduling";
-import type { StoragePlan } from "../../plan/workloads";
+import type { LonghornPlan } from "../../plan/services";
 import { NO_WAIT, toToleration } from "../kubernetes/workload";
 
 export interface ManifestObject {
@@ -9,16 +10,23 @@ export interface ManifestObject {
   kind: string;
   metadata: { name: string; annotations?: Record<string, string> };
   items?: unknown[];
-  data?: Record<string, string>;
+  data?: Record<string, pulumi.Input<string>>;
   spec?: { template?: { spec: { tolerations?: unknown[] } } };
 }
 
-type Settings = Omit<StoragePlan, "volumesGib">;
+interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "tolerates" | "guest"> {
+  /** What both classes get. */
+  classParameters: Record<string, string>;
+  /** The text of `default-resource.yaml`. */
+  resources: pulumi.Input<string>;
+}
 
-function settings({ replicas, storageNodes, tolerates }: Settings): Record<string, string> {
+function settings({ replicas, storageNodes, tolerates, guest }: Settings): Record<string, string> {
   return {
     "default-replica-count": String(replicas),
-    "create-default-disk-labeled-nodes": "true",
+    "create-default-disk-labeled-nodes": String(!guest),
+    // Otherwise the volume of a stopped instance is never backed up.
+    "allow-recurring-job-while-volume-detached": "true",
     // Always present, since removing a key would leave its last value in force.
     "taint-toleration": tolerates.map(showTaint).join(";"),
     // Otherwise a pod on a dead node keeps its volume, and its successor never starts.
@@ -34,7 +42,7 @@ function settings({ replicas, storageNodes, tolerates }: Settings): Record<strin
 
 function editYaml(object: ManifestObject, key: string, edit: (document: Record<string, unknown>) => object): void {
   const text = object.data?.[key];
-  if (text === undefined) throw new Error(`Longhorn's ConfigMap ${object.metadata.name} has no ${key}`);
+  if (typeof text !== "string") throw new Error(`Longhorn's ConfigMap ${object.metadata.name} has no ${key}`);
   const document = parse(text) as Record<string, unknown>;
   object.data = { ...object.data, [key]: stringify(edit(document), { version: "1.1", lineWidth: 0 }) };
 }
@@ -49,8 +57,11 @@ export function configure(object: ManifestObject, plan: Settings): void {
   } else if (id === "ConfigMap/longhorn-storageclass") {
     editYaml(object, "storageclass.yaml", (upstream) => ({
       ...upstream,
-      parameters: { ...(upstream.parameters as object), numberOfReplicas: String(plan.replicas) },
+      ...(plan.guest && { metadata: { name: "longhorn" } }),
+      parameters: { ...(upstream.parameters as object), ...plan.classParameters },
     }));
+  } else if (id === "ConfigMap/longhorn-default-resource") {
+    object.data = { ...object.data, "default-resource.yaml": plan.resources };
   } else if (object.kind === "Service") {
     object.metadata.annotations = { ...object.metadata.annotations, ...NO_WAIT };
   } else if (object.spec?.template && plan.tolerates.length > 0) {

@@ -2,18 +2,28 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { isAccountName, SECRET_NAMES, type SecretName } from "../../config/secrets";
 import { eachOf } from "../../config/values";
+import { checksum } from "../kubernetes/env";
+import { Step } from "../steps/step";
 
 export interface SecretsArgs {
   /** Values to use in place of generated ones. */
   supplied?: Partial<Record<SecretName, pulumi.Input<string>>>;
   /** Changing a secret's number generates it anew. @default 1 */
   generations?: Partial<Record<SecretName, number>>;
+  /** Another stack's `all`. Each stands in for the generated one until that is generated anew. */
+  inherited?: pulumi.Input<Record<string, string>>;
+  /** Whether to make a key for volumes. */
+  encrypted?: boolean;
 }
 
 /** Every credential of ClawManager and its databases. */
 export class Secrets extends pulumi.ComponentResource {
   readonly values: Record<SecretName, pulumi.Output<string>>;
   readonly adminPasswordHash: pulumi.Output<string>;
+  /** It never changes: every volume and every backup is under it. */
+  readonly volumeKey: pulumi.Output<string> | undefined;
+  /** All of those by name, as a recovery kit holds them. */
+  readonly all: Record<string, pulumi.Output<string>>;
   /** Mixed into the checksums that restart pods, which more people can read than can read the secrets. */
   readonly salt: pulumi.Output<string>;
 
@@ -29,8 +39,39 @@ export class Secrets extends pulumi.ComponentResource {
 
     // Supplied ones too, so that taking a supplied value out of config brings the earlier one back.
     const generated = eachOf(SECRET_NAMES, (id) => generate(id, isAccountName(id) ? 20 : 40, args.generations?.[id]));
-    this.values = eachOf(SECRET_NAMES, (id) => pulumi.secret(args.supplied?.[id] ?? generated[id].result));
-    this.adminPasswordHash = generated["admin-password"].bcryptHash;
+    const digests = eachOf(SECRET_NAMES, (id) => checksum([generated[id].result]));
+    const inherited = pulumi.output(args.inherited ?? {});
+    const first =
+      args.inherited &&
+      new Step(
+        "FirstValues",
+        `${name}-first`,
+        { digests },
+        { parent: this, additionalSecretOutputs: ["digests", "first"] },
+        ["first"],
+      ).output("first");
+    const orInherited = (id: SecretName, own: pulumi.Output<string>, key: string = id) =>
+      pulumi
+        .all([own, digests[id], inherited, first])
+        .apply(([value, digest, theirs, original]) => (original?.[id] === digest ? (theirs[key] ?? value) : value));
+
+    this.values = eachOf(SECRET_NAMES, (id) =>
+      pulumi.secret(args.supplied?.[id] ?? orInherited(id, generated[id].result)),
+    );
+    // The database knows the hash that it was given, and would take another for a new password.
+    this.adminPasswordHash = orInherited(
+      "admin-password",
+      generated["admin-password"].bcryptHash,
+      "admin-password-hash",
+    );
+    this.volumeKey = args.encrypted
+      ? pulumi.all([inherited, generate("volume-key", 64).result]).apply(([theirs, own]) => theirs["volume-key"] ?? own)
+      : undefined;
+    this.all = {
+      ...this.values,
+      "admin-password-hash": this.adminPasswordHash,
+      ...(this.volumeKey && { "volume-key": this.volumeKey }),
+    };
     this.salt = generate("salt", 40).result;
     this.registerOutputs({});
   }

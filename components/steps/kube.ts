@@ -1,6 +1,7 @@
 /** The Kubernetes client that steps share. */
 import { get, type RequestOptions } from "node:https";
 import type { KubeConfig, RequestContext, V1Node } from "@kubernetes/client-node";
+import { describeError } from "./wait";
 
 const REQUEST_MS = 15_000;
 
@@ -41,10 +42,23 @@ export async function connect(kubeconfig: string) {
     batch: new client.BatchV1Api(configuration),
     leases: new client.CoordinationV1Api(configuration),
     storage: new client.StorageV1Api(configuration),
+    discovery: new client.DiscoveryV1Api(configuration),
+    version: new client.VersionApi(configuration),
     custom: new client.CustomObjectsApi(configuration),
   };
 }
 export type Kube = Awaited<ReturnType<typeof connect>>;
+
+/** For a delete on the user's own cluster. It heeds the variable by which the Kubernetes provider gives up on one. */
+export async function connectUnlessGivenUp(kubeconfig: string): Promise<Kube | undefined> {
+  const kube = await connect(kubeconfig);
+  const obstacle = await kube.readyz().then(() => undefined, describeError);
+  if (obstacle === undefined) return kube;
+  if (process.env.PULUMI_K8S_DELETE_UNREACHABLE === "true") return undefined;
+  throw new Error(
+    `The cluster does not answer (${obstacle}). If it is gone for good, set PULUMI_K8S_DELETE_UNREACHABLE=true.`,
+  );
+}
 
 export const hasStatus = (error: unknown, code: number): boolean =>
   error instanceof Error && Reflect.get(error, "code") === code;
@@ -55,6 +69,11 @@ export function ifExists<T>(request: Promise<T>): Promise<T | undefined> {
     if (hasStatus(error, 404)) return undefined;
     throw error;
   });
+}
+
+/** For a create: a retry may find that the request before it did arrive. */
+export function unlessThere(error: unknown): void {
+  if (!hasStatus(error, 409)) throw error;
 }
 
 export const nameOf = (object: { metadata?: { name?: string } }): string => object.metadata?.name ?? "";

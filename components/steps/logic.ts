@@ -9,6 +9,8 @@ export interface StepContext {
 export interface StepLogic<Inputs, Outputs extends object = object> {
   /** Runs in previews too, where inputs from other resources may be unknown. Returns the reason to stop, if any. */
   refuse?(olds: Inputs | undefined, news: Inputs): string | undefined;
+  /** Whether to run again, in place of a comparison of the inputs. Throws to refuse what only the outputs can tell. */
+  changed?(state: Inputs & Outputs, news: Inputs): boolean;
   /** Creates the step, or updates it from `olds`. */
   apply(news: Inputs, olds: (Inputs & Outputs) | undefined, context: StepContext): Promise<Outputs>;
   refresh?(state: Inputs & Outputs): Promise<Partial<Outputs>>;

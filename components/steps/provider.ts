@@ -2,13 +2,22 @@
 import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../../config/hetzner";
+import { backupStore } from "../backups/store.step";
+import { loadedDatabase } from "../clawmanager/load.step";
 import { runtimeImage } from "../clawmanager/runtime-image.step";
+import { upgradeDump } from "../clawmanager/upgrade-dump.step";
+import { userNamespaces } from "../clawmanager/user-namespaces.step";
 import { CLUSTER_STEPS } from "../cluster/steps";
 import { CSI_STEPS } from "../csi/steps";
 import { certManagerReady } from "../edge/cert-manager.step";
 import { guard, seal } from "../guard/guard.step";
 import { HetznerApi } from "../hetzner/api";
+import { backupTarget } from "../longhorn/backup-target.step";
 import { storageReady } from "../longhorn/storage-ready.step";
+import { longhornUninstall } from "../longhorn/uninstall.step";
+import { origin } from "../restore/origin.step";
+import { restoredVolumes } from "../restore/volumes.step";
+import { firstValues } from "../secrets/first-values.step";
 import type { StepContext, StepLogic } from "./logic";
 
 export const STEPS = {
@@ -19,6 +28,15 @@ export const STEPS = {
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,
   CertManagerReady: certManagerReady,
+  FirstValues: firstValues,
+  BackupStore: backupStore,
+  BackupTarget: backupTarget,
+  UpgradeDump: upgradeDump,
+  Origin: origin,
+  RestoredVolumes: restoredVolumes,
+  LoadedDatabase: loadedDatabase,
+  UserNamespaces: userNamespaces,
+  LonghornUninstall: longhornUninstall,
 };
 export type StepKind = keyof typeof STEPS;
 
@@ -49,7 +67,10 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
     },
     diff(_id, olds, news) {
       const keys = Object.keys(news).filter((key) => !logic.incidental?.includes(key));
-      return Promise.resolve({ changes: keys.some((key) => !isDeepStrictEqual(olds[key], news[key])) });
+      const differ = () => keys.some((key) => !isDeepStrictEqual(olds[key], news[key]));
+      return Promise.resolve()
+        .then(() => ({ changes: logic.changed?.(olds, news) ?? differ() }))
+        .catch(plain);
     },
     async create(news) {
       try {

@@ -138,7 +138,6 @@ const REFUSED: [Settings, string][] = [
   ],
   [{ reboots: { timeZone: "Mars/Olympus" } }, 'reboots.timeZone is "Mars/Olympus", but must be a time zone'],
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],
-  [{ backups: { bucket: "claw" } }, "backups is [secret], but this release takes no backups"],
 ];
 
 describe("bad config", () => {

@@ -3,6 +3,7 @@ import { parseConfig } from "../../config/parse";
 import { refuse } from "../../config/problems";
 import type { Config } from "../../config/schema";
 import { readStackFile } from "../../config/stack-file";
+import { suitableCluster, type ClusterSurvey } from "../../plan/own-cluster";
 import { emptyProject, type Project } from "../../plan/project";
 import { planStack, type StackPlan } from "../../plan/stack";
 
@@ -30,7 +31,7 @@ export const planOf = (settings: Settings = {}, project = emptyProject()): Stack
 /** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
 export async function declaredBy(
   settings: Settings = {},
-  outside: { project?: Project; manifest?: string } = {},
+  outside: { project?: Project; cluster?: Partial<ClusterSurvey>; manifest?: string } = {},
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
   const { env } = process;
@@ -41,6 +42,7 @@ export async function declaredBy(
       { project: "clawfleet", stack: "test", config },
       {
         surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
+        surveyCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...outside.cluster }),
         fetchManifest: () => Promise.resolve(outside.manifest),
       },
     );

@@ -70,7 +70,7 @@ export class Edge {
       await startBackend(),
     );
     const files = Object.entries(declaredObject(declared, ["ConfigMap"], "traefik").data as Files);
-    const balancer = planOf(settings).edge.balancerAddress;
+    const balancer = planOf(settings).fleet.network.webAddress;
     edge.objects.traefik = Object.fromEntries(files.map(([name, file]) => [name, edit(edge.relocate(file, balancer))]));
     await edge.renewOwnCertificate("first");
     edge.running = edge.container().start();

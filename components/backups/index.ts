@@ -1,0 +1,42 @@
+import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import type { Bucket } from "../../config/s3";
+import type { BackupsPlan } from "../../plan/backups";
+import { Step } from "../steps/step";
+import { fingerprintOf } from "./layout";
+
+export interface BackupStoreArgs extends BackupsPlan {
+  /** The stack's name, for whoever finds the folder. */
+  name: string;
+  /** The key of the volumes, if they are encrypted. Only its fingerprint goes into the bucket. */
+  volumeKey?: pulumi.Output<string>;
+}
+
+export type SecretBucket = Omit<Bucket, "accessKey" | "secretKey"> &
+  Record<"accessKey" | "secretKey", pulumi.Output<string>>;
+
+export function withSecretKeys(bucket: Bucket): SecretBucket {
+  return { ...bucket, accessKey: pulumi.secret(bucket.accessKey), secretKey: pulumi.secret(bucket.secretKey) };
+}
+
+/** A stack's own folder in a bucket, proven to take its keys. */
+export class BackupStore extends pulumi.ComponentResource {
+  readonly plan: BackupsPlan;
+  readonly bucket: SecretBucket;
+  readonly folder: pulumi.Output<string>;
+  /** What must come before the keys are handed to anything. */
+  readonly proven: pulumi.Resource;
+
+  constructor(name: string, args: BackupStoreArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("clawfleet:index:BackupStore", name, {}, opts);
+    this.plan = args;
+    this.bucket = withSecretKeys(args.bucket);
+    // A stack that is made again under its old name must not prune the backups that it came from.
+    const id = new random.RandomId(`${name}-folder`, { byteLength: 4 }, { parent: this });
+    this.folder = pulumi.interpolate`${args.prefix}/${id.hex}`;
+    const keyFingerprint = args.volumeKey && pulumi.unsecret(args.volumeKey.apply(fingerprintOf));
+    const inputs = { bucket: this.bucket, folder: this.folder, name: args.name, keyFingerprint };
+    this.proven = new Step("BackupStore", name, inputs, { parent: this });
+    this.registerOutputs({ folder: this.folder });
+  }
+}

@@ -1,0 +1,19 @@
+/** A stack's folder in the bucket. Released backups are in this form: it may be added to, but never changed. */
+import { createHash } from "node:crypto";
+import { z } from "zod";
+
+export const PARTS = { manifest: "clawfleet.json", dumps: "mysql", snapshots: "etcd", volumes: "longhorn" };
+
+export const manifest = z.object({
+  format: z.literal(1),
+  /** The stack's `name`. */
+  name: z.string(),
+  created: z.string(),
+  /** Present if the volumes are encrypted. */
+  keyFingerprint: z.string().optional(),
+});
+export type Manifest = z.output<typeof manifest>;
+
+/** Tells whether a kit's key is the right one. The key is long and random, so this gives nothing away. */
+export const fingerprintOf = (volumeKey: string): string =>
+  createHash("sha256").update(`clawfleet volume key ${volumeKey}`).digest("hex").slice(0, 16);

@@ -1,0 +1,23 @@
+import { connect, ifExists } from "../steps/kube";
+import type { StepLogic } from "../steps/logic";
+import { NAMESPACE as namespace, PODS } from "./names";
+import { takeDump } from "./take-dump";
+
+interface Inputs {
+  kubeconfig: string;
+  /** The app's. */
+  image: string;
+  seconds: number;
+}
+
+/** ClawManager's migrations do not run backwards, so no new image meets a database that has not been dumped. */
+export const upgradeDump: StepLogic<Inputs> = {
+  incidental: ["kubeconfig", "seconds"],
+  async apply({ kubeconfig, image, seconds }) {
+    const kube = await connect(kubeconfig);
+    const running = await ifExists(kube.apps.readNamespacedDeployment({ namespace, name: PODS.app }));
+    if (running && running.spec?.template.spec?.containers[0]?.image !== image)
+      await takeDump(kube, "upgrade", seconds);
+    return {};
+  },
+};

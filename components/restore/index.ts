@@ -1,0 +1,63 @@
+/** Both resources are there with or without a restore, so that taking it out of config changes nothing. */
+import * as pulumi from "@pulumi/pulumi";
+import type { OriginPlan } from "../../plan/backups";
+import { withSecretKeys, type BackupStore } from "../backups";
+import type { Longhorn } from "../longhorn";
+import { targetUrl } from "../longhorn/backups";
+import { Step } from "../steps/step";
+import type { RestoreReport } from "./volumes.step";
+
+export type OriginArgs = OriginPlan;
+
+/** Where a stack's data came from: nowhere, or a backup. Whatever depends on it is not made for a backup that does not fit. */
+export class Origin extends Step<"Origin"> {
+  readonly args: OriginArgs;
+  /** For `Secrets`. */
+  readonly inherited: pulumi.Output<Record<string, string>>;
+
+  constructor(name: string, args: OriginArgs, opts: pulumi.CustomResourceOptions = {}) {
+    const { restore } = args;
+    const inputs = { ...args, restore: restore && pulumi.secret(restore) };
+    super("Origin", name, inputs, { ...opts, additionalSecretOutputs: ["restore", "secrets"] }, ["folder", "secrets"]);
+    this.args = args;
+    this.inherited = this.output("secrets");
+  }
+}
+
+export interface RestoredVolumesArgs {
+  origin: Origin;
+  longhorn: Longhorn;
+  /** The stack's own. A restore needs it. */
+  store?: BackupStore;
+  kubeconfig: pulumi.Input<string>;
+}
+
+/** The origin's volumes, each reserved for its claim. Claims must depend on it. */
+export class RestoredVolumes extends Step<"RestoredVolumes"> {
+  /** Undefined for a stack that began with nothing. */
+  readonly report: pulumi.Output<RestoreReport | undefined>;
+
+  constructor(name: string, args: RestoredVolumesArgs, opts: pulumi.CustomResourceOptions = {}) {
+    const { origin, longhorn, store, kubeconfig } = args;
+    const { restore: plan, encrypted, sizes } = origin.args;
+    const restore = plan &&
+      store && {
+        source: withSecretKeys(plan.source),
+        section: plan.section,
+        from: origin.output("folder"),
+        at: plan.at,
+        lookBackDays: plan.lookBackDays,
+        own: store.bucket,
+        ownFolder: store.folder,
+        targetUrl: targetUrl(store),
+        replicas: longhorn.replicas,
+        classes: longhorn.classes,
+        seconds: store.plan.timeoutSeconds,
+        encrypted,
+        sizes,
+      };
+    const options = { dependsOn: longhorn.ready, additionalSecretOutputs: ["kubeconfig", "restore"] };
+    super("RestoredVolumes", name, { kubeconfig, restore }, pulumi.mergeOptions(opts, options), ["report"]);
+    this.report = this.output("report");
+  }
+}

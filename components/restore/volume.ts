@@ -1,0 +1,110 @@
+/** One volume's way from a backup to a claim. */
+import type { V1PersistentVolume } from "@kubernetes/client-node";
+import { showClaim } from "../backups/backupstore";
+import { syncBackupTarget } from "../longhorn/backup-target.step";
+import { deleteLonghorn, getLonghorn, KEY_SECRET, LONGHORN_API } from "../longhorn/objects";
+import { ifExists, unlessThere, type Kube } from "../steps/kube";
+import { Hopeless, waitFor } from "../steps/wait";
+import { labelsOf } from "./claims";
+import type { PickedVolume } from "./pick";
+
+export interface VolumeSettings {
+  /** The stack's own backup target. */
+  targetUrl: string;
+  replicas: number;
+  encrypted: boolean;
+  classes: { singleWriter: string; shared: string };
+  seconds: number;
+}
+
+/** Whether an earlier run has restored it. Throws if its claim has other data. */
+export async function isInPlace(kube: Kube, { volume, claim }: PickedVolume): Promise<boolean> {
+  const existing = await ifExists(kube.core.readNamespacedPersistentVolumeClaim(claim));
+  if (existing && existing.spec?.volumeName !== volume.name) {
+    throw new Error(
+      `The claim ${showClaim(claim)} exists already, and a restore never overwrites data; restore into a new stack.`,
+    );
+  }
+  return existing !== undefined;
+}
+
+export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
+  const { volume, backup, claim } = picked;
+  const { name } = volume;
+  const spec = {
+    fromBackup: `${settings.targetUrl}?backup=${backup.id}&volume=${name}`,
+    size: String(volume.bytes),
+    numberOfReplicas: settings.replicas,
+    accessMode: backup.shared ? "rwx" : "rwo",
+    encrypted: settings.encrypted,
+    frontend: "blockdev",
+    dataEngine: "v1",
+  };
+  const body = { apiVersion: "longhorn.io/v1beta2", kind: "Volume", metadata: { name }, spec };
+  const advice = `See \`kubectl -n longhorn-system describe volumes.longhorn.io ${name}\`; the next \`up\` goes on from here.`;
+  let started = false;
+  await waitFor({ goal: `Longhorn to restore ${showClaim(claim)}`, seconds: settings.seconds, advice }, async () => {
+    const live = await getLonghorn(kube, "volumes", name);
+    if (!live) {
+      if ((await getLonghorn(kube, "backups", backup.id))?.status?.state !== "Completed") {
+        await syncBackupTarget(kube);
+        return "it has not found the backup yet";
+      }
+      started = true;
+      await kube.custom.createNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes", body });
+      return "it has only begun";
+    }
+    const { robustness, state, restoreInitiated, restoreRequired } = live.status ?? {};
+    if (robustness === "faulted" && started)
+      throw new Hopeless(`Longhorn could not restore ${showClaim(claim)}. ${advice}`);
+    if (robustness === "faulted" || live.spec.fromBackup !== spec.fromBackup) {
+      // No claim has it, so it holds nothing but what a failed run put there.
+      await deleteLonghorn(kube, "volumes", name);
+      return "an earlier attempt is being removed";
+    }
+    started = true;
+    return restoreInitiated && !restoreRequired && state === "detached" ? undefined : "it is still copying";
+  });
+}
+
+function describeVolume({ volume, backup, claim }: PickedVolume, settings: VolumeSettings) {
+  const key = settings.encrypted ? KEY_SECRET : undefined;
+  const csi = {
+    driver: "driver.longhorn.io",
+    volumeHandle: volume.name,
+    fsType: "ext4",
+    volumeAttributes: { numberOfReplicas: String(settings.replicas), ...(key && { encrypted: "true" }) },
+    nodeStageSecretRef: key,
+    nodePublishSecretRef: key,
+    nodeExpandSecretRef: key,
+  };
+  return {
+    // Without it, deleting the claim would leave the volume.
+    metadata: { name: volume.name, annotations: { "pv.kubernetes.io/provisioned-by": csi.driver } },
+    spec: {
+      claimRef: claim,
+      capacity: { storage: `${Math.ceil(volume.bytes / 2 ** 20)}Mi` },
+      accessModes: [backup.shared ? "ReadWriteMany" : "ReadWriteOnce"],
+      storageClassName: settings.classes[backup.shared ? "shared" : "singleWriter"],
+      persistentVolumeReclaimPolicy: "Delete",
+      csi,
+    },
+  } satisfies V1PersistentVolume;
+}
+
+/** Reserves the volume for its claim. Only users' claims are made here: whoever declared the others does so again. */
+export async function offerToClaim(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
+  const { namespace, name } = picked.claim;
+  const body = describeVolume(picked, settings);
+  await kube.core.createPersistentVolume({ body }).catch(unlessThere);
+  const labels = labelsOf(picked.claim);
+  if (!labels) return;
+  await kube.core
+    .createNamespace({ body: { metadata: { name: namespace, labels: labels.namespace } } })
+    .catch(unlessThere);
+  const { accessModes, storageClassName, capacity } = body.spec;
+  const spec = { accessModes, storageClassName, volumeName: body.metadata.name, resources: { requests: capacity } };
+  await kube.core
+    .createNamespacedPersistentVolumeClaim({ namespace, body: { metadata: { name, labels: labels.claim }, spec } })
+    .catch(unlessThere);
+}

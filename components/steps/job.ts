@@ -1,0 +1,92 @@
+/** Jobs that a step or a command runs once and waits for. */
+import type { V1EnvVar, V1Job, V1PodTemplateSpec } from "@kubernetes/client-node";
+import { hasStatus, ifExists, type Kube } from "./kube";
+import { Hopeless, waitFor } from "./wait";
+
+export interface OneJob {
+  namespace: string;
+  name: string;
+  template: V1PodTemplateSpec;
+  /** Completes "Timed out waiting for ...". */
+  goal: string;
+  seconds: number;
+}
+
+/** The template with other values for variables that its containers have. */
+export function withEnv(template: V1PodTemplateSpec, values: Record<string, string | V1EnvVar["valueFrom"]>) {
+  const copy = structuredClone(template);
+  for (const container of [...(copy.spec?.initContainers ?? []), ...(copy.spec?.containers ?? [])]) {
+    container.env = container.env?.map((variable) => {
+      const { name } = variable;
+      const value = values[name];
+      if (value === undefined) return variable;
+      return typeof value === "string" ? { name, value } : { name, valueFrom: value };
+    });
+  }
+  return copy;
+}
+
+export async function templateOfCronJob(kube: Kube, namespace: string, name: string): Promise<V1PodTemplateSpec> {
+  const template = (await ifExists(kube.batch.readNamespacedCronJob({ namespace, name })))?.spec?.jobTemplate.spec
+    ?.template;
+  if (!template) throw new Error(`There is no CronJob ${namespace}/${name}; run \`pulumi up --refresh\`.`);
+  return template;
+}
+
+const outcomeOf = (job: V1Job): string | undefined =>
+  job.status?.conditions?.find(({ type, status }) => status === "True" && ["Complete", "Failed"].includes(type))?.type;
+
+/** What the container that ended the Job's last pod said. */
+async function lastWords(kube: Kube, namespace: string, job: V1Job): Promise<string> {
+  const labelSelector = `batch.kubernetes.io/controller-uid=${job.metadata?.uid ?? ""}`;
+  const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector });
+  const phase = outcomeOf(job) === "Complete" ? "Succeeded" : "Failed";
+  const status = items.findLast((pod) => pod.status?.phase === phase)?.status;
+  const ends = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].flatMap(
+    ({ state }) => state?.terminated ?? [],
+  );
+  const { message = "" } = ends.find(({ exitCode }) => exitCode !== 0) ?? ends.at(-1) ?? {};
+  return message.trim().split("\n").slice(-5).join("\n");
+}
+
+/**
+ * Never runs beside an earlier one of its name, which an interrupted caller may have left. It stays for a day, for its logs.
+ * @returns its termination message
+ */
+export async function runJob(kube: Kube, { namespace, name, template, goal, seconds }: OneJob): Promise<string> {
+  const wait = { goal, seconds, advice: `See \`kubectl -n ${namespace} logs --all-containers job/${name}\`.` };
+  const read = () => ifExists(kube.batch.readNamespacedJob({ namespace, name }));
+  await waitFor(wait, async () => {
+    const earlier = await read();
+    if (!earlier) return undefined;
+    // One whose pod never started would block for ever, and has done nothing.
+    if (!outcomeOf(earlier) && (await hasStarted(kube, namespace, name))) return "an earlier run has not ended";
+    await ifExists(kube.batch.deleteNamespacedJob({ namespace, name, propagationPolicy: "Foreground" }));
+    return "an earlier run is being removed";
+  });
+  const spec = { backoffLimit: 1, podReplacementPolicy: "Failed", ttlSecondsAfterFinished: 86_400, template };
+  await kube.batch.createNamespacedJob({ namespace, body: { metadata: { name }, spec } }).catch((error: unknown) => {
+    throw hasStatus(error, 409)
+      ? new Error(`Someone else has just started the Job ${namespace}/${name}; try again.`)
+      : error;
+  });
+  let said = "";
+  await waitFor(wait, async () => {
+    const job = await read();
+    if (!job) throw new Hopeless(`The Job ${namespace}/${name} was deleted before its end.`);
+    if (!outcomeOf(job)) return "its Job has not ended";
+    said = await lastWords(kube, namespace, job);
+    if (outcomeOf(job) === "Complete") return undefined;
+    throw new Hopeless(`The Job for ${goal} failed${said && `: ${said}`}\n${wait.advice}`);
+  });
+  return said;
+}
+
+async function hasStarted(kube: Kube, namespace: string, name: string): Promise<boolean> {
+  const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` });
+  return items.some(({ status }) =>
+    [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].some(
+      ({ state }) => state?.running,
+    ),
+  );
+}

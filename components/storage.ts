@@ -1,0 +1,39 @@
+/** The classes that claims use, and the data that is in place before them. */
+import type * as pulumi from "@pulumi/pulumi";
+import type { BackupStore } from "./backups";
+import type { ClawManagerArgs } from "./clawmanager";
+import { Longhorn } from "./longhorn";
+import type { Prepared } from "./prepare";
+import { RestoredVolumes, type Origin } from "./restore";
+import type { Site } from "./site";
+
+interface Data {
+  origin: Origin;
+  store?: BackupStore;
+  volumeKey?: pulumi.Output<string>;
+}
+
+export function createStorage({ config, plan, manifest }: Prepared, site: Site, { origin, store, volumeKey }: Data) {
+  const { kubeconfig, options } = site;
+  const classes = config.cluster?.storageClasses;
+  let load: ClawManagerArgs["load"] = plan.databaseRestore;
+  if (classes) return { storage: { classes, ready: [] }, load, resources: [] };
+
+  const longhorn = new Longhorn(
+    "longhorn",
+    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey },
+    options,
+  );
+  const volumes = new RestoredVolumes("restored", { origin, longhorn, store, kubeconfig }, { parent: longhorn });
+  const { restore } = plan.origin;
+  if (restore) {
+    const dump = volumes.report.apply((report) => report?.dump ?? "");
+    load = { source: restore.source, section: restore.section, from: origin.output("folder"), dump };
+  }
+  return {
+    storage: { classes: longhorn.classes, ready: [volumes] },
+    load,
+    resources: [longhorn],
+    restored: volumes.report,
+  };
+}

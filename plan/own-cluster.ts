@@ -1,0 +1,121 @@
+/** What is deployed to a cluster that the user brings. */
+import { refuse, suggest, type Problem } from "../config/problems";
+import { LONGHORN_RELEASES } from "../config/release";
+import type { Config } from "../config/schema";
+import type { MonthlyCost } from "./cost";
+import { recordOwnCluster, type Invariants } from "./invariants";
+import { planServices, type ServicesPlan } from "./services";
+import { planWorkloads } from "./workloads";
+
+export type OwnCluster = NonNullable<Config["cluster"]>;
+
+/** What the cluster had when the program began. */
+export interface ClusterSurvey {
+  kubeconfig: string;
+  /** The UID of kube-system, which tells one cluster from another. */
+  id: string;
+  /** Of Kubernetes 1. */
+  minor: number;
+  /** How many nodes take pods that tolerate nothing. */
+  openNodes: number;
+  /** The addresses from which nodes themselves reach pods. */
+  hostRanges: string[];
+  apiServers: { cidrs: string[]; ports: number[] };
+  classes: string[];
+  namespaces: string[];
+  hasCertManager: boolean;
+  /** The `name` of the stack that has deployed here, if any. */
+  owner?: string;
+}
+
+export interface OwnClusterPlan extends ServicesPlan {
+  own: OwnCluster & Pick<ClusterSurvey, "id">;
+  invariants: Invariants;
+  cost: MonthlyCost;
+}
+
+/** Admission policies and `sleep` hooks need it. */
+const OLDEST_MINOR = 30;
+const OUR_NAMESPACES = ["clawmanager-system", "clawfleet-edge"];
+
+/** A cluster that has what config asks for, for `render`, which may look at none. */
+export function suitableCluster({ cluster, release, storage }: Config): ClusterSurvey {
+  return {
+    kubeconfig: "",
+    id: "<the cluster's id>",
+    minor: LONGHORN_RELEASES[release.longhorn]?.minors[1] ?? OLDEST_MINOR,
+    openNodes: storage.replicas ?? 3,
+    hostRanges: ["192.0.2.0/24"],
+    apiServers: { cidrs: ["192.0.2.1/32"], ports: [6443] },
+    classes: Object.values(cluster?.storageClasses ?? {}),
+    namespaces: [],
+    hasCertManager: true,
+  };
+}
+
+function* unfit(config: Config, own: OwnCluster, found: ClusterSurvey): Iterable<Problem> {
+  const aboutCluster = (fix: string): Problem => ({ key: "cluster.kubeconfig", value: own.kubeconfig, fix });
+  const { storageClasses } = own;
+  if (found.owner !== undefined && found.owner !== config.name) {
+    yield aboutCluster(`but the stack ${found.owner} is deployed there, and a cluster holds one; use another cluster`);
+  }
+  // Taking over what is there would let `destroy` delete it.
+  for (const name of found.owner === undefined ? found.namespaces : []) {
+    if (OUR_NAMESPACES.includes(name)) yield aboutCluster(`but that cluster has a namespace ${name}; remove it first`);
+    if (name === "longhorn-system" && !storageClasses)
+      yield aboutCluster("but that cluster has a Longhorn of its own; name its classes in cluster.storageClasses");
+  }
+  const supported = storageClasses ? undefined : LONGHORN_RELEASES[config.release.longhorn]?.minors;
+  const [oldest = OLDEST_MINOR, newest = Infinity] = supported ?? [];
+  if (found.minor < oldest) yield aboutCluster(`but it runs Kubernetes 1.${found.minor}; upgrade it to 1.${oldest}`);
+  if (found.minor > newest) {
+    const fix = `which supports Kubernetes up to 1.${newest}, but the cluster runs 1.${found.minor}; use cluster.storageClasses`;
+    yield { key: "release.longhorn", value: config.release.longhorn, fix };
+  }
+  if (found.openNodes === 0) yield aboutCluster("but all of its nodes are tainted; add one that is not");
+  const { replicas = 0 } = config.storage;
+  if (replicas > found.openNodes) {
+    const fix = `but each replica needs a node of its own, and the cluster has ${found.openNodes}; lower it, or add nodes`;
+    yield { key: "storage.replicas", value: replicas, fix };
+  }
+  for (const [role, value] of Object.entries(storageClasses ?? {})) {
+    if (found.classes.includes(value)) continue;
+    const fix = `but the cluster has no such class; ${found.classes.length > 0 ? suggest(value, found.classes) : "add it"}`;
+    yield { key: `cluster.storageClasses.${role}`, value, fix };
+  }
+  if (config.domain && !config.tls.certificate && !found.hasCertManager) {
+    const fix = "but Let's Encrypt needs cert-manager, which the cluster lacks; install it, or set tls.certificate";
+    yield { key: "domain", value: config.domain, fix };
+  }
+}
+
+/** @param broken what `parseConfig` found */
+export function planOwnCluster(config: Config, own: OwnCluster, found: ClusterSurvey, broken: Problem[] = []) {
+  refuse([...broken, ...unfit(config, own, found)]);
+  const { openNodes, apiServers, id } = found;
+  const storage = {
+    replicas: config.storage.replicas ?? Math.min(3, openNodes),
+    storageNodes: openNodes,
+    volumesGib: config.storage.volumes,
+    tolerates: [],
+  };
+  // Sized as on that many open nodes of a fleet.
+  const workloads = planWorkloads({ ...config, controlPlane: { ...config.controlPlane, count: openNodes } });
+  const { serviceType: type, annotations, proxyFrom } = own.web;
+  const reach = {
+    hostRanges: [...new Set([...found.hostRanges, ...apiServers.cidrs, ...own.nodeCidrs])].sort(),
+    apiServers,
+    entrance: { proxyFrom, service: { type, annotations } },
+  };
+  const { longhorn, edge, ...services } = planServices(config, reach, storage, workloads);
+  const plan: OwnClusterPlan = {
+    ...services,
+    reboots: undefined,
+    longhorn: { ...longhorn, guest: true },
+    edge: { ...edge, certManagerVersion: undefined },
+    own: { ...own, id, kubeconfig: found.kubeconfig },
+    invariants: recordOwnCluster(config, id),
+    cost: { currency: "EUR", total: 0, items: [] },
+  };
+  return plan;
+}
