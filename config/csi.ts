@@ -1,5 +1,4 @@
 /** Hetzner's CSI driver, and which claims get a Hetzner Volume from it in place of a Longhorn volume. */
-import type { Problem } from "./problems";
 import { rule, type Rule } from "./rule";
 import { defaulted, eachOf, flag, list, matching, oneOf, section, word } from "./values";
 
@@ -57,14 +56,20 @@ const volumesCanExist = rule(["csi", "storage", "objectStorage"], function* ({ c
   }
 });
 
-const backupsCoverThem = rule(["csi", "backups"], function* ({ csi, backups }): Iterable<Problem> {
+const backupsCoverThem = rule(["csi", "backups"], function* ({ csi, backups }) {
   // MySQL has its dumps.
   const bare = [...new Set(csi?.volumes)].filter((name) => name !== "mysql");
-  if (!csi || backups === undefined || csi.withoutBackups || bare.length === 0) return;
+  if (!csi || !backups || csi.withoutBackups || bare.length === 0) return;
   const fix =
     `but only Longhorn's volumes are backed up, so a restore would lack ${bare.join(", ")}; ` +
     "list only mysql, which is dumped, or set csi.withoutBackups to true";
   yield { key: "csi.volumes", value: csi.volumes, fix };
 });
 
-export const CSI_RULES: Rule[] = [volumesCanExist, backupsCoverThem];
+const nothingStaysPlain = rule(["csi", "storage"], function* ({ csi, storage }) {
+  if (!storage.encrypted || !csi?.volumes.length) return;
+  const fix = "but storage.encrypted covers only Longhorn's volumes, and these would be plain; remove one of the two";
+  yield { key: "csi.volumes", value: csi.volumes, fix };
+});
+
+export const CSI_RULES: Rule[] = [volumesCanExist, backupsCoverThem, nothingStaysPlain];

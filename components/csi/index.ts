@@ -4,6 +4,7 @@ import type { CsiVolume } from "../../config/csi";
 import type { CsiPlan } from "../../plan/csi";
 import { NAMESPACE_PREFIX } from "../clawmanager/names";
 import { Scope } from "../kubernetes/scope";
+import { NO_WAIT } from "../kubernetes/workload";
 import { Step } from "../steps/step";
 import { createController } from "./controller";
 import { CSI } from "./names";
@@ -23,6 +24,7 @@ export interface HetznerCsiArgs extends CsiPlan {
 /** A class, and what a claim of it must depend on. */
 export interface ClaimClass {
   className: string;
+  annotations: Record<string, string>;
   ready: pulumi.Resource[];
 }
 
@@ -47,7 +49,9 @@ export class HetznerCsi extends pulumi.ComponentResource {
     const inputs = { kubeconfig, image: images.driver, seconds };
     const serving = new Step("CsiReady", `${name}-ready`, inputs, { parent: this, dependsOn });
     const ready = [serving, createClass(scope, args.location, keepUsersOut(scope))];
-    this.claims = Object.fromEntries(args.volumes.map((volume) => [volume, { className: CSI.className, ready }]));
+    // The provider expects a claim of such a class to be Pending, and would time out on each edit of a bound one.
+    const claim = { className: CSI.className, annotations: NO_WAIT, ready };
+    this.claims = Object.fromEntries(args.volumes.map((volume) => [volume, claim]));
     this.registerOutputs({});
   }
 }
