@@ -25,12 +25,16 @@ const sshKey = scalar("but must be the text of a public key, such as that of ~/.
 });
 
 export const access = defaulted({
-  apiCidrs: allowList,
-  webCidrs: allowList,
-  sshCidrs: allowList,
+  apiCidrs: allowList.describe("Who may reach the Kubernetes API; anyone if empty."),
+  webCidrs: allowList.describe("Who may reach the site; anyone if empty."),
+  sshCidrs: allowList.describe("Who may reach SSH on public nodes; no one if empty."),
   // A private key is left in one piece, so that the refusal can hide it.
   sshKeys: list(sshKey, /\r?\n(?=\s*(?:ssh|ecdsa|sk)-)/)
     .transform(unique)
-    .default([]),
-  gateway: defaulted({ serverType: serverType.optional(), generation }),
-});
+    .default([])
+    .describe("The public keys that may log in as root."),
+  gateway: defaulted({
+    serverType: serverType.optional().describe("Its server type; by default the smallest."),
+    generation: generation.describe("Raise it to replace the gateway."),
+  }).describe("The server that enforces apiCidrs and is the private pools' NAT."),
+}).describe("Who may reach the cluster.");

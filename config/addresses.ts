@@ -1,7 +1,7 @@
 import * as ipaddr from "ipaddr.js";
 import { Refusal, scalar } from "./values";
 
-const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
+export const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 export const prefixOf = (cidr: string): number => ipaddr.parseCIDR(cidr)[1];
 
@@ -26,6 +26,17 @@ function readCidr(text: string): string | Refusal | undefined {
 }
 
 export const cidr = scalar("but must be an IP address or a range such as 203.0.113.0/24", readCidr);
+
+export const ipv4 = scalar("but must be one IPv4 address, such as 10.0.2.2", (text) => {
+  const host = text.replace(/\/32$/, "");
+  return ipaddr.IPv4.isValidFourPartDecimal(host) ? host : undefined;
+});
+
+export const address = scalar("but must be one IP address, such as 203.0.113.7", (text) => {
+  const range = readCidr(text);
+  const single = typeof range === "string" && prefixOf(range) === (range.includes(":") ? 128 : 32);
+  return single ? range.replace(/\/\d+$/, "") : undefined;
+});
 
 export function privateRange(widest: number, narrowest: number) {
   const fix = `but must be an IPv4 range from /${widest} to /${narrowest} within ${PRIVATE_RANGES.join(", ")}`;

@@ -1,6 +1,8 @@
 /** The hardware: network, servers and balancers. */
 import { z } from "zod";
 import { privateRange } from "./addresses";
+import { volumeSize } from "./quantities";
+import { routes } from "./routes";
 import { labels, taints } from "./scheduling";
 import { defaulted, dictionary, flag, integer, list, oneOf, section, word } from "./values";
 
@@ -14,45 +16,53 @@ export const ZONES = {
 } as const;
 export type Location = keyof typeof ZONES;
 
-export const BALANCER_TARGETS = { lb11: 25, lb21: 75, lb31: 150 } as const;
-export type BalancerType = keyof typeof BALANCER_TARGETS;
-
 export const MAX_SERVERS = 100;
 export const CONTROL_PLANE = "control";
 const RESERVED_POOLS = [CONTROL_PLANE, "gateway"];
 
-const location = oneOf("a Hetzner location", Object.keys(ZONES) as Location[]);
+export const location = oneOf("a Hetzner location", Object.keys(ZONES) as Location[]);
 export const serverType = word(/^[a-z]+\d+$/, "but must name a Hetzner server type, such as cpx32");
 export const generation = integer(0, 1_000_000).default(1);
 export const osImage = oneOf("an image that clawfleet can boot", ["ubuntu-22.04", "ubuntu-24.04", "ubuntu-26.04"]);
 
 // The defaults of serverType, image, locations and generation are part of node names: a change rolls users' fleets.
 const servers = {
-  serverType: serverType.default("cpx32"),
-  image: osImage.default("ubuntu-24.04"),
+  serverType: serverType.default("cpx32").describe("Hetzner's server type; a change replaces the nodes one at a time."),
+  image: osImage.default("ubuntu-24.04").describe("The operating system; a change replaces the nodes."),
   locations: list(location)
     .refine((all) => all.length > 0, { error: "but must name at least one location, such as fsn1" })
-    .default(["fsn1"]),
-  generation,
-  labels,
-  taints,
+    .default(["fsn1"])
+    .describe("The locations that the nodes take in turn."),
+  generation: generation.describe("Raise it to replace every node of the pool."),
+  labels: labels.describe("Labels of the Kubernetes nodes."),
+  taints: taints.describe("Taints of the Kubernetes nodes, each as key=value:Effect."),
+  private: flag.default(false).describe("Whether the nodes have no public address, and go out through the gateway."),
+  volume: volumeSize
+    .refine((gib) => gib >= 10 && gib <= 10_240, { error: "but a Hetzner Volume holds from 10Gi to 10Ti" })
+    .optional()
+    .describe("The size of a Hetzner Volume on each node, to hold Longhorn's data in place of the root disk."),
 };
 
 export const network = defaulted({
-  cidr: privateRange(8, 24).default("10.0.0.0/16"),
-  podCidr: privateRange(16, 22).default("10.42.0.0/16"),
-  serviceCidr: privateRange(12, 24).default("10.43.0.0/16"),
-});
+  cidr: privateRange(8, 24).default("10.0.0.0/16").describe("The private network's range, which can never change."),
+  podCidr: privateRange(16, 22)
+    .default("10.42.0.0/16")
+    .describe("The pods' range, a /24 for each node, which can never change."),
+  serviceCidr: privateRange(12, 24).default("10.43.0.0/16").describe("The Services' range, which can never change."),
+  routes: routes.describe("Routes to other networks, through hosts of yours in this one."),
+}).describe("The private network.");
 
 export const planeSize = integer(1, 7);
 
 export const controlPlane = defaulted({
-  count: planeSize.default(1),
+  count: planeSize.default(1).describe("How many servers run etcd and the API: 1, 3, 5 or 7."),
   ...servers,
   // Not derived from the pools: adding one must change nothing about these nodes.
-  schedulable: flag.default(true),
-  storage: flag.optional(),
-}).transform((plane) => ({ ...plane, storage: plane.storage ?? plane.schedulable }));
+  schedulable: flag.default(true).describe("Whether workloads may run on these nodes."),
+  storage: flag.optional().describe("Whether these nodes hold volume replicas; by default as schedulable."),
+})
+  .transform((plane) => ({ ...plane, storage: plane.storage ?? plane.schedulable }))
+  .describe("The servers that run Kubernetes itself.");
 
 function checkPoolName(name: string): string | undefined {
   if (RESERVED_POOLS.includes(name)) return "a name that clawfleet uses for servers of its own; choose another";
@@ -60,19 +70,22 @@ function checkPoolName(name: string): string | undefined {
   return "but a pool's name goes into host names; use up to 20 lower-case letters, digits and hyphens, a letter first";
 }
 
-const pool = section({ count: integer(0, 1000).default(1), ...servers, storage: flag.default(true) });
+const pool = section({
+  count: integer(0, 1000).default(1).describe("How many nodes the pool has."),
+  ...servers,
+  storage: flag.default(true).describe("Whether its nodes hold volume replicas."),
+});
 export type Pool = z.output<typeof pool>;
 
-export const nodePools = dictionary("{ workers: { count: 3 } }, keyed by pool name", checkPoolName, pool);
-
-const balancerType = oneOf("a balancer type", Object.keys(BALANCER_TARGETS) as BalancerType[]);
-export const loadBalancers = defaulted({
-  location: location.optional(),
-  api: defaulted({ type: balancerType.default("lb11") }),
-  web: defaulted({ type: balancerType.default("lb11") }),
-});
+export const nodePools = dictionary("{ workers: { count: 3 } }, keyed by pool name", checkPoolName, pool).describe(
+  "Pools of worker nodes, keyed by name.",
+);
 
 export const timeouts = defaulted({
-  joinSeconds: integer(5, 86_400).default(900),
-  drainSeconds: integer(5, 86_400).default(1800),
-});
+  joinSeconds: integer(5, 86_400)
+    .default(900)
+    .describe("How long a node may take to join, or to come back from an update."),
+  drainSeconds: integer(5, 86_400)
+    .default(1800)
+    .describe("How long a node may take to hand over its replicas, and again its pods."),
+}).describe("How long `up` waits for nodes.");

@@ -9,18 +9,20 @@ const replacement = scalar("but must be true, or a number to raise at each repla
 });
 
 const actions = section({
-  cordon: flag.default(false),
-  drain: flag.default(false),
-  graceSeconds: integer(0, 86_400).default(300),
-  replace: replacement.default(0),
-  serverType: serverType.optional(),
-  image: osImage.optional(),
+  cordon: flag.default(false).describe("Whether the node takes no new pods."),
+  drain: flag.default(false).describe("Whether its pods are moved away too."),
+  graceSeconds: integer(0, 86_400).default(300).describe("How long a drain waits for pods to end by themselves."),
+  replace: replacement.default(0).describe("Raise it to replace this node alone."),
+  serverType: serverType.optional().describe("A server type other than its pool's."),
+  image: osImage.optional().describe("An image other than its pool's."),
 });
 
 export const NO_ACTIONS = actions.parse({});
 
 // rules.ts checks the keys, since it knows the pools.
-export const nodes = dictionary("{ workers-2: { drain: true } }", () => undefined, actions);
+export const nodes = dictionary("{ workers-2: { drain: true } }", () => undefined, actions).describe(
+  "Work on single nodes, keyed by pool and slot, such as workers-2.",
+);
 
 const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
@@ -43,11 +45,12 @@ const timeZone = scalar("but must be a time zone such as Europe/Berlin", (text) 
 });
 
 export const reboots = defaulted({
-  enabled: flag.default(true),
+  enabled: flag.default(true).describe("Whether nodes that need a reboot get one, one at a time."),
   days: list(day)
     .refine((all) => all.length > 0, { error: "but must name a day; to stop reboots, set reboots.enabled to false" })
-    .default(["sunday"]),
-  start: time.default("02:00"),
-  end: time.default("06:00"),
-  timeZone: timeZone.default("UTC"),
-});
+    .default(["sunday"])
+    .describe("The days on which they may."),
+  start: time.default("02:00").describe("When the window opens."),
+  end: time.default("06:00").describe("When the window closes."),
+  timeZone: timeZone.default("UTC").describe("The time zone of the window."),
+}).describe("Reboots after security updates.");

@@ -30,3 +30,8 @@ export function poolsFor(pools: NamedPool[], pinned: string | undefined): NamedP
 }
 
 export const countNodes = (pools: NamedPool[]): number => pools.reduce((sum, pool) => sum + pool.count, 0);
+
+/** The gateway enforces the API's allow-list, and is the private pools' way out. */
+export function needsGateway(config: Pick<Config, "controlPlane" | "nodePools" | "access">): boolean {
+  return config.access.apiCidrs.length > 0 || allPools(config).some((pool) => pool.private && pool.count > 0);
+}

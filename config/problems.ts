@@ -13,13 +13,16 @@ export interface Problem {
 export const HIDDEN = Symbol("hidden");
 
 // Whole sections, since a mistyped key in one of them may hold a secret too.
-const SECRET_SECTION = /^(secrets|backups|restore|hcloud:token)/i;
+const SECRET_SECTION = /^(secrets|backups|restore|registries|hcloud:token)/i;
 const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
 /** What is known to be harmless in those sections. */
-const PLAIN =
-  /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/;
+const PLAIN = [
+  /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/,
+  /^registries\..+\.(mirrors(\[\d+\])?|rewrite|insecureSkipVerify)$/,
+];
 
-const isSecret = (key: string): boolean => SECRET_NAME.test(key) || (SECRET_SECTION.test(key) && !PLAIN.test(key));
+const isSecret = (key: string): boolean =>
+  SECRET_NAME.test(key) || (SECRET_SECTION.test(key) && !PLAIN.some((plain) => plain.test(key)));
 
 function show({ key, value }: Problem): string {
   if (value === undefined) return "not set";

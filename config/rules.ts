@@ -1,8 +1,10 @@
 /** Rules that span several keys. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { overlap, prefixOf } from "./addresses";
-import { BALANCER_TARGETS, MAX_SERVERS, planeSize, ZONES } from "./fleet";
-import { allPools, countNodes, poolsFor } from "./pools";
+import { BALANCER_LIMITS, typeFor } from "./balancers";
+import { MAX_SERVERS, planeSize, ZONES } from "./fleet";
+import { FLEET_RULES } from "./fleet-rules";
+import { allPools, countNodes, needsGateway, poolsFor } from "./pools";
 import { HIDDEN, suggest, type Problem } from "./problems";
 import { showCpu, showMib } from "./quantities";
 import { LONGHORN_RELEASES, versionParts } from "./release";
@@ -25,7 +27,8 @@ export function quorumProblems(controlPlane: unknown): Problem[] {
 }
 
 const rangesAreApart = rule(["network"], function* ({ network }) {
-  const ranges = Object.entries(network);
+  const { cidr, podCidr, serviceCidr } = network;
+  const ranges = Object.entries({ cidr, podCidr, serviceCidr });
   for (const [i, [name, value]] of ranges.entries()) {
     const key = `network.${name}`;
     for (const [other, range] of ranges.slice(i + 1).filter((entry) => overlap(value, entry[1]))) {
@@ -52,7 +55,7 @@ const oneZone = rule([...POOLS, "loadBalancers"], function* (config) {
 const serversFitTheNetwork = rule([...POOLS, "network", "access"], function* (config) {
   const pools = allPools(config);
   const nodes = countNodes(pools);
-  const servers = nodes + (config.access.apiCidrs.length > 0 ? 1 : 0);
+  const servers = nodes + (needsGateway(config) ? 1 : 0);
   if (servers > MAX_SERVERS) {
     const { key, count } = pools.reduce((a, b) => (b.count > a.count ? b : a));
     const fix = `which makes ${servers} servers, but a network holds ${MAX_SERVERS}; remove ${servers - MAX_SERVERS}`;
@@ -68,9 +71,10 @@ const serversFitTheNetwork = rule([...POOLS, "network", "access"], function* (co
 /** What is wrong, if anything, with giving the web balancer this many targets. */
 export function webTargetProblems(config: Pick<Config, "loadBalancers">, targets: number, when = ""): Problem[] {
   const { type } = config.loadBalancers.web;
-  if (targets <= BALANCER_TARGETS[type]) return [];
-  const larger = Object.entries(BALANCER_TARGETS).find(([, limit]) => limit >= targets)?.[0] ?? "fewer nodes";
-  const fix = `which takes ${BALANCER_TARGETS[type]} targets, but ${targets} nodes serve the web${when}; use ${larger}`;
+  const limit = BALANCER_LIMITS[type].targets;
+  if (targets <= limit) return [];
+  const larger = typeFor("targets", targets) ?? "fewer nodes";
+  const fix = `which takes ${limit} targets, but ${targets} nodes serve the web${when}; use ${larger}`;
   return [{ key: "loadBalancers.web.type", value: type, fix }];
 }
 
@@ -202,4 +206,5 @@ export const RULES: Rule[] = [
   secretsHaveOneSource,
   certificateFitsTheDomain,
   zoneHoldsTheDomain,
+  ...FLEET_RULES,
 ];

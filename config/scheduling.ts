@@ -32,6 +32,12 @@ export const labels = dictionary(
   z.preprocess((value) => value ?? "", matching(new RegExp(`^(${NAME})?$`), `but a label's value is ${RULE}`)),
 );
 
+/** Labels that must all match, in one spelling. */
+export const selector = scalar("but must be key=value, or several of those with commas between them", (text) => {
+  const terms = text.split(",").map((term) => term.trim().replace(/ *==? */, "="));
+  return terms.every((term) => new RegExp(`^${KEY}=${NAME}$`).test(term)) ? terms.sort().join(",") : undefined;
+});
+
 /** Turns the map form of a taint into the text form; anything else is left for `taint` to refuse. */
 function taintText(raw: unknown): unknown {
   const plain = z.union([z.string().trim(), z.number(), z.boolean()]).transform(String);

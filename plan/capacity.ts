@@ -28,6 +28,8 @@ const ADD_ONS: Room = { cpuMilli: 210, memoryMib: 172 };
 const MIB_PER_GB = 1024 * 0.95;
 /** Longhorn leaves 30 % of a root disk to the system. */
 const VOLUME_GIB_PER_DISK_GB = (1e9 / 2 ** 30) * 0.7;
+/** Nothing is reserved on a Hetzner Volume, but ext4 takes a little. */
+const USABLE_SHARE_OF_VOLUME = 0.97;
 
 function roomOn(node: NodePlan, type: ServerType): Room {
   const reserved = RESERVED[node.role];
@@ -104,7 +106,9 @@ export function requestProblems(
 export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, catalog: Catalog): Problem[] {
   const disks = typed(nodes, catalog)
     .filter(({ node }) => node.storage)
-    .map(({ type }) => ({ freeGib: Math.floor(type.diskGb * VOLUME_GIB_PER_DISK_GB) }));
+    .map(({ node: { volumeGib }, type }) => ({
+      freeGib: Math.floor(volumeGib ? volumeGib * USABLE_SHARE_OF_VOLUME : type.diskGb * VOLUME_GIB_PER_DISK_GB),
+    }));
   const problems: Problem[] = [];
   for (const [name, gib] of deployed(config, storage.volumesGib).sort(([, a], [, b]) => b - a)) {
     if (isOnCsi(config, name)) continue;
@@ -116,7 +120,7 @@ export function volumeProblems(config: Config, nodes: NodePlan[], storage: Stora
     }
     const fix =
       `which does not fit the fleet: with storage.replicas at ${storage.replicas} there is room for ${room}Gi; ` +
-      "make the volumes smaller, add storage nodes, or choose a server type with a larger disk";
+      "make the volumes smaller, add storage nodes, or choose a server type with a larger disk or a larger volume for the pool";
     problems.push({ key: `storage.volumes.${name}`, value: `${gib}Gi`, fix });
   }
   return problems;

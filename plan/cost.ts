@@ -1,4 +1,5 @@
 import type { FleetPlan } from "./fleet";
+import { LABELS } from "./labels";
 import type { Catalog } from "./project";
 
 export interface CostItem {
@@ -36,14 +37,25 @@ export function planCost({ nodes, gateway, balancers }: FleetPlan, catalog: Cata
       item: `${server.pool}: ${server.serverType} in ${server.location}`,
       price: catalog.serverPrices[server.serverType]?.[server.location],
     })),
-    ...servers.map((server) => ({
-      item: `IPv4 address in ${server.location}`,
-      price: catalog.ipv4Prices[server.location],
-    })),
+    ...servers
+      .filter((server) => !(LABELS.private in server.serverLabels))
+      .map((server) => ({
+        item: `IPv4 address in ${server.location}`,
+        price: catalog.ipv4Prices[server.location],
+      })),
     ...(["api", "web"] as const).map((role) => ({
       item: `${role} balancer: ${balancers[role]} in ${location}`,
       price: catalog.balancerPrices[balancers[role]]?.[location],
     })),
+    ...balancers.extra.map(({ name, type }) => ({
+      item: `balancer ${name}: ${type} in ${location}`,
+      price: catalog.balancerPrices[type]?.[location],
+    })),
+    ...nodes.flatMap(({ pool, volumeGib }) =>
+      volumeGib
+        ? { item: `${pool}: volume of ${volumeGib} GB`, price: toCents(volumeGib * catalog.volumePricePerGb) }
+        : [],
+    ),
   ];
   const items = new Map<string, CostItem>();
   const unpriced = new Set<string>();

@@ -1,36 +1,51 @@
+import type { Route } from "../config/routes";
 import type { Config } from "../config/schema";
+import { planExtraBalancers, type ExtraBalancerPlan } from "./balancers";
+import { secretRegistries } from "./boot/registries";
 import { planNetwork, type NetworkPlan } from "./network";
 import { planGateway, planNodes, type NodePlan, type ServerPlan } from "./nodes";
 import type { LiveFleet } from "./project";
+import { planRoutes } from "./routes";
 
 export interface BalancersPlan {
   location: string;
   /** Their types. */
   api: string;
   web: string;
+  extra: ExtraBalancerPlan[];
 }
 
 export interface FleetPlan {
   name: string;
   network: NetworkPlan;
+  routes: Route[];
   nodes: NodePlan[];
   gateway?: ServerPlan;
   balancers: BalancersPlan;
   apiCidrs: string[];
   sshCidrs: string[];
+  /** The ids of the project's certificates, by name. */
+  certificates: Record<string, number>;
+  /** registries.yaml with its logins. A secret, which only `sealedHost` may pass on. */
+  secretRegistries?: string;
 }
 
 export function planFleet(config: Config, live: LiveFleet): FleetPlan {
   const { loadBalancers, controlPlane, access } = config;
   // Balancers stay where they are when the control plane moves, since a new one has a new address.
   const location = loadBalancers.location ?? live.balancerLocation ?? controlPlane.locations[0] ?? "fsn1";
+  const network = planNetwork(config);
+  const { api, web } = loadBalancers;
   return {
     name: config.name,
-    network: planNetwork(config),
+    network,
+    routes: planRoutes(config, network),
     nodes: planNodes(config),
-    gateway: planGateway(config, location),
-    balancers: { location, api: loadBalancers.api.type, web: loadBalancers.web.type },
+    gateway: planGateway(config, location, live.servers),
+    balancers: { location, api: api.type, web: web.type, extra: planExtraBalancers(config, network) },
     apiCidrs: access.apiCidrs,
     sshCidrs: access.sshCidrs,
+    certificates: live.certificates ?? {},
+    secretRegistries: secretRegistries(config),
   };
 }

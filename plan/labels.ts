@@ -7,6 +7,14 @@ export const LABELS = {
   api: "clawfleet/api",
   /** On the servers behind the web balancer. */
   web: "clawfleet/web",
+  /** On a server that is being taken out, which no extra balancer selects. */
+  leaving: "clawfleet/leaving",
+  /** On servers without a public address. */
+  private: "clawfleet/private",
+  /** On the volumes that are Longhorn's disks, and on their servers. */
+  volume: "clawfleet/volume",
+  /** On a gateway that booted with the NAT rules. */
+  nat: "clawfleet/nat",
   /** On a node: the revision of the host files that its k3s runs with. */
   revision: "clawfleet/revision",
   storage: "node.longhorn.io/create-default-disk",

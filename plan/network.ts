@@ -27,8 +27,11 @@ export function addressAt(cidr: string, offset: number): string {
 /** The network's first two /24s, or its halves if it is one itself. The rest stays free for the user. */
 export function planNetwork({ network, controlPlane }: Pick<Config, "network" | "controlPlane">): NetworkPlan {
   const prefix = Math.max(24, prefixOf(network.cidr) + 1);
+  const { cidr, podCidr, serviceCidr } = network;
   return {
-    ...network,
+    cidr,
+    podCidr,
+    serviceCidr,
     zone: ZONES[controlPlane.locations[0] ?? "fsn1"],
     infrastructureSubnet: `${addressAt(network.cidr, 0)}/${prefix}`,
     nodesSubnet: `${addressAt(network.cidr, 2 ** (32 - prefix))}/${prefix}`,

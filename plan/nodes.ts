@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { CONTROL_PLANE } from "../config/fleet";
 import { NO_ACTIONS } from "../config/maintenance";
-import { allPools, poolsFor, type NamedPool } from "../config/pools";
+import { allPools, needsGateway, poolsFor, type NamedPool } from "../config/pools";
 import type { Taint } from "../config/scheduling";
 import type { Config } from "../config/schema";
+import { selectedLabels } from "./balancers";
 import { LABELS } from "./labels";
+import type { LiveServer } from "./project";
 
 /** Hetzner's limit for a spread placement group. */
 const GROUP_SIZE = 10;
@@ -21,6 +23,8 @@ export interface ServerPlan {
   serverType: string;
   image: string;
   location: string;
+  /** Its labels at Hetzner, but for the fleet's own. */
+  serverLabels: Record<string, string>;
 }
 
 export interface NodePlan extends ServerPlan {
@@ -30,6 +34,9 @@ export interface NodePlan extends ServerPlan {
   labels: Record<string, string>;
   taints: Taint[];
   storage: boolean;
+  /** The size of the Hetzner Volume that is its Longhorn disk, if it has one. */
+  volumeGib?: number;
+  private: boolean;
   web: boolean;
   actions: { cordon: boolean; drain: boolean; graceSeconds: number };
 }
@@ -45,7 +52,25 @@ function fingerprint(fleet: string, { serverType, image, location, generation, r
   return createHash("sha256").update(text).digest("hex").slice(0, 5);
 }
 
-function planNode(config: Pick<Config, "name" | "nodes">, pool: NamedPool, slot: number, web: boolean): NodePlan {
+function serverLabels(config: Pick<Config, "loadBalancers">, pool: NamedPool, web: boolean): Record<string, string> {
+  const isServer = pool.name === CONTROL_PLANE;
+  return {
+    ...selectedLabels(config, pool.labels),
+    [LABELS.pool]: pool.name,
+    [LABELS.role]: isServer ? "server" : "agent",
+    ...(isServer && { [LABELS.api]: "true" }),
+    ...(web && { [LABELS.web]: "true" }),
+    ...(pool.private && { [LABELS.private]: "true" }),
+    ...(pool.volume && { [LABELS.volume]: "true" }),
+  };
+}
+
+function planNode(
+  config: Pick<Config, "name" | "nodes" | "loadBalancers">,
+  pool: NamedPool,
+  slot: number,
+  web: boolean,
+): NodePlan {
   const { name: fleet } = config;
   const { key, locations, generation, storage, taints } = pool;
   const own = config.nodes[`${pool.name}-${slot}`];
@@ -68,8 +93,11 @@ function planNode(config: Pick<Config, "name" | "nodes">, pool: NamedPool, slot:
     // A running server cannot change groups, so this follows from its identity alone.
     placementGroup: `${pool.name}-${hash}-${Math.ceil(slot / GROUP_SIZE)}`,
     labels: { ...pool.labels, ...(storage && { [LABELS.storage]: "true" }) },
+    serverLabels: serverLabels(config, pool, web),
     taints,
     storage,
+    ...(pool.volume && { volumeGib: pool.volume }),
+    private: pool.private,
     web,
     actions: { cordon: cordon || drain, drain, graceSeconds },
   };
@@ -77,7 +105,7 @@ function planNode(config: Pick<Config, "name" | "nodes">, pool: NamedPool, slot:
 
 /** Every node, the control plane first. */
 export function planNodes(
-  config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads" | "nodes">,
+  config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads" | "nodes" | "loadBalancers">,
 ): NodePlan[] {
   const pools = allPools(config);
   const serving = poolsFor(pools, config.workloads.edge.pool);
@@ -86,21 +114,27 @@ export function planNodes(
   );
 }
 
-/** The small firewalled server in front of a private API balancer, if the API has an allow-list. */
+/** The small firewalled server in front of a private API balancer, and behind which private nodes reach the internet. */
 export function planGateway(
-  { name, access }: Pick<Config, "name" | "access">,
+  config: Pick<Config, "name" | "access" | "controlPlane" | "nodePools">,
   location: string,
+  live: LiveServer[] = [],
 ): ServerPlan | undefined {
-  if (access.apiCidrs.length === 0) return undefined;
+  if (!needsGateway(config)) return undefined;
+  const { name, access } = config;
   const smallest = location === "ash" || location === "hil" ? "cpx11" : "cpx02";
   const hardware = { serverType: access.gateway.serverType ?? smallest, image: "ubuntu-24.04", location };
   const id = `gateway-${fingerprint(name, { ...hardware, generation: access.gateway.generation })}`;
+  // A gateway keeps the rules of its first boot.
+  const labels = live.find((server) => server.name === `${name}-${id}`)?.labels;
+  const hasNat = !labels || LABELS.nat in labels;
   return {
     id,
     name: `${name}-${id}`,
     key: "access.gateway",
     typeKey: "access.gateway.serverType",
     pool: "gateway",
+    serverLabels: { [LABELS.role]: "gateway", ...(hasNat && { [LABELS.nat]: "true" }) },
     ...hardware,
   };
 }

@@ -40,6 +40,16 @@ export interface LiveFleet {
   balancerLocation?: string;
   /** Where the Kubernetes API is reached today. */
   apiAddress?: string;
+  /** Whether that is the balancer's own address. */
+  apiIsPublic?: boolean;
+  /** The destinations of the network's routes. */
+  routes?: string[];
+  /** Balancers' names, by private address. */
+  balancerAddresses?: Record<string, string>;
+  /** The sizes of Longhorn's disks, by node name. */
+  volumesGib?: Record<string, number>;
+  /** The ids of the project's certificates, by name. Absent without an account. */
+  certificates?: Record<string, number>;
 }
 
 export const objectKey = (kind: string, name: string): string => `${kind} ${name}`;

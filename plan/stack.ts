@@ -1,5 +1,6 @@
 import { refuse, type Problem } from "../config/problems";
 import type { Config } from "../config/schema";
+import { balancerProblems } from "./balancer-problems";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
 import { requestProblems, volumeProblems } from "./capacity";
 import { planCost, type MonthlyCost } from "./cost";
@@ -7,6 +8,8 @@ import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./csi";
 import { planFleet, type FleetPlan } from "./fleet";
 import { recordInvariants, type Invariants } from "./invariants";
 import { findType, type LiveFleet, type Project } from "./project";
+import { routeProblems } from "./routes";
+import { serverEditProblems } from "./server-edits";
 import { planServices, reachOf, type ServicesPlan } from "./services";
 import { rollProblems, stockProblems } from "./stock";
 import { planStorage, planWorkloads } from "./workloads";
@@ -36,6 +39,9 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
   const problems = [
     ...stockProblems(servers, project),
     ...rollProblems(config, servers, nodes, project),
+    ...serverEditProblems(fleet, project.fleet),
+    ...routeProblems(config, fleet.network, project.fleet),
+    ...balancerProblems(config, fleet, project.fleet),
     ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
     ...userDataProblems(boot),

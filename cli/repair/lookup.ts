@@ -9,6 +9,8 @@ const COLLECTIONS: Record<string, string> = {
   PlacementGroup: "placement_groups",
   SshKey: "ssh_keys",
   LoadBalancer: "load_balancers",
+  Volume: "volumes",
+  ManagedCertificate: "certificates",
 };
 
 const named = z.object({ id: z.number(), name: z.string() });
@@ -31,6 +33,12 @@ export async function findId(api: HetznerApi, { type, inputs }: Resource): Promi
     return subnets.some(({ ip_range }) => ip_range === inputs.ipRange)
       ? `${input("networkId")}-${input("ipRange")}`
       : undefined;
+  }
+  if (kind === "NetworkRoute") {
+    const reply = z.object({ network: z.object({ routes: z.array(z.object({ destination: z.string() })) }) });
+    const { routes } = reply.parse(await api.call("GET", `/networks/${input("networkId")}`)).network;
+    const exists = routes.some(({ destination }) => destination === inputs.destination);
+    return exists ? `${input("networkId")}-${input("destination")}` : undefined;
   }
   if (kind === "LoadBalancerService") {
     const reply = z.object({ load_balancer: z.object({ services: z.array(z.object({ listen_port: z.number() })) }) });

@@ -2,9 +2,10 @@ import * as hcloud from "@pulumi/hcloud";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
+import { sealedHost } from "../../plan/boot/user-data";
 import { LABELS } from "../../plan/labels";
 import { objectKey, type LiveFleet } from "../../plan/project";
-import type { Fleet } from "../fleet";
+import type { Fleet, FleetNode } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
 import { PROVIDER_SETTINGS } from "../kubernetes/provider";
 import { After } from "../steps/after";
@@ -70,11 +71,25 @@ export class Cluster extends pulumi.ComponentResource {
     this.kubeconfig = trust.kubeconfig("operator", fleet.apiAddress);
 
     const controlPlane = fleet.plan.nodes.filter(({ role }) => role === "server").map((node) => node.name);
-    const members = fleet.nodes.map(({ plan, ref, resource }) => {
+    // Private nodes come after their way out, and so have left before it is deleted.
+    const wayOut =
+      fleet.gateway && fleet.nodes.some(({ plan }) => plan.private)
+        ? new Step(
+            "GatewayReady",
+            `${name}-gateway`,
+            { server: fleet.gateway.ref },
+            { parent, dependsOn: fleet.defaultRoute },
+          )
+        : undefined;
+    const members = fleet.nodes.map((node) => {
+      const { plan, ref, resource } = node;
+      const found = live.servers.find((server) => server.name === plan.name);
       const inputs = {
         fleet: fleet.plan.name,
         server: ref,
-        exists: live.servers.some((server) => server.name === plan.name),
+        exists: found !== undefined,
+        ...(!found && { freshIp: startedAt(node) }),
+        ...(found && LABELS.leaving in found.labels && { strandedAt: Date.now() }),
         labels: plan.labels,
         taints: plan.taints,
         ...plan.actions,
@@ -82,7 +97,8 @@ export class Cluster extends pulumi.ComponentResource {
         kubeconfig: this.providerKubeconfig,
         ...timeouts,
       };
-      const step = new Step("Member", `${name}-${plan.id}`, inputs, { parent }, ["privateIp"]);
+      const dependsOn = plan.private ? wayOut : undefined;
+      const step = new Step("Member", `${name}-${plan.id}`, inputs, { parent, dependsOn }, ["privateIp"]);
       const { pool, role, serverType, location } = plan;
       const addresses = { publicIp: resource.ipv4Address, privateIp: step.output("privateIp") };
       return { step, info: { name: plan.name, pool, role, serverType, location, ...addresses } };
@@ -101,14 +117,18 @@ export class Cluster extends pulumi.ComponentResource {
     this.objects = { [objectKey("PlacementGroup", marker.name)]: founded };
 
     const nodes = fleet.plan.nodes.map(asHostNode);
+    // Sealed, the logins are no secret, and a preview can go on showing what changes on the hosts.
+    const host = fleet.plan.secretRegistries
+      ? pulumi.unsecret(trust.bootSecrets.apply(({ agentToken }) => sealedHost(args.host, fleet.plan, agentToken)))
+      : pulumi.output(args.host);
     const hosts = new Step(
       "Hosts",
       `${name}-hosts`,
       {
         kubeconfig: this.providerKubeconfig,
-        host: args.host,
+        host: { ...args.host, registries: host.registries },
         nodes,
-        revisions: nodes.map((node) => hostRevision(args.host, node)),
+        revisions: host.apply((plan) => nodes.map((node) => hostRevision(plan, node))),
         image: args.shellImage,
         seconds: timeouts.joinSeconds,
       },
@@ -131,9 +151,17 @@ export class Cluster extends pulumi.ComponentResource {
   }
 }
 
-/** A gateway that a preview has yet to create has no address, so the preview goes on using the present one. */
+/** The private address of a server that the provider has seen attached and running. */
+function startedAt({ resource }: FleetNode): pulumi.Output<string | undefined> {
+  return pulumi
+    .all([resource.status, resource.networks])
+    .apply(([status, networks]) => (status === "running" && networks?.[0]?.macAddress ? networks[0].ip : undefined));
+}
+
+/** A gateway that a preview has yet to create or open leads nowhere, so the preview goes on using the present address. */
 function apiAddress({ fleet, live }: ClusterArgs): pulumi.Input<string> {
-  const { gateway } = fleet.plan;
-  const moving = gateway && !live.servers.some(({ name }) => name === gateway.name);
+  const { gateway, apiCidrs } = fleet.plan;
+  const moving =
+    apiCidrs.length > 0 && (live.apiIsPublic === true || !live.servers.some(({ name }) => name === gateway?.name));
   return moving && live.apiAddress && pulumi.runtime.isDryRun() ? live.apiAddress : fleet.apiAddress;
 }

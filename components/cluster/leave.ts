@@ -25,8 +25,11 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Pro
 }
 
 /** Pulumi deletes the servers only when all members have left, and until then a running k3s would join again. */
-async function powerOff(hetzner: HetznerApi, { id }: ServerRef): Promise<void> {
-  if ((await readServer(hetzner, id))?.status === "running") await hetzner.act(`/servers/${id}/actions/poweroff`);
+async function powerOff(hetzner: HetznerApi, server: ServerRef): Promise<void> {
+  if ((await readServer(hetzner, server.id))?.status !== "running") return;
+  // The label tells a later run why the server is off, should config want the node again.
+  await setBalanced(hetzner, server, false);
+  await hetzner.act(`/servers/${server.id}/actions/poweroff`);
 }
 
 async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {

@@ -1,6 +1,6 @@
 import type { V1Node } from "@kubernetes/client-node";
 import type { HetznerApi } from "../hetzner/api";
-import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
+import { deletedByHand, finishServer, readServer, type ServerRef } from "../hetzner/servers";
 import { forgetNode } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { UNKNOWN, type StepLogic } from "../steps/logic";
@@ -11,8 +11,8 @@ import { dropDeadMembers } from "./etcd";
 import { leave } from "./leave";
 import { inTurn } from "./lock";
 import { ANNOTATIONS, editNode, settingsPatch, type NodeSettings } from "./node-settings";
-import { isLeaving, mayPause } from "./quorum";
-import { persist, putBack } from "./service";
+import { isLeaving, mayPause, REMOVED_FROM_ETCD } from "./quorum";
+import { persist, putBack, setBalanced } from "./service";
 
 /** Kept in released stacks' state, from which a delete reads it: add fields only as optional ones. */
 export interface MemberInputs extends NodeSettings, DrainLimits {
@@ -20,6 +20,10 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   server: ServerRef;
   /** Whether Hetzner had a server of this name when the program began. */
   exists: boolean;
+  /** The private address of a server that this run has made and started, about which Hetzner need not be asked. */
+  freshIp?: string;
+  /** The time of a run that found the server half removed. Left out otherwise, which is no change. */
+  strandedAt?: number;
   /** On a control-plane node, the names of all that are planned. */
   controlPlane: string[];
   drain: boolean;
@@ -28,17 +32,20 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
 }
 
 /** Whether an earlier server of the same name registered this Node. One that never turned Ready has no annotation. */
-function isOfNamesake(node: V1Node, serverId: string, created: Date): boolean {
+async function isOfNamesake(node: V1Node, serverId: string, created: () => Promise<Date>): Promise<boolean> {
   const owner = node.metadata?.annotations?.[ANNOTATIONS.serverId];
-  return owner
-    ? owner !== serverId
-    : !isReady(node) && Number(node.metadata?.creationTimestamp) < Number(created) - 1000;
+  if (owner) return owner !== serverId;
+  // A kubelet that is still starting says False. Only one that is gone is worth a request.
+  const silent = node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "Unknown") ?? false;
+  return silent && Number(node.metadata?.creationTimestamp) < Number(await created()) - 1000;
 }
 
 /** @returns the node's private address */
 async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<string> {
   const { server, controlPlane, joinSeconds: seconds } = member;
-  const { ip, created } = await finishServer(hetzner, server);
+  let finished: Awaited<ReturnType<typeof finishServer>> | undefined;
+  const finish = async () => (finished ??= await finishServer(hetzner, server));
+  const ip = member.freshIp ?? (await finish()).ip;
   const { name } = server;
   await waitFor({ goal: `node ${name} to join the cluster`, seconds, advice: bootAdvice(name) }, async () => {
     const node = await ifExists(kube.core.readNode({ name }));
@@ -46,7 +53,7 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
       const dead = controlPlane.length > 0 ? await dropDeadMembers(kube, controlPlane) : [];
       return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
     }
-    if (isOfNamesake(node, server.id, created)) {
+    if (await isOfNamesake(node, server.id, async () => (await finish()).created)) {
       // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
       await forgetNode(kube, name);
       return "an earlier server of that name was still registered";
@@ -56,13 +63,34 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
   return ip;
 }
 
+/**
+ * Undoes a removal that was interrupted and then taken back in config.
+ * @returns whether it got as far as switching the server off, so that the node has to join again
+ */
+async function takeBack(hetzner: HetznerApi, kube: Kube, { server }: MemberInputs): Promise<boolean> {
+  const { name } = server;
+  const isOff = (await readServer(hetzner, server.id))?.status === "off";
+  if (isOff) {
+    await persist(name, "be rid of its old etcd member's Node", async () => {
+      const node = await ifExists(kube.core.readNode({ name }));
+      if (node?.metadata?.annotations?.[REMOVED_FROM_ETCD]) await forgetNode(kube, name);
+    });
+    await finishServer(hetzner, server);
+  }
+  // Last, since its label is what makes a run come here.
+  await setBalanced(hetzner, server, true);
+  return isOff;
+}
+
 async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInputs, cordon: boolean): Promise<void> {
   const { server } = member;
   const { name } = server;
   await persist(name, "take its labels and taints", async () => {
     // Its removal was interrupted, and then taken back.
     if (isLeaving(await kube.core.readNode({ name }))) await putBack(hetzner, kube, server, cordon);
-    await editNode(kube, name, (node) => settingsPatch(node, server.id, { ...member, cordon }));
+    await editNode(kube, name, (node) =>
+      settingsPatch(node, server.id, { ...member, cordon }, server.volumeId !== undefined),
+    );
   });
 }
 
@@ -87,7 +115,7 @@ async function drainInTurn(hetzner: HetznerApi, kube: Kube, member: MemberInputs
 
 /** One node's membership: its create waits until the node is Ready, and its delete takes the node out safely. */
 export const member: StepLogic<MemberInputs, { privateIp: string }> = {
-  incidental: ["exists", "controlPlane", "joinSeconds"],
+  incidental: ["exists", "freshIp", "controlPlane", "joinSeconds"],
   // A node that never turned Ready may still be a Node and an etcd member, which only our delete removes.
   keepAfterFailure: true,
 
@@ -101,7 +129,8 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
     // A node that has joined once need not be Ready to take an edit, or one dead node would block every `up`.
     const joined = olds?.privateIp && olds.server.id === news.server.id ? olds : undefined;
     const kube = await connect(news.kubeconfig);
-    const privateIp = joined?.privateIp ?? (await join(hetzner, kube, news));
+    const wasOff = news.strandedAt !== undefined && (await takeBack(hetzner, kube, news));
+    const privateIp = joined && !wasOff ? joined.privateIp : await join(hetzner, kube, news);
     await applySettings(hetzner, kube, news, news.cordon);
     if (news.drain && !joined?.drain) await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
     return { privateIp };

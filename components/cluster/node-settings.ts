@@ -2,6 +2,7 @@
 import type { V1Node, V1Taint } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { Taint } from "../../config/scheduling";
+import { LABELS } from "../../plan/labels";
 import { hasStatus, type Kube } from "../steps/kube";
 
 export const ANNOTATIONS = {
@@ -10,6 +11,16 @@ export const ANNOTATIONS = {
   /** The labels and taints that we set, so that we can take away those that config no longer has. */
   managed: "clawfleet/managed",
 } as const;
+
+/** Longhorn's default disk leaves 30 % to the system, which has no use for a volume. */
+const VOLUME_DISK = {
+  labels: { [LABELS.storage]: "config" },
+  annotations: {
+    "node.longhorn.io/default-disks-config": JSON.stringify([
+      { path: "/var/lib/longhorn/", allowScheduling: true, storageReserved: 0 },
+    ]),
+  },
+};
 
 export interface NodeSettings {
   labels: Record<string, string>;
@@ -35,15 +46,28 @@ export async function editNode(
   });
 }
 
-export function settingsPatch(node: V1Node, serverId: string, { labels, taints, cordon }: NodeSettings) {
+export function settingsPatch(
+  node: V1Node,
+  serverId: string,
+  { labels, taints, cordon }: NodeSettings,
+  onVolume = false,
+) {
   const recorded = node.metadata?.annotations?.[ANNOTATIONS.managed];
   const before = recorded ? managedKeys.parse(JSON.parse(recorded)) : { labels: [], taints: [], cordon: false };
   const now = { labels: Object.keys(labels), taints: taints.map(taintId), cordon };
   const ours = [...before.taints, ...now.taints];
   return {
     metadata: {
-      labels: { ...Object.fromEntries(before.labels.map((key) => [key, null])), ...labels },
-      annotations: { [ANNOTATIONS.serverId]: serverId, [ANNOTATIONS.managed]: JSON.stringify(now) },
+      labels: {
+        ...Object.fromEntries(before.labels.map((key) => [key, null])),
+        ...labels,
+        ...(onVolume && VOLUME_DISK.labels),
+      },
+      annotations: {
+        [ANNOTATIONS.serverId]: serverId,
+        [ANNOTATIONS.managed]: JSON.stringify(now),
+        ...(onVolume && VOLUME_DISK.annotations),
+      },
     },
     spec: {
       taints: [...(node.spec?.taints ?? []).filter((taint) => !ours.includes(taintId(taint))), ...taints],

@@ -1,4 +1,5 @@
 /** Takes a node out of service in ways that can be undone. */
+import { isDeepStrictEqual } from "node:util";
 import { LABELS } from "../../plan/labels";
 import type { HetznerApi } from "../hetzner/api";
 import { readServer, type ServerRef } from "../hetzner/servers";
@@ -16,11 +17,12 @@ export async function persist(name: string, phase: string, action: () => Promise
 
 /** Balancers pick their targets by label. */
 export async function setBalanced(hetzner: HetznerApi, { id }: ServerRef, balanced: boolean): Promise<void> {
-  const labels = (await readServer(hetzner, id))?.labels ?? {};
-  const wrong = [LABELS.api, LABELS.web].filter((key) => labels[key] === String(!balanced));
-  if (wrong.length === 0) return;
-  const body = { labels: { ...labels, ...Object.fromEntries(wrong.map((key) => [key, String(balanced)])) } };
-  await hetzner.call("PUT", `/servers/${id}`, body);
+  const before = (await readServer(hetzner, id))?.labels;
+  if (!before) return;
+  const labels = Object.fromEntries(Object.entries(before).filter(([key]) => key !== LABELS.leaving));
+  for (const key of [LABELS.api, LABELS.web]) if (key in labels) labels[key] = String(balanced);
+  if (!balanced) labels[LABELS.leaving] = "true";
+  if (!isDeepStrictEqual(labels, before)) await hetzner.call("PUT", `/servers/${id}`, { labels });
 }
 
 async function setLeaving(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<void> {

@@ -1,9 +1,11 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
+import type { ExtraBalancerPlan } from "../../plan/balancers";
 import { LABELS, PORTS } from "../../plan/labels";
+import { After } from "../steps/after";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
-type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId" | "protocol"> & { listenPort: number };
+export type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId"> & { listenPort: number };
 
 export interface Balancer {
   resource: hcloud.LoadBalancer;
@@ -12,9 +14,15 @@ export interface Balancer {
 }
 
 interface BalancerSpec {
-  role: "api" | "web";
+  /** Its name after the fleet's. */
+  id: string;
+  role: "api" | "web" | "extra";
+  type: string;
+  algorithm: string;
   ip: string;
   isPublic: boolean;
+  /** By what their names add to the balancer's. */
+  targets: ExtraBalancerPlan["targets"];
   listeners: Listener[];
 }
 
@@ -30,59 +38,85 @@ function ping(port: number, tls: boolean): Listener["healthCheck"] {
 }
 
 /** A balancer takes one change at a time and the provider does not retry, so each part waits for the one before. */
-function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, spec: BalancerSpec): Balancer {
-  const { role, ip, isPublic, listeners } = spec;
+export function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, spec: BalancerSpec): Balancer {
+  const { id, role, ip, isPublic, targets, listeners } = spec;
   const { parent, plan } = scope;
-  const name = `${scope.prefix}-${role}`;
+  const name = `${scope.prefix}-${id}`;
   const resource = new hcloud.LoadBalancer(
     name,
     {
-      ...identity(scope, role, { [LABELS.role]: role }),
-      loadBalancerType: plan.balancers[role],
+      ...identity(scope, id, { [LABELS.role]: role }),
+      loadBalancerType: spec.type,
       location: plan.balancers.location,
-      // Connections to both last for hours.
-      algorithm: { type: "least_connections" },
+      algorithm: { type: spec.algorithm },
     },
     { parent },
   );
   // The parts hold a fixed address, port or selector, so two versions of one cannot exist together.
-  const after = (previous: pulumi.Resource) => ({ parent, dependsOn: previous, deleteBeforeReplace: true });
+  const parts: pulumi.Resource[] = [];
+  const after = (previous: pulumi.Resource, part: string) => {
+    parts.push(previous);
+    if (role !== "extra") return { parent, dependsOn: previous, deleteBeforeReplace: true };
+    // Any two of the user's may go in one run, and only a direct dependency puts their deletes in order.
+    const turn = new After(`${name}.${part}`, { parent, dependsOn: [...parts] });
+    return { parent: turn, deleteBeforeReplace: true };
+  };
   const loadBalancerId = numericId(resource);
   let last: pulumi.Resource = new hcloud.LoadBalancerNetwork(
     name,
     { loadBalancerId, subnetId: subnet.id, ip, enablePublicInterface: isPublic },
-    after(resource),
+    after(resource, "network"),
   );
-  const labelSelector = `${LABELS.cluster}=${plan.name},${LABELS[role]}=true`;
-  last = new hcloud.LoadBalancerTarget(
-    name,
-    { loadBalancerId, type: "label_selector", labelSelector, usePrivateIp: true },
-    after(last),
-  );
-  for (const listener of listeners) {
-    const args = { loadBalancerId: resource.id, protocol: "tcp", ...listener };
-    const service = new hcloud.LoadBalancerService(`${name}-${listener.listenPort}`, args, after(last));
-    last = track(scope, "LoadBalancerService", `${role} ${listener.listenPort}`, service);
+  for (const [suffix, target] of Object.entries(targets)) {
+    const kind = "ip" in target ? { type: "ip" } : { type: "label_selector", usePrivateIp: true };
+    last = new hcloud.LoadBalancerTarget(
+      name + suffix,
+      { loadBalancerId, ...kind, ...target },
+      after(last, suffix.slice(1)),
+    );
   }
-  return { resource: track(scope, "LoadBalancer", role, resource), complete: last };
+  for (const listener of listeners) {
+    const args = { loadBalancerId: resource.id, ...listener };
+    const service = new hcloud.LoadBalancerService(
+      `${name}-${listener.listenPort}`,
+      args,
+      after(last, String(listener.listenPort)),
+    );
+    last = track(scope, "LoadBalancerService", `${id} ${listener.listenPort}`, service);
+  }
+  return { resource: track(scope, "LoadBalancer", id, resource), complete: last };
 }
 
 export function createBalancers(scope: FleetScope, subnet: hcloud.NetworkSubnet): Record<"api" | "web", Balancer> {
-  const { network, gateway } = scope.plan;
-  const web = { proxyprotocol: true, healthCheck: ping(PORTS.health, false) };
+  const { name, network, balancers, apiCidrs } = scope.plan;
+  const common = (role: "api" | "web") => ({
+    id: role,
+    role,
+    type: balancers[role],
+    // Connections to both last for hours.
+    algorithm: "least_connections",
+    targets: { "": { labelSelector: `${LABELS.cluster}=${name},${LABELS[role]}=true` } },
+  });
+  const web = { protocol: "tcp", proxyprotocol: true, healthCheck: ping(PORTS.health, false) };
   return {
     api: createBalancer(scope, subnet, {
-      role: "api",
+      ...common("api"),
       ip: network.apiAddress,
       // No firewall covers a balancer, so an allow-list needs it private, behind the gateway.
-      isPublic: !gateway,
+      isPublic: apiCidrs.length === 0,
       // /ping is the only health path that k3s serves without credentials.
       listeners: [
-        { listenPort: PORTS.api, destinationPort: PORTS.api, proxyprotocol: false, healthCheck: ping(PORTS.api, true) },
+        {
+          protocol: "tcp",
+          listenPort: PORTS.api,
+          destinationPort: PORTS.api,
+          proxyprotocol: false,
+          healthCheck: ping(PORTS.api, true),
+        },
       ],
     }),
     web: createBalancer(scope, subnet, {
-      role: "web",
+      ...common("web"),
       ip: network.webAddress,
       isPublic: true,
       listeners: [

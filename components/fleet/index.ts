@@ -1,12 +1,14 @@
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
+import { DEFAULT_ROUTE } from "../../config/routes";
 import type { FleetPlan } from "../../plan/fleet";
-import { LABELS, PORTS } from "../../plan/labels";
+import { PORTS } from "../../plan/labels";
 import type { NodePlan } from "../../plan/nodes";
 import { createBalancers, type Balancer } from "./balancers";
+import { createExtraBalancer } from "./extra-balancers";
 import { createFirewall, createNetwork } from "./network";
 import type { FleetScope, HetznerObjects } from "./scope";
-import { createPlaceholderKey, createPlacementGroups, createServer, nodeLabels, type Server } from "./servers";
+import { createPlaceholderKey, createPlacementGroups, createServer, type Server } from "./servers";
 
 export interface FleetArgs {
   plan: FleetPlan;
@@ -20,6 +22,13 @@ export interface FleetNode extends Server {
   plan: NodePlan;
 }
 
+export interface BalancerAddresses {
+  /** Absent from a balancer that is not public. */
+  ipv4?: string;
+  ipv6?: string;
+  privateIp: string;
+}
+
 /** Everything at Hetzner that costs money or carries traffic. */
 export class Fleet extends pulumi.ComponentResource {
   readonly plan: FleetPlan;
@@ -27,10 +36,14 @@ export class Fleet extends pulumi.ComponentResource {
   readonly network: hcloud.Network;
   readonly nodes: FleetNode[];
   readonly gateway?: Server;
+  /** The network's default route, if it has one. */
+  readonly defaultRoute?: pulumi.Resource;
   readonly balancers: Record<"api" | "web", Balancer>;
   /** The public IPv4 address of the Kubernetes API. */
   readonly apiAddress: pulumi.Output<string>;
   readonly webAddresses: Record<"ipv4" | "ipv6", pulumi.Output<string>>;
+  /** Of the balancers in `loadBalancers.extra`, by name. */
+  readonly extraAddresses: Record<string, pulumi.Output<BalancerAddresses>> = {};
 
   constructor(name: string, args: FleetArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:Fleet", name, {}, opts);
@@ -38,29 +51,42 @@ export class Fleet extends pulumi.ComponentResource {
     const scope: FleetScope = { prefix: name, parent: this, plan, objects: this.objects };
     this.plan = plan;
 
-    const { network, infrastructure, nodes: subnet } = createNetwork(scope, args.protect ?? false);
+    const { network, infrastructure, nodes: subnet, routes } = createNetwork(scope, args.protect ?? false);
     this.network = network;
+    this.defaultRoute = routes.get(DEFAULT_ROUTE);
     this.balancers = createBalancers(scope, infrastructure);
+    for (const extra of plan.balancers.extra) {
+      const { ipv4, ipv6 } = createExtraBalancer(scope, infrastructure, extra).resource;
+      const addresses = { ...(extra.public && { ipv4, ipv6 }), privateIp: extra.privateIp };
+      this.extraAddresses[extra.name] = pulumi.output(addresses);
+    }
 
     const key = createPlaceholderKey(scope);
     const firewall = createFirewall(scope, "nodes", { 22: plan.sshCidrs });
     const groups = createPlacementGroups(scope);
     this.nodes = plan.nodes.map((node) => {
-      const setting = { userData: userData[node.id], labels: nodeLabels(node), group: groups.get(node.placementGroup) };
-      return { plan: node, ...createServer(scope, node, { ...setting, subnet, firewall, key }) };
+      const setting = {
+        userData: userData[node.id],
+        volumeGib: node.volumeGib,
+        group: groups.get(node.placementGroup),
+      };
+      return {
+        plan: node,
+        ...createServer(scope, node, { ...setting, subnet, key, ...(!node.private && { firewall }) }),
+      };
     });
 
     if (plan.gateway) {
       this.gateway = createServer(scope, plan.gateway, {
         userData: userData[plan.gateway.id],
-        labels: { [LABELS.role]: "gateway" },
         subnet: infrastructure,
         firewall: createFirewall(scope, "gateway", { [PORTS.api]: plan.apiCidrs }),
         key,
         ip: plan.network.gatewayAddress,
       });
     }
-    this.apiAddress = this.gateway?.resource.ipv4Address ?? this.balancers.api.resource.ipv4;
+    const entrance = plan.apiCidrs.length > 0 ? this.gateway : undefined;
+    this.apiAddress = entrance?.resource.ipv4Address ?? this.balancers.api.resource.ipv4;
     const { ipv4, ipv6 } = this.balancers.web.resource;
     this.webAddresses = { ipv4, ipv6 };
     this.registerOutputs({ apiAddress: this.apiAddress, webAddresses: this.webAddresses });

@@ -1,4 +1,5 @@
 import * as hcloud from "@pulumi/hcloud";
+import type * as pulumi from "@pulumi/pulumi";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
 export function createNetwork(scope: FleetScope, protect: boolean) {
@@ -9,22 +10,32 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
     // Replacing it would cut every node off from the others.
     { parent, protect },
   );
+  // The provider cannot update these parts, so one whose creation failed at its last request is made again.
+  const part = { parent, deleteBeforeReplace: true, replaceOnChanges: ["#initerror"] };
   const common = { networkId: numericId(network), type: "cloud", networkZone: plan.network.zone };
   const infrastructure = new hcloud.NetworkSubnet(
     `${prefix}-infrastructure`,
     { ...common, ipRange: plan.network.infrastructureSubnet },
-    { parent, deleteBeforeReplace: true },
+    part,
   );
   const nodes = new hcloud.NetworkSubnet(
     `${prefix}-nodes`,
     { ...common, ipRange: plan.network.nodesSubnet },
     // A network takes one change at a time, and no two subnets may overlap.
-    { parent, dependsOn: infrastructure, deleteBeforeReplace: true },
+    { ...part, dependsOn: infrastructure },
   );
   track(scope, "Network", "network", network);
   track(scope, "NetworkSubnet", `network ${plan.network.infrastructureSubnet}`, infrastructure);
   track(scope, "NetworkSubnet", `network ${plan.network.nodesSubnet}`, nodes);
-  return { network, infrastructure, nodes };
+  let last: pulumi.Resource = nodes;
+  const routes = new Map<string, pulumi.Resource>();
+  for (const { destination, gateway } of plan.routes) {
+    const args = { networkId: common.networkId, destination, gateway };
+    const route = new hcloud.NetworkRoute(`${prefix}-route-${destination}`, args, { ...part, dependsOn: last });
+    last = track(scope, "NetworkRoute", `network ${destination}`, route);
+    routes.set(destination, last);
+  }
+  return { network, infrastructure, nodes, routes };
 }
 
 /** Filters public interfaces only: traffic from the balancers and between nodes is private. */

@@ -2,7 +2,7 @@ import * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { LABELS } from "../../plan/labels";
-import type { NodePlan, ServerPlan } from "../../plan/nodes";
+import type { ServerPlan } from "../../plan/nodes";
 import type { ServerRef } from "../hetzner/servers";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
@@ -13,12 +13,13 @@ export interface Server {
 
 export interface ServerSetting {
   userData: pulumi.Input<string> | undefined;
-  labels: Record<string, string>;
   subnet: hcloud.NetworkSubnet;
-  firewall: hcloud.Firewall;
+  /** Without one the server has no public address, which is all that Hetzner's firewalls filter. */
+  firewall?: hcloud.Firewall;
   key: hcloud.SshKey;
   group?: hcloud.PlacementGroup;
   ip?: string;
+  volumeGib?: number;
 }
 
 /**
@@ -46,29 +47,30 @@ export function createPlacementGroups(scope: FleetScope): Map<string, hcloud.Pla
   return new Map([...new Set(plan.nodes.map((node) => node.placementGroup))].map((id) => [id, create(id)]));
 }
 
-export function nodeLabels({ pool, role, web }: NodePlan): Record<string, string> {
-  return {
-    [LABELS.pool]: pool,
-    [LABELS.role]: role,
-    ...(role === "server" && { [LABELS.api]: "true" }),
-    ...(web && { [LABELS.web]: "true" }),
-  };
+/** It depends on its server, and the node's membership on it, so it is deleted between the two. */
+function createVolume(scope: FleetScope, server: ServerPlan, size: number, host: hcloud.Server): hcloud.Volume {
+  const labels = { [LABELS.pool]: server.pool, [LABELS.volume]: "true" };
+  const args = { ...identity(scope, server.id, labels), size, serverId: numericId(host) };
+  const volume = new hcloud.Volume(`${scope.prefix}-${server.id}`, args, { parent: scope.parent });
+  return track(scope, "Volume", server.id, volume);
 }
 
 export function createServer(scope: FleetScope, server: ServerPlan, setting: ServerSetting): Server {
-  const { userData, labels, subnet, firewall, key, group, ip } = setting;
+  const { userData, subnet, firewall, key, group, ip, volumeGib } = setting;
   if (userData === undefined) throw new Error(`Fleet's userData has no entry for ${server.id}`);
   const resource = new hcloud.Server(
     // Two servers cannot hold one address, so such a server keeps its URN and is deleted before it is replaced.
     `${scope.prefix}-${ip ? server.pool : server.id}`,
     {
-      ...identity(scope, server.id, labels),
+      ...identity(scope, server.id, server.serverLabels),
       serverType: server.serverType,
       image: server.image,
       location: server.location,
       userData: pulumi.secret(userData),
       sshKeys: [key.id],
-      firewallIds: [numericId(firewall)],
+      ...(firewall
+        ? { firewallIds: [numericId(firewall)] }
+        : { publicNets: [{ ipv4Enabled: false, ipv6Enabled: false }] }),
       placementGroupId: group && numericId(group),
       networks: [{ subnetId: subnet.id, ip, aliasIps: [] }],
     },
@@ -91,6 +93,7 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
     urn: resource.urn,
     subnetId: subnet.id,
     ...(ip && { ip }),
+    ...(volumeGib && { volumeId: createVolume(scope, server, volumeGib, resource).id }),
   });
   return { resource, ref };
 }

@@ -7,6 +7,7 @@ const reply = z.object({
     created: z.coerce.date(),
     labels: z.record(z.string(), z.string()),
     private_net: z.array(z.object({ ip: z.string() })),
+    volumes: z.array(z.number()).default([]),
   }),
 });
 type Server = z.output<typeof reply>["server"];
@@ -24,6 +25,8 @@ export interface ServerRef {
   subnetId: string;
   /** Absent if Hetzner assigns it. */
   ip?: string;
+  /** The volume that is its Longhorn disk. */
+  volumeId?: string;
 }
 
 export function deletedByHand(objects: { name: string; urn: string }[]): string {
@@ -47,6 +50,9 @@ export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<{ i
     const where = ref.ip ? { ip: ref.ip } : { ip_range: range };
     await api.act(`/servers/${ref.id}/actions/attach_to_network`, { network: Number(network), ...where });
     return finishServer(api, ref);
+  }
+  if (ref.volumeId && !server.volumes.includes(Number(ref.volumeId))) {
+    await api.act(`/volumes/${ref.volumeId}/actions/attach`, { server: Number(ref.id) });
   }
   if (server.status === "off") await api.act(`/servers/${ref.id}/actions/poweron`);
   return { ip: attachment.ip, created: server.created };

@@ -1,72 +1,36 @@
-/** Reads what the planner needs to know of the project. */
+/** Reads what the planner needs to know of the project, in at most ten requests unless a server is to be made. */
 import { z } from "zod";
 import type { HetznerAccess } from "../../config/hetzner";
+import { allPools } from "../../config/pools";
 import { ConfigError, HIDDEN } from "../../config/problems";
 import type { Config } from "../../config/schema";
+import { planFleet } from "../../plan/fleet";
 import { LABELS } from "../../plan/labels";
-import { objectKey, type Catalog, type LiveFleet, type Project, type ServerType } from "../../plan/project";
+import { objectKey, type LiveFleet, type Project } from "../../plan/project";
 import { HetznerApi, HetznerError } from "./api";
-
-const prices = z
-  .array(z.object({ location: z.string(), price_monthly: z.object({ net: z.coerce.number() }) }))
-  .transform((all) => Object.fromEntries(all.map((price) => [price.location, price.price_monthly.net])));
-const pricesByName = z
-  .array(z.object({ name: z.string(), prices }))
-  .transform((all) => Object.fromEntries(all.map((type) => [type.name, type.prices])));
-const pricing = z.object({
-  pricing: z.object({
-    currency: z.string(),
-    server_types: pricesByName,
-    load_balancer_types: pricesByName,
-    primary_ips: z.array(z.object({ type: z.string(), prices })),
-    volume: z.object({ price_per_gb_month: z.object({ net: z.coerce.number() }) }),
-  }),
-});
-
-const serverType = z.object({
-  name: z.string(),
-  architecture: z.string(),
-  cores: z.number(),
-  memory: z.number(),
-  disk: z.number(),
-  locations: z.array(
-    z.object({
-      name: z.string(),
-      available: z.boolean(),
-      deprecation: z.object({ unavailable_after: z.string() }).nullish(),
-    }),
-  ),
-});
+import { describeType, readPrices, serverType } from "./catalog";
 
 const labelled = z.object({ id: z.number(), name: z.string(), labels: z.record(z.string(), z.string()) });
 const ipv4 = z.object({ ip: z.string().nullish() }).nullish();
-const server = labelled.extend({ public_net: z.object({ ipv4 }) });
-const network = labelled.extend({ subnets: z.array(z.object({ ip_range: z.string() })) });
+const server = labelled.extend({
+  server_type: serverType,
+  public_net: z.object({ ipv4, firewalls: z.array(z.unknown()).default([]) }),
+});
+const volume = labelled.extend({ size: z.number() });
+const network = labelled.extend({
+  subnets: z.array(z.object({ ip_range: z.string() })),
+  routes: z.array(z.object({ destination: z.string() })),
+});
 const balancer = labelled.extend({
   services: z.array(z.object({ listen_port: z.number() })),
   location: z.object({ name: z.string() }),
   public_net: z.object({ enabled: z.boolean(), ipv4 }),
+  private_net: z.array(z.object({ ip: z.string() })),
 });
+type Server = z.output<typeof server>;
 
-async function readCatalog(api: HetznerApi): Promise<Catalog> {
-  const [types, reply] = await Promise.all([api.list("server_types", serverType), api.call("GET", "/pricing")]);
-  const { currency, server_types, load_balancer_types, primary_ips, volume } = pricing.parse(reply).pricing;
-  return {
-    serverTypes: types.map(({ name, architecture, cores, memory, disk, locations }) => {
-      const stock: ServerType["stock"] = {};
-      for (const { name: location, available, deprecation } of locations) {
-        const retired = deprecation && Date.parse(deprecation.unavailable_after) / 1000 < api.now;
-        stock[location] = retired ? "retired" : available ? "available" : "sold out";
-      }
-      return { name, architecture, cores, memoryGb: memory, diskGb: disk, stock };
-    }),
-    currency,
-    serverPrices: server_types,
-    balancerPrices: load_balancer_types,
-    ipv4Prices: primary_ips.find(({ type }) => type === "ipv4")?.prices ?? {},
-    volumePricePerGb: volume.price_per_gb_month.net,
-  };
-}
+/** Less than a whole config, before there is one, surveys the project for its catalog. */
+type Wanted = Config | Pick<Config, "name" | "dns">;
 
 const withRole = (fleet: string, role: string): string => `${LABELS.cluster}=${fleet},${LABELS.role}=${role}`;
 
@@ -79,10 +43,7 @@ const hasRole =
   ({ labels }: z.output<typeof labelled>) =>
     labels[LABELS.role] === role;
 
-function findApiAddress(
-  balancers: z.output<typeof balancer>[],
-  servers: z.output<typeof server>[],
-): string | undefined {
+function findApiAddress(balancers: z.output<typeof balancer>[], servers: Server[]): string | undefined {
   const open = balancers.filter(hasRole("api")).find(({ public_net }) => public_net.enabled);
   return (open ?? servers.find(hasRole("gateway")))?.public_net.ipv4?.ip ?? undefined;
 }
@@ -94,37 +55,82 @@ export async function readApiAddress(api: HetznerApi, fleet: string): Promise<st
   );
 }
 
-async function readFleet(api: HetznerApi, fleet: string): Promise<LiveFleet> {
+const keysOf = (objects: Record<string, { name: string }[]>): string[] =>
+  Object.entries(objects).flatMap(([kind, all]) => all.map(({ name }) => objectKey(kind, name)));
+
+async function readFleet(api: HetznerApi, fleet: string, config?: Config): Promise<[LiveFleet, Server[]]> {
   const ours = `${LABELS.cluster}=${fleet}`;
-  const [servers, balancers, groups, networks, firewalls, keys] = await Promise.all([
+  const hasVolumes = config && allPools(config).some((pool) => pool.volume);
+  const hasHttps = Object.values(config?.loadBalancers.extra ?? {}).some(({ listeners }) =>
+    listeners.some(({ protocol }) => protocol === "https"),
+  );
+  const [servers, balancers, groups, networks, volumes, certificates] = await Promise.all([
     api.list("servers", server, ours),
     api.list("load_balancers", balancer, ours),
     api.list("placement_groups", labelled, ours),
     api.list("networks", network, ours),
-    api.list("firewalls", labelled, ours),
-    api.list("ssh_keys", labelled, ours),
+    hasVolumes ? api.list("volumes", volume, `${ours},${LABELS.volume}`) : [],
+    hasHttps ? api.list("certificates", labelled) : [],
   ]);
-  const objects = {
+  const objects = keysOf({
     Server: servers,
     LoadBalancer: balancers,
     PlacementGroup: groups,
     Network: networks,
-    Firewall: firewalls,
-    SshKey: keys,
+    Volume: volumes,
+    ManagedCertificate: certificates,
     NetworkSubnet: networks.flatMap(({ name, subnets }) =>
       subnets.map(({ ip_range }) => ({ name: `${name} ${ip_range}` })),
+    ),
+    NetworkRoute: networks.flatMap(({ name, routes }) =>
+      routes.map(({ destination }) => ({ name: `${name} ${destination}` })),
     ),
     LoadBalancerService: balancers.flatMap(({ name, services }) =>
       services.map(({ listen_port }) => ({ name: `${name} ${listen_port}` })),
     ),
-  };
-  return {
+  });
+  const live = {
     servers: servers.map(({ id, name, labels }) => ({ id, name, labels })),
-    objects: Object.entries(objects).flatMap(([kind, all]) => all.map(({ name }) => objectKey(kind, name))),
+    objects,
     founded: groups.some(hasRole("founded")),
     balancerLocation: balancers.find(hasRole("api"))?.location.name,
     apiAddress: findApiAddress(balancers, servers),
+    apiIsPublic: findApiAddress(balancers, []) !== undefined,
+    routes: networks.flatMap(({ routes }) => routes.map(({ destination }) => destination)),
+    balancerAddresses: Object.fromEntries(
+      balancers.flatMap(({ name, private_net }) => private_net.map(({ ip }) => [ip, name] as const)),
+    ),
+    volumesGib: Object.fromEntries(volumes.map(({ name, size }) => [name, size])),
+    certificates: Object.fromEntries(certificates.map(({ name, id }) => [name, id])),
   };
+  return [live, servers];
+}
+
+/** Whether every planned server is there, behind its firewall if it is public. */
+function isComplete(config: Config, live: LiveFleet, servers: Server[]): boolean {
+  const { nodes, gateway } = planFleet(config, live);
+  return [...nodes, ...(gateway ? [gateway] : [])].every((planned) => {
+    const found = servers.find(({ name }) => name === planned.name);
+    const isGuarded = !found?.public_net.ipv4 || found.public_net.firewalls.length > 0;
+    return found?.server_type.name === planned.serverType && isGuarded;
+  });
+}
+
+/** What matters only to a server that is still to be made. A complete fleet answers for it without a request. */
+async function readSupplies(api: HetznerApi, fleet: string, complete?: Server[]) {
+  if (complete) {
+    const named = (...suffixes: string[]) => suffixes.map((suffix) => ({ name: `${fleet}-${suffix}` }));
+    const firewalls = named("nodes", ...(complete.some(hasRole("gateway")) ? ["gateway"] : []));
+    const types = new Map(complete.map(({ server_type }) => [server_type.name, server_type]));
+    return { types: [...types.values()], objects: keysOf({ Firewall: firewalls, SshKey: named("placeholder") }) };
+  }
+  const ours = `${LABELS.cluster}=${fleet}`;
+  const [types, firewalls, keys] = await Promise.all([
+    api.list("server_types", serverType),
+    api.list("firewalls", labelled, ours),
+    api.list("ssh_keys", labelled, ours),
+  ]);
+  return { types, objects: keysOf({ Firewall: firewalls, SshKey: keys }) };
 }
 
 async function checkZone(api: HetznerApi, zone: string): Promise<void> {
@@ -133,18 +139,23 @@ async function checkZone(api: HetznerApi, zone: string): Promise<void> {
   throw new ConfigError([{ key: "dns.zone", value: zone, fix }]);
 }
 
-export async function surveyProject(
-  access: HetznerAccess,
-  { name, dns }: Pick<Config, "name" | "dns">,
-): Promise<Project> {
+export async function surveyProject(access: HetznerAccess, wanted: Wanted): Promise<Project> {
   const api = new HetznerApi(access);
+  const { name, dns } = wanted;
+  const config = "nodePools" in wanted ? wanted : undefined;
   try {
-    const [catalog, live] = await Promise.all([
-      readCatalog(api),
-      readFleet(api, name),
+    const [prices, [live, servers]] = await Promise.all([
+      readPrices(api),
+      readFleet(api, name, config),
       dns && checkZone(api, dns.zone),
     ]);
-    return { catalog, fleet: live, now: api.now };
+    const complete = config && isComplete(config, live, servers) ? servers : undefined;
+    const { types, objects } = await readSupplies(api, name, complete);
+    return {
+      catalog: { ...prices, serverTypes: types.map((type) => describeType(type, api.now)) },
+      fleet: { ...live, objects: [...live.objects, ...objects] },
+      now: api.now,
+    };
   } catch (error) {
     if (!(error instanceof HetznerError && error.code === "unauthorized")) throw error;
     const fix = "but Hetzner does not accept it; make a new one and run `pulumi config set --secret hcloud:token`";

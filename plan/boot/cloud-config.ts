@@ -9,6 +9,8 @@ export interface HostFile {
   encoding?: "b64";
 }
 
+export const METADATA = "169.254.169.254";
+
 /** YAML as cloud-init and k3s read it: version 1.1, in which a bare `no` is not text. */
 export const toYaml = (value: unknown): string => stringify(value, { version: "1.1", lineWidth: 0 });
 

@@ -1,17 +1,23 @@
 /** The files that make a host a node: written at its first boot, and again whenever their revision changes. */
 // They hold no secret, since an update passes through a Kubernetes Secret, and ClawManager can read those.
 import { createHash } from "node:crypto";
+import type { Route } from "../../config/routes";
 import type { Config } from "../../config/schema";
 import { PORTS } from "../labels";
 import type { NetworkPlan } from "../network";
 import type { NodePlan } from "../nodes";
-import { baseFiles, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
+import { baseFiles, envFile, file, METADATA, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
 import { k3sConfig, type HostNode } from "./k3s-config";
+import { registryFiles, type RegistriesPlan } from "./registries";
+import { closedRanges, routeFiles, routeSettings } from "./routes";
 
 /** What all nodes' hosts have in common. */
 export interface HostPlan {
   fleet: string;
   network: NetworkPlan;
+  /** All but a default route. */
+  routes: Route[];
+  registries: RegistriesPlan;
   k3s: string;
   k3sSha256: Config["release"]["k3sSha256"];
   k3sSettings: Config["k3s"];
@@ -33,8 +39,10 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     NODES_CIDR: network.nodesSubnet,
     FOUND_UNTIL: foundUntil ?? "",
     REBOOTS: String(host.reboots),
+    ...routeSettings(host, node),
+    ...(node.volumeGib && { VOLUME_GIB: node.volumeGib }),
   });
-  const addresses = nftDefines({ PODS: network.podCidr, NETWORK: network.cidr, METADATA: "169.254.169.254" });
+  const addresses = nftDefines({ PODS: network.podCidr, NETWORK: closedRanges(host), METADATA });
   const files = [
     ...baseFiles(host.sshKeys),
     shipped("/etc/needrestart/conf.d", "clawfleet.conf"),
@@ -50,8 +58,9 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     file("/etc/clawfleet/node.env", settings),
     file("/etc/clawfleet/join.yaml", toYaml({ server: joinUrl })),
     file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(host, node, revision))),
-    // The embedded mirror shares only the registries that are listed.
-    file("/etc/rancher/k3s/registries.yaml", toYaml({ mirrors: { "*": null } })),
+    ...registryFiles(host.registries),
+    ...routeFiles(host, node),
+    ...(node.volumeGib ? [shipped("/usr/local/sbin", "clawfleet-volume.sh", "0755")] : []),
   ];
   // Tells a later update which files are ours to remove.
   return [...files, file("/etc/clawfleet/files", files.map(({ path }) => `${path}\n`).join(""))];
@@ -72,10 +81,12 @@ export function updateBundle(host: HostPlan, node: HostNode): HostFile[] {
   return [...hostFiles(host, node), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755")];
 }
 
-export const asHostNode = ({ name, pool, role, location, taints }: NodePlan): HostNode => ({
+export const asHostNode = ({ name, pool, role, location, taints, ...node }: NodePlan): HostNode => ({
   name,
   pool,
   role,
   location,
   taints,
+  ...(node.private && { private: true }),
+  ...(node.volumeGib && { volumeGib: node.volumeGib }),
 });

@@ -6,7 +6,8 @@ import { LABELS } from "../labels";
 import type { NodePlan } from "../nodes";
 import type { HostPlan } from "./host-files";
 
-export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints">;
+export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints" | "volumeGib"> &
+  Partial<Pick<NodePlan, "private">>;
 
 export interface JoinSecrets {
   serverCa: string;

@@ -1,14 +1,26 @@
 /** Each server's cloud-init user data. */
 import type { Problem } from "../../config/problems";
+import { DEFAULT_ROUTE } from "../../config/routes";
 import type { Config } from "../../config/schema";
 import { eachOf } from "../../config/values";
 import type { FleetPlan } from "../fleet";
 import type { NodePlan } from "../nodes";
 import type { Project } from "../project";
 import { k3sSettingsOf } from "../snapshots";
-import { baseFiles, cloudConfig, envFile, file, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
+import {
+  baseFiles,
+  cloudConfig,
+  envFile,
+  file,
+  METADATA,
+  nftDefines,
+  shipped,
+  toYaml,
+  type HostFile,
+} from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
 import { k3sTokens, type JoinSecrets } from "./k3s-config";
+import { planRegistries, seal } from "./registries";
 
 export const MAX_USER_DATA_BYTES = 32 * 1024;
 
@@ -38,6 +50,9 @@ export function planBoot(config: Config, fleet: FleetPlan, project: Project): Bo
   const host = {
     fleet: fleet.name,
     network: fleet.network,
+    // Without the NAT's, so that a private pool changes nothing about other nodes.
+    routes: fleet.routes.filter(({ destination }) => destination !== DEFAULT_ROUTE),
+    registries: planRegistries(config),
     k3s: config.release.k3s,
     k3sSha256: config.release.k3sSha256,
     k3sSettings: k3sSettingsOf(config),
@@ -46,6 +61,12 @@ export function planBoot(config: Config, fleet: FleetPlan, project: Project): Bo
   };
   const founder = first && !project.fleet.founded ? { id: first.id, until: project.now + FOUNDING_SECONDS } : undefined;
   return { fleet, host, founder };
+}
+
+/** `host` as the nodes get it: with the registries' logins, which only they can read. */
+export function sealedHost(host: HostPlan, { secretRegistries }: FleetPlan, agentToken: string): HostPlan {
+  if (!secretRegistries) return host;
+  return { ...host, registries: { ...host.registries, sealed: seal(secretRegistries, agentToken) } };
 }
 
 function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
@@ -62,7 +83,7 @@ function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
 export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecrets): string {
   const founder = boot.founder?.id === node.id ? boot.founder : undefined;
   const files = [
-    ...hostFiles(boot.host, node, founder?.until),
+    ...hostFiles(sealedHost(boot.host, boot.fleet, secrets.agentToken), node, founder?.until),
     file("/etc/rancher/k3s/config.yaml.d/05-tokens.yaml", toYaml(k3sTokens(node, secrets))),
     ...(founder ? foundingFiles(secrets) : []),
   ];
@@ -80,7 +101,10 @@ export function gatewayUserData({ network }: FleetPlan): string {
       "/etc/clawfleet/gateway.env",
       envFile({ API_ADDRESS: network.apiAddress, SUBNET: network.infrastructureSubnet }),
     ),
-    file("/etc/clawfleet/addresses.nft", nftDefines({ API: network.apiAddress })),
+    file(
+      "/etc/clawfleet/addresses.nft",
+      nftDefines({ API: network.apiAddress, NODES: network.nodesSubnet, NETWORK: network.cidr, METADATA }),
+    ),
   ];
   return cloudConfig(files, "clawfleet-gateway.service");
 }
@@ -112,6 +136,9 @@ export function userDataProblems(boot: BootPlan): Problem[] {
     const parts = {
       "access.sshKeys": boot.host.sshKeys,
       k3s: boot.host.k3sSettings,
+      "network.routes": boot.host.routes,
+      // Not by its own name, under which a message would hide the size too.
+      "the registries section": [boot.host.registries, boot.fleet.secretRegistries],
       [`${node.key}.taints`]: node.taints,
     };
     const { key, size } = Object.entries(parts)

@@ -1,5 +1,6 @@
 import type { Hetzner, LoadBalancer, Service } from "../hetzner";
 import { messageOf } from "../log";
+import { within } from "./addresses";
 import type { Cluster } from "./cluster";
 import type { Journal } from "./journal";
 import type { Machine } from "./machine";
@@ -39,6 +40,19 @@ export class Balancers {
       private_net.some((nic) => nic.network === network && nic.ip === address),
     );
     return balancer ? this.through(balancer, port) : `no load balancer on this network has the address ${address}`;
+  }
+
+  /** Why a server with only this private address cannot reach the internet, if it cannot. */
+  natProblem(network: number, address: string): string | undefined {
+    const { routes = [] } = this.hetzner.project.networks.get(network) ?? {};
+    const via = routes.find(({ destination }) => destination === "0.0.0.0/0")?.gateway;
+    if (!via) return "the network has no default route";
+    const gateway = [...this.machines.values()].find(({ server }) =>
+      server.private_net.some((nic) => nic.network === network && nic.ip === via),
+    );
+    if (gateway?.server.status !== "running" || !gateway.server.public_net.ipv4)
+      return `no public server runs at ${via}`;
+    return within(address, gateway.translates ?? "") ? undefined : `${gateway.server.name} does no NAT for ${address}`;
   }
 
   /** Listens only where a cluster would answer. Clients give up at once on a refusal, and retry a reset for minutes. */

@@ -2,8 +2,10 @@ import { randomUUID } from "node:crypto";
 import type { Server } from "../hetzner";
 import { messageOf } from "../log";
 import { within } from "./addresses";
+import type { Balancers } from "./balancers";
 import type { Cluster } from "./cluster";
 import { joinProblem } from "./k3s/join";
+import { registriesFile } from "./k3s/registries";
 import { type Founding, type NodeSetup, readSetup } from "./k3s/setup";
 import { nodeOf } from "./kubelet/registration";
 import { parseEnv, writtenFiles } from "./user-data";
@@ -11,6 +13,7 @@ import type { Host } from "./world";
 
 /** What a booting server can reach. */
 export interface Surroundings {
+  readonly balancers: Pick<Balancers, "natProblem">;
   bootFails(server: Server): boolean;
   /** From a server's first power-on until its k3s starts. None if left out. */
   bootMs?: number;
@@ -31,6 +34,8 @@ type Phase = "new" | "booting" | "awaiting-address" | "founding" | "joining" | "
 export class Machine {
   /** On a gateway, the address that it forwards the API's port to. */
   forwardsTo?: string;
+  /** On a gateway, the range whose traffic it passes on to the internet. */
+  translates?: string;
   host?: Host;
   cluster?: Cluster;
   /** Its files, by absolute path. */
@@ -38,6 +43,7 @@ export class Machine {
   private phase: Phase = "new";
   private setup?: NodeSetup;
   private network = 0;
+  private volumeId?: number;
   private rejoin?: NodeJS.Timeout;
 
   constructor(
@@ -53,6 +59,7 @@ export class Machine {
       ({ ip, network }) => network === this.network && ip === this.host?.address,
     );
     this.host.live = attached && this.server.status === "running";
+    this.host.attachedGib = this.server.disks?.find(({ id }) => id === this.volumeId)?.size;
     if (this.phase === "joined") this.checkMembership();
     // A kubelet whose Node was deleted registers again only when it restarts.
     if (!this.host.live) this.restart();
@@ -82,8 +89,14 @@ export class Machine {
     if (this.surroundings.bootFails(this.server)) throw new Error("a fault was injected");
     const files = (this.files = new Map(writtenFiles(this.server.user_data)));
     this.forwardsTo = parseEnv(files.get("/etc/clawfleet/gateway.env") ?? "").API_ADDRESS;
+    const masquerades = files.get("/etc/clawfleet/gateway.nft")?.includes("ip saddr $NODES masquerade");
+    if (masquerades)
+      this.translates = /^define NODES = (.+)$/m.exec(files.get("/etc/clawfleet/addresses.nft") ?? "")?.[1];
     this.setup = readSetup(files, this.server.name);
+    for (const [path, text] of this.setup ? registriesFile(files, this.setup) : []) files.set(path, text);
     this.phase = this.setup ? "awaiting-address" : "idle";
+    // Private nodes that came before it may have been waiting for it.
+    if (this.translates) setImmediate(() => this.surroundings.refresh());
     if (!this.setup) this.say(this.forwardsTo ? `forwarding to ${this.forwardsTo}` : "the user data sets up no node");
     else this.takeTime(this.surroundings.bootMs);
   }
@@ -106,9 +119,27 @@ export class Machine {
       return;
     }
 
+    const obstacle = this.internetProblem(setup, nic) ?? this.volumeProblem(setup);
+    if (obstacle) {
+      this.say(obstacle);
+      return;
+    }
+
     const { name, founding } = setup;
+    const [disk] = setup.volumeGib ? (server.disks ?? []) : [];
+    this.volumeId = disk?.id;
     const type = server.server_type;
-    const host = { name, setup, files, type, address: nic.ip, diskId: randomUUID(), live: true, wiped: false };
+    const host = {
+      name,
+      setup,
+      files,
+      type,
+      address: nic.ip,
+      diskId: randomUUID(),
+      attachedGib: disk?.size,
+      live: true,
+      wiped: false,
+    };
     // Throws where the kubelet would refuse its flags.
     nodeOf(host);
     [this.host, this.network, this.phase] = [host, nic.network, "joining"];
@@ -117,6 +148,20 @@ export class Machine {
     const reason = this.reasonToJoin(setup, founding);
     if (reason) this.say(`founding no cluster: ${reason}`);
     else this.found(host, founding);
+  }
+
+  private internetProblem(setup: NodeSetup, { network, ip }: Server["private_net"][number]): string | undefined {
+    if (this.server.public_net.ipv4) return undefined;
+    const problem = setup.goesOutPrivately
+      ? this.surroundings.balancers.natProblem(network, ip)
+      : "it has no public address, and sets no default route and name server";
+    return problem && `cannot download k3s: ${problem}`;
+  }
+
+  private volumeProblem({ volumeGib }: NodeSetup): string | undefined {
+    const disks = this.server.disks ?? [];
+    const isThere = disks.length === 1 && disks.every(({ size }) => size >= (volumeGib ?? 0));
+    return volumeGib && !isThere ? `waiting for one volume of ${volumeGib} GB` : undefined;
   }
 
   private reasonToJoin({ joinUrl }: NodeSetup, { untilMs, config }: Founding): string | undefined {

@@ -12,6 +12,8 @@ export interface Host {
   /** Its files, by absolute path. */
   readonly files: Map<string, string>;
   setup: NodeSetup;
+  /** The size of the volume under Longhorn's data, while it is attached. */
+  attachedGib?: number;
   /** Powered on and on the network. */
   live: boolean;
   /** Its k3s is down for a moment, while its containers run on. */

@@ -17,6 +17,7 @@ export const NOUNS = {
   primaryIps: "primary_ip",
   volumes: "volume",
   loadBalancers: "load_balancer",
+  certificates: "certificate",
 } as const;
 
 export type Kind = keyof typeof NOUNS;
@@ -32,6 +33,7 @@ const QUOTAS: Quotas = {
   primaryIps: 500,
   volumes: 250,
   loadBalancers: 20,
+  certificates: 50,
 };
 
 /** The state that all of the API's handlers share. */
@@ -45,13 +47,14 @@ export class Cloud {
     primaryIps: new Map(),
     volumes: new Map(),
     loadBalancers: new Map(),
+    certificates: new Map(),
     zones: new Map(),
     rrsets: new Map(),
   };
   readonly events = new EventEmitter<Events>();
   readonly serverTypes = serverTypes();
   /** Private addresses promised to attachments that are still running. */
-  readonly joining = new Set<{ network: number; ip: string }>();
+  readonly joining = new Set<{ network: number; ip: string; type: string }>();
   readonly quotas: Quotas;
   readonly delays: Delays;
   readonly actions: Actions;

@@ -50,7 +50,7 @@ export interface Fault {
 export interface Faults {
   /** Returns a function that clears this fault. */
   add(fault: Fault): () => void;
-  /** Answers this share of requests with `locked`, `conflict`, 429 or 502, or with the given codes. */
+  /** Answers this share of requests with the given codes, or else `conflict`, 429, 502 and, where it can be, `locked`. */
   random(options: { rate: number; seed: number; codes?: string[] }): void;
   clear(): void;
 }

@@ -7,6 +7,7 @@ import type { Hetzner, LoggedRequest, Options } from "./controls";
 import { FaultList } from "./faults";
 import { createApiServer } from "./http";
 import { rulesFor, targetsOf } from "./links";
+import { certificateRoutes } from "./resources/certificates";
 import { firewallRoutes } from "./resources/firewalls";
 import { loadBalancerRoutes } from "./resources/load-balancers";
 import { lookupRoutes } from "./resources/lookups";
@@ -22,6 +23,7 @@ export type * from "./controls";
 export type * from "./types";
 
 const ROUTES = [
+  certificateRoutes,
   firewallRoutes,
   loadBalancerRoutes,
   lookupRoutes,

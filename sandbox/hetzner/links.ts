@@ -77,9 +77,15 @@ export function relink(project: Project): void {
       target.targets = resolveTarget(project, balancer, target).map((to) => ({ ...reference(to), use_private_ip }));
     }
   }
+  for (const certificate of project.certificates.values()) {
+    certificate.used_by = balancers
+      .filter(({ services }) => services.some(({ http }) => http?.certificates.includes(certificate.id)))
+      .map(({ id }) => ({ id, type: "load_balancer" }));
+  }
   const targeted = balancers.map((balancer) => ({ id: balancer.id, servers: targetsOf(project, balancer) }));
   for (const server of servers) {
-    server.volumes = ids(volumes.filter((volume) => volume.server === server.id));
+    server.disks = volumes.filter((volume) => volume.server === server.id).map(({ id, size }) => ({ id, size }));
+    server.volumes = ids(server.disks);
     server.load_balancers = ids(targeted.filter((balancer) => balancer.servers.includes(server)));
     server.public_net.firewalls = firewalls
       .filter((firewall) => covers(firewall, server))

@@ -128,6 +128,8 @@ export interface Server extends Owned {
   user_data: string;
   /** The public keys that it was created with. Never served. */
   authorized_keys: string[];
+  /** Its volumes, as its kernel sees them. Never served. */
+  disks?: Pick<Volume, "id" | "size">[];
 }
 
 export interface Subnet {
@@ -275,6 +277,17 @@ export interface Rrset {
   protection: { change: boolean };
 }
 
+export interface Certificate extends Owned {
+  type: "uploaded" | "managed";
+  certificate: string | null;
+  domain_names: string[];
+  fingerprint: string | null;
+  not_valid_before: string | null;
+  not_valid_after: string | null;
+  status: { issuance: "pending" | "completed" | "failed"; renewal: "scheduled" | "unavailable" } | null;
+  used_by: { id: number; type: "load_balancer" }[];
+}
+
 export interface Project {
   servers: Map<number, Server>;
   networks: Map<number, Network>;
@@ -284,6 +297,7 @@ export interface Project {
   primaryIps: Map<number, PrimaryIp>;
   volumes: Map<number, Volume>;
   loadBalancers: Map<number, LoadBalancer>;
+  certificates: Map<number, Certificate>;
   zones: Map<number, Zone>;
   /** Keyed by `zone id/name/type`, since an RRSet's own id is unique only in its zone. */
   rrsets: Map<string, Rrset>;

@@ -64,6 +64,15 @@ describe("repair", () => {
         destination_port: 80,
       });
       hetzner.addZone("example.com");
+      await api.act(`/networks/${networkId ?? ""}/actions/add_route`, {
+        destination: "0.0.0.0/0",
+        gateway: "10.0.1.9",
+      });
+      await api.act("/volumes", { name: "disk", labels, size: 10, location: "fsn1" });
+      await api.act("/certificates", { name: "cert", labels, type: "managed", domain_names: ["a.example.com"] });
+      const [volumeId, certificateId] = [...hetzner.project.volumes.keys(), ...hetzner.project.certificates.keys()].map(
+        String,
+      );
       await api.act("/zones/example.com/rrsets", { name: "claw", type: "A", records: [{ value: "192.0.2.1" }] });
 
       const CASES: [string, Record<string, unknown>, object, string | undefined][] = [
@@ -75,6 +84,14 @@ describe("repair", () => {
           `${networkId ?? ""}-10.0.1.0/24`,
         ],
         ["LoadBalancerService", { loadBalancerId, listenPort: 80 }, { listenPort: 443 }, `${loadBalancerId ?? ""}__80`],
+        [
+          "NetworkRoute",
+          { networkId, destination: "0.0.0.0/0" },
+          { destination: "10.9.0.0/16" },
+          `${networkId ?? ""}-0.0.0.0/0`,
+        ],
+        ["Volume", { name: "disk", labels }, { name: "other" }, volumeId],
+        ["ManagedCertificate", { name: "cert", labels }, { name: "other" }, certificateId],
         ["ZoneRrset", { zone: "example.com", name: "claw", type: "A" }, { type: "AAAA" }, "claw/A"],
       ];
       for (const [kind, inputs, other, id] of CASES) {

@@ -1,7 +1,10 @@
 import { expect } from "chai";
+import { HetznerApi } from "../../components/hetzner/api";
 import { surveyProject } from "../../components/hetzner/survey";
+import { planFleet } from "../../plan/fleet";
 import { emptyProject, findType } from "../../plan/project";
 import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
+import { configOf } from "../support/stack";
 
 describe("the survey of a Hetzner project", () => {
   let hetzner: Hetzner;
@@ -16,6 +19,35 @@ describe("the survey of a Hetzner project", () => {
     expect(findType(catalog, "cpx11")?.stock).to.include({ fsn1: "retired", ash: "available" });
     expect(findType(catalog, "cax21")?.stock).to.deep.equal({ fsn1: "sold out", nbg1: "sold out", hel1: "sold out" });
     expect(fleet).to.deep.include({ servers: [], objects: [], founded: false });
+  });
+
+  it("takes ten requests for a hundred servers with volumes, a DNS zone and certificates", async () => {
+    const full = await startHetzner({ delays: { default: 0 } });
+    try {
+      const listeners = [{ port: 443, protocol: "https", domains: "shop.example.com" }];
+      const config = configOf({
+        nodePools: { workers: { count: 98, private: true, volume: "10Gi" } },
+        loadBalancers: { web: { type: "lb31" }, extra: { shop: { listeners } } },
+        domain: "example.com",
+        dns: { zone: full.addZone("example.com").name },
+      });
+      const api = new HetznerApi(full);
+      const { nodes, gateway } = planFleet(config, emptyProject().fleet);
+      await api.call("POST", "/firewalls", { name: "any" });
+      const firewalls = [...full.project.firewalls.keys()].map((firewall) => ({ firewall }));
+      for (const { name, serverType, serverLabels } of [...nodes, ...(gateway ? [gateway] : [])]) {
+        const labels = { ...serverLabels, "clawfleet/cluster": "test" };
+        await api.call("POST", "/servers", { name, labels, firewalls, server_type: serverType, image: "ubuntu-24.04" });
+        await api.call("POST", "/volumes", { name, labels, size: 10, location: "fsn1" });
+      }
+      full.requests.length = 0;
+      const { catalog, fleet } = await surveyProject(full, config);
+      expect([full.requests.length, fleet.servers.length]).to.deep.equal([10, 100]);
+      expect(findType(catalog, "cpx32")).to.include({ cores: 4, diskGb: 160 });
+      expect(fleet.objects.filter((key) => key.startsWith("Volume "))).to.have.length(98);
+    } finally {
+      await full.stop();
+    }
   });
 
   it("tries again after the rate limit", async () => {

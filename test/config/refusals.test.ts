@@ -134,7 +134,7 @@ const REFUSED: [Settings, string][] = [
   ],
   [
     { k3s: { "cluster-cidr": "10.1.0.0/16" } },
-    "k3s.cluster-cidr is set, but there is no such key; use one of kubelet-arg",
+    "k3s.cluster-cidr is set, but it follows from clawfleet:network",
   ],
   [{ reboots: { timeZone: "Mars/Olympus" } }, 'reboots.timeZone is "Mars/Olympus", but must be a time zone'],
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],

@@ -10,7 +10,7 @@ install_packages nftables
 wait_for_private_address "$SUBNET"
 nft -f /etc/clawfleet/gateway.nft
 sysctl -qw net.ipv4.ip_forward=1
-log "forwarding the Kubernetes API to $API_ADDRESS"
+log "forwarding the Kubernetes API to $API_ADDRESS, and private nodes to the internet"
 # Last, so that trouble with a package mirror never closes the API.
 enable_security_updates
 # Unlike a node, the gateway has nothing to drain. This file sorts after the one that forbids reboots.

@@ -13,8 +13,13 @@ FOUND=/etc/clawfleet/found
 DROP_INS=/etc/rancher/k3s/config.yaml.d
 SERVER=/var/lib/rancher/k3s/server
 
+# A host has only those of these scripts that it needs.
+optional() { [[ ! -e /usr/local/sbin/clawfleet-$1.sh ]] || "/usr/local/sbin/clawfleet-$1.sh" "${@:2}"; }
+
 # Runs again on live hosts, for each new revision.
 prepare() {
+  optional routes
+  if [[ -v ROUTES ]]; then systemctl enable --now clawfleet-routes.timer; else ip route flush proto 177 || true; fi
   install_packages nftables openssl open-iscsi nfs-common cryptsetup dmsetup
   printf '%s\n' iscsi_tcp dm_crypt >/etc/modules-load.d/longhorn.conf
   modprobe -a iscsi_tcp dm_crypt
@@ -22,6 +27,7 @@ prepare() {
   # multipathd would seize Longhorn's devices, and NFS 4 needs no rpcbind.
   systemctl mask --now multipathd.socket multipathd.service rpcbind.socket rpcbind.service
   enable_security_updates
+  optional volume grow
 }
 
 # Any answer counts, whoever signed it: the token's CA hash guards the join itself.
@@ -71,6 +77,7 @@ boot() {
 prestart() {
   nft -f /etc/clawfleet/node.nft
   wait_for_private_address "$NODES_CIDR"
+  for part in routes volume logins; do optional "$part"; done
   # A founder that loses its data, or drops it on being removed from etcd, must not found again.
   if [[ -e $STATE/booted ]]; then cp /etc/clawfleet/join.yaml "$STATE/start.yaml"; fi
   mkdir -p "$DROP_INS"

@@ -45,6 +45,8 @@ const envSchema = z.object({
   JOIN_URL: z.url(),
   NODES_CIDR: z.cidrv4(),
   FOUND_UNTIL: z.string().regex(/^\d*$/).default(""),
+  ROUTES: z.string().default(""),
+  VOLUME_GIB: z.coerce.number().optional(),
 });
 
 /** What a server's user data tells it to become. */
@@ -54,6 +56,10 @@ export interface NodeSetup {
   version: string;
   joinUrl: string;
   nodesCidr: string;
+  /** Whether it sets a default route over its private card, and name servers. */
+  goesOutPrivately?: boolean;
+  /** The size of the volume that it waits for, and makes Longhorn's disk. */
+  volumeGib?: number;
   /** The config that it joins with. */
   config: K3sConfig;
   /** Only on a founder. */
@@ -94,6 +100,10 @@ export function readSetup(files: Files, hostname: string): NodeSetup | undefined
     version: env.K3S_VERSION,
     joinUrl: env.JOIN_URL,
     nodesCidr: env.NODES_CIDR,
+    goesOutPrivately:
+      env.ROUTES.split(" ").includes("default") &&
+      [...files].some(([path, text]) => path.startsWith("/etc/systemd/resolved.conf.d/") && /^DNS=\S/m.test(text)),
+    volumeGib: env.VOLUME_GIB,
     config,
     founding: files.has(start)
       ? {

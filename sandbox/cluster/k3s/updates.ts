@@ -7,6 +7,7 @@ import { nodeOf } from "../kubelet/registration";
 import type { Files } from "../user-data";
 import type { Host } from "../world";
 import { type JoinTarget, restartProblem } from "./join";
+import { registriesFile } from "./registries";
 import { type NodeSetup, readSetup } from "./setup";
 import { isOlder, minorOf } from "./versions";
 
@@ -41,6 +42,7 @@ export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSe
   if (isOlder(setup.version, version)) throw new Error(`${setup.version} is older than ${version}`);
   const problem = restartProblem(setup, cluster);
   if (problem) throw new Error(problem);
+  if ((setup.volumeGib ?? 0) > (host.attachedGib ?? 0)) throw new Error("the volume has not grown to that size");
   nodeOf({ ...host, setup });
   return setup;
 }
@@ -88,14 +90,21 @@ export class HostUpdates {
   private install(host: Host, files: Files, cluster: JoinTarget): Outcome {
     const { journal } = this.site;
     const before = host.setup.version;
+    // The script removes the files of the last revision that this one lacks.
+    const listed = host.files.get("/etc/clawfleet/files")?.split("\n") ?? [];
+    const dropped = files.has("/etc/clawfleet/files") ? listed.filter((path) => !files.has(path)) : [];
+    let registries: Files;
     try {
       if (this.site.updateFails(host)) throw new Error("a fault was injected");
-      host.setup = setupWith(host, files, cluster);
+      const setup = setupWith(host, files, cluster);
+      registries = registriesFile(files, setup);
+      host.setup = setup;
     } catch (error) {
       journal.event("host-rolled-back", host.name);
       return { phase: "Failed", message: `k3s did not come up, so the host was rolled back: ${messageOf(error)}` };
     }
-    for (const [path, text] of files) host.files.set(path, text);
+    for (const path of dropped) host.files.delete(path);
+    for (const [path, text] of [...files, ...registries]) host.files.set(path, text);
     journal.event("host-updated", host.name);
     const { role, version } = host.setup;
     if (role === "server" && minorOf(version) > minorOf(before) + 1) {

@@ -1,3 +1,5 @@
+import { parse } from "yaml";
+import { z } from "zod";
 import { each } from "../kube/controllers";
 import { Node, type NodeObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
@@ -53,16 +55,31 @@ export function disksOf(objects: Objects): (Slot & { open: boolean; evicting: bo
   );
 }
 
+/** The size of the filesystem under the data path, which follows its volume only when the host grows it. */
+const dataBytes = (host: Host) => (host.setup.volumeGib ? host.setup.volumeGib * 2 ** 30 : diskBytes(host));
+
+const disksConfig = z.array(
+  z.object({ path: z.string(), allowScheduling: z.boolean().default(false), storageReserved: z.number().default(0) }),
+);
+
+function configuredDisks({ metadata }: NodeObject, host: Host): Record<string, Disk> | undefined {
+  const text = metadata.annotations?.["node.longhorn.io/default-disks-config"];
+  // One filesystem is simulated on each host.
+  const [disk] = disksConfig.safeParse(parse(text ?? "")).data ?? [];
+  return disk && { [`default-disk-${host.diskId.slice(0, 8)}`]: { ...disk, evictionRequested: false } };
+}
+
 function defaultDisk(objects: Objects, node: NodeObject, host: Host): Record<string, Disk> | undefined {
-  const labelled = node.metadata.labels?.["node.longhorn.io/create-default-disk"] === "true";
-  if (setting(objects, "create-default-disk-labeled-nodes") === "true" && !labelled) return undefined;
+  const label = node.metadata.labels?.["node.longhorn.io/create-default-disk"];
+  const byLabel = setting(objects, "create-default-disk-labeled-nodes") === "true";
+  if (byLabel && label !== "true") return label === "config" ? configuredDisks(node, host) : undefined;
   const share = Number(setting(objects, "storage-reserved-percentage-for-default-disk")) / 100;
   const disk = {
     path: setting(objects, "default-data-path"),
     diskType: "filesystem",
     allowScheduling: true,
     evictionRequested: false,
-    storageReserved: Math.floor(diskBytes(host) * share),
+    storageReserved: Math.floor(dataBytes(host) * share),
   };
   return { [`default-disk-${host.diskId.slice(0, 8)}`]: disk };
 }
@@ -79,11 +96,13 @@ function diskStatusOf({ kube, hosts }: World, { metadata, spec, status }: Longho
   const host = hosts.get(metadata.name);
   const entries = Object.entries(spec.disks ?? {}).flatMap(([name, disk]) => {
     const known = status?.diskStatus?.[name];
-    const state = known ?? (host && { diskUUID: host.diskId, storageMaximum: diskBytes(host) });
+    const found = host && { diskUUID: host.diskId, storageMaximum: dataBytes(host) };
+    const state = known && known.diskUUID !== found?.diskUUID ? known : found;
     if (!state) return [];
     const scheduled = replicasOn(kube, state.diskUUID);
     const forgotten = Object.fromEntries(Object.keys(known?.scheduledReplica ?? {}).map((replica) => [replica, null]));
-    const problem = !nodeIsReady ? "NodeNotReady" : state.diskUUID === host?.diskId ? "" : "DiskFilesystemChanged";
+    const isMounted = state.diskUUID === host?.diskId && (!host.setup.volumeGib || host.attachedGib !== undefined);
+    const problem = !nodeIsReady ? "NodeNotReady" : isMounted ? "" : "DiskFilesystemChanged";
     const pressure = roomOn(kube, disk, state) < 0 ? "DiskPressure" : "";
     const conditions = [condition("Ready", problem), condition("Schedulable", problem || pressure)];
     const diskStatus = {

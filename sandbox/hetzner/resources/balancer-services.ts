@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Cloud } from "../cloud";
 import { ApiError, invalid, notFound, parse } from "../errors";
 import type { Resource } from "../routes";
 import type { LoadBalancer, Service } from "../types";
@@ -30,7 +31,7 @@ const service = z.object({
   health_check: healthCheck.optional(),
   http: z
     .object({
-      certificates: z.array(z.int()).max(0, "certificates are not simulated").default([]),
+      certificates: z.array(z.int()).default([]),
       cookie_lifetime: z.int().default(300),
       cookie_name: z.string().default("HCLBSTICKY"),
       redirect_http: z.boolean().default(false),
@@ -70,9 +71,21 @@ function existing(balancer: LoadBalancer, body: unknown): Service {
   return balancer.services.find((one) => one.listen_port === listen_port) ?? notFound("service");
 }
 
-export const serviceActions: Resource<LoadBalancer>["actions"] = {
-  add_service({ services, load_balancer_type: type }, body) {
+function requireCertificates(cloud: Cloud, balancer: LoadBalancer, { protocol, http, listen_port }: Service): void {
+  const ids = http?.certificates ?? [];
+  if ((protocol === "https") !== ids.length > 0) throw invalid("http.certificates", "are for https, which needs one");
+  for (const id of ids) cloud.referenced("certificates", id, "http.certificates");
+  const others = balancer.services.filter((one) => one.listen_port !== listen_port);
+  const { name, max_assigned_certificates: most } = balancer.load_balancer_type;
+  if (new Set([...ids, ...others.flatMap((one) => one.http?.certificates ?? [])]).size <= most) return;
+  throw new ApiError("resource_limit_exceeded", `${name} takes ${most} certificates`);
+}
+
+export const serviceActions = (cloud: Cloud): Resource<LoadBalancer>["actions"] => ({
+  add_service(balancer, body) {
+    const { services, load_balancer_type: type } = balancer;
     const added = parseService(body);
+    requireCertificates(cloud, balancer, added);
     if (services.some(({ listen_port }) => listen_port === added.listen_port)) {
       throw new ApiError("source_port_already_used", `port ${added.listen_port} already has a service`);
     }
@@ -91,10 +104,11 @@ export const serviceActions: Resource<LoadBalancer>["actions"] = {
       health_check: { ...old.health_check, ...changes.health_check },
       http: { ...old.http, ...changes.http },
     });
+    requireCertificates(cloud, balancer, updated);
     return { finish: () => Object.assign(old, updated) };
   },
   delete_service(balancer, body) {
     const old = existing(balancer, body);
     return { finish: () => (balancer.services = balancer.services.filter((one) => one !== old)) };
   },
-};
+});

@@ -44,7 +44,7 @@ function create(cloud: Cloud, body: unknown): object {
       ipv4: { ip: cloud.publicIpv4(), dns_ptr: null },
       ipv6: { ip: `${cloud.addresses.ipv6()}1`, dns_ptr: null },
     },
-    private_net: network ? [{ network, ip: chooseAddress(cloud, location, { network }) }] : [],
+    private_net: network ? [{ network, ip: chooseAddress(cloud, location, { network }, "load_balancer") }] : [],
     services: [],
     targets: [],
     protection: { delete: false },
@@ -71,7 +71,7 @@ export function loadBalancerRoutes(cloud: Cloud): Routes {
       });
     },
     actions: {
-      ...serviceActions,
+      ...serviceActions(cloud),
       ...targetActions(cloud),
       change_protection: changeProtection,
       change_algorithm(balancer, body) {
@@ -91,8 +91,14 @@ export function loadBalancerRoutes(cloud: Cloud): Routes {
         if (balancer.private_net.length > 0) {
           throw new ApiError("load_balancer_already_attached", "the balancer is already in a network");
         }
-        const ip = chooseAddress(cloud, balancer.location, input);
-        return joinSteps(cloud, input.network, ip, () => balancer.private_net.push({ network: input.network, ip }));
+        const ip = chooseAddress(cloud, balancer.location, input, "load_balancer");
+        return joinSteps(
+          cloud,
+          input.network,
+          ip,
+          () => balancer.private_net.push({ network: input.network, ip }),
+          "load_balancer",
+        );
       },
       detach_from_network: (balancer, body) => detachSteps(cloud, balancer, body),
       enable_public_interface: ({ public_net }) => ({ finish: () => (public_net.enabled = true) }),

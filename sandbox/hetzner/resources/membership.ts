@@ -6,7 +6,8 @@ import { isIn } from "../links";
 import { firstHost, freeHost, isHost } from "../ranges";
 import type { LoadBalancer, Location, Network, Server } from "../types";
 
-const MAX_MEMBERS = 100;
+/** Whether balancers count too is not confirmed. */
+const MAX_SERVERS = 100;
 
 export const attachment = z.object({ network: z.int(), ip: z.ipv4().optional(), ip_range: z.cidrv4().optional() });
 export const aliasIps = z.array(z.ipv4()).max(5);
@@ -46,13 +47,19 @@ export function requireFree(cloud: Cloud, network: Network, ip: string): void {
 }
 
 /** The address that a new member gets: the one it asks for, or the lowest free one of its subnet or the last. */
-export function chooseAddress(cloud: Cloud, location: Location, wanted: z.infer<typeof attachment>): string {
+export function chooseAddress(
+  cloud: Cloud,
+  location: Location,
+  wanted: z.infer<typeof attachment>,
+  type: Member["type"] = "server",
+): string {
   const network = cloud.referenced("networks", wanted.network);
-  if (membersOf(cloud, network).length + joiningTo(cloud, network).length >= MAX_MEMBERS) {
-    throw new ApiError("resource_limit_exceeded", `a network takes ${MAX_MEMBERS} members`);
+  const servers = [...membersOf(cloud, network), ...joiningTo(cloud, network)].filter((one) => one.type === "server");
+  if (type === "server" && servers.length >= MAX_SERVERS) {
+    throw new ApiError("resource_limit_exceeded", `a network takes ${MAX_SERVERS} servers`);
   }
   const ranges = network.subnets
-    .filter(({ type, network_zone }) => type !== "vswitch" && network_zone === location.network_zone)
+    .filter((subnet) => subnet.type !== "vswitch" && subnet.network_zone === location.network_zone)
     .map(({ ip_range }) => ip_range)
     .filter((range) => range === (wanted.ip_range ?? range));
 
@@ -69,8 +76,14 @@ export function chooseAddress(cloud: Cloud, location: Location, wanted: z.infer<
 }
 
 /** Holds the address while the action runs, then calls `join`, unless the network has gone meanwhile. */
-export function joinSteps(cloud: Cloud, network: number, ip: string, join: () => void): Steps {
-  const promise = { network, ip };
+export function joinSteps(
+  cloud: Cloud,
+  network: number,
+  ip: string,
+  join: () => void,
+  type: Member["type"] = "server",
+): Steps {
+  const promise = { network, ip, type };
   return {
     start: () => cloud.joining.add(promise),
     finish() {

@@ -48,7 +48,7 @@ const creation = z.object({
 });
 
 /** JSON leaves out what is undefined. */
-const view = (server: Server) => ({ ...server, user_data: undefined, authorized_keys: undefined });
+const view = (server: Server) => ({ ...server, user_data: undefined, authorized_keys: undefined, disks: undefined });
 
 function freePrimaryIp(cloud: Cloud, id: number, type: PrimaryIp["type"], location: Location): PrimaryIp {
   const ip = cloud.referenced("primaryIps", id, `public_net.${type}`);

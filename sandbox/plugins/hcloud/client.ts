@@ -37,6 +37,7 @@ export interface Objects {
   primary_ip: api.PrimaryIp;
   volume: api.Volume;
   load_balancer: api.LoadBalancer;
+  certificate: api.Certificate;
   zone: api.Zone;
   rrset: api.Rrset;
   server_type: api.ServerType;

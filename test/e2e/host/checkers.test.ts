@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { z } from "zod";
-import { k3s as k3sSettings } from "../../../config/k3s";
+import type { SettableKey } from "../../../config/k3s";
 import { LARGEST_SECRETS, nodeUserData } from "../../../plan/boot/user-data";
 import { capture } from "../../../sandbox/process";
 import { condaEnvironment } from "../../../sandbox/tools";
@@ -81,7 +81,14 @@ describe("what k3s is started with", () => {
     "etcd-snapshot-retention": 9,
     "etcd-snapshot-schedule-cron": "0 */6 * * *",
     "tls-san": ["no"],
-  } satisfies Required<z.output<typeof k3sSettings>>;
+    "disable-default-registry-endpoint": true,
+    "nonroot-devices": true,
+    "pause-image": "registry.example.com/pause:1",
+    "prefer-bundled-bin": true,
+    "helm-job-image": "registry.example.com/helm:1",
+    "supervisor-metrics": true,
+    "system-default-registry": "registry.example.com",
+  } satisfies Record<SettableKey, unknown>;
 
   const types: Record<string, z.ZodType> = {
     string: z.string(),

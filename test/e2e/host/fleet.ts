@@ -1,7 +1,7 @@
 /** The real user data and bundles of a small fleet. */
 import type { HostFile } from "../../../plan/boot/cloud-config";
 import { updateBundle } from "../../../plan/boot/host-files";
-import { AUTHORITIES, type BootSecrets, gatewayUserData, nodeUserData } from "../../../plan/boot/user-data";
+import { AUTHORITIES, type BootSecrets, gatewayUserData, nodeUserData, sealedHost } from "../../../plan/boot/user-data";
 import { emptyProject } from "../../../plan/project";
 import { newAuthority, newKey } from "../../../sandbox/cluster/pki";
 import { planOf, type Settings, stackSettings } from "../../support/stack";
@@ -11,6 +11,8 @@ export const KINDS: Kind[] = ["founder", "joiner", "agent"];
 
 export const NETWORK = planOf().fleet.network;
 
+const AGENT_TOKEN = "a6".repeat(32);
+
 async function newSecrets(): Promise<BootSecrets> {
   const tlsFiles: Record<string, string> = { "service.key": newKey() };
   for (const name of AUTHORITIES) {
@@ -18,7 +20,7 @@ async function newSecrets(): Promise<BootSecrets> {
     Object.assign(tlsFiles, { [`${name}.crt`]: cert, [`${name}.key`]: key });
   }
   const serverCa = tlsFiles["server-ca.crt"] ?? "";
-  return { serverCa, serverToken: "5e".repeat(32), agentToken: "a6".repeat(32), tlsFiles };
+  return { serverCa, serverToken: "5e".repeat(32), agentToken: AGENT_TOKEN, tlsFiles };
 }
 
 export const SECRETS = newSecrets();
@@ -38,7 +40,7 @@ export async function userDataOf(kind: Kind, settings: Settings = {}, project = 
 
 export function bundleOf(kind: Kind, settings: Settings = {}): HostFile[] {
   const { boot, node } = nodeOf(kind, settings);
-  return updateBundle(boot.host, node);
+  return updateBundle(sealedHost(boot.host, boot.fleet, AGENT_TOKEN), node);
 }
 
 export const gatewayData = (): string => gatewayUserData(planOf({ access: { apiCidrs: ["192.0.2.0/24"] } }).fleet);

@@ -27,6 +27,16 @@ const TRUST = newAuthority("public").then(async (authority) => ({
   github: await issue(authority, { subject: "CN=github.com", usage: "serverAuth", names: ["github.com"] }),
 }));
 
+async function trustReleases(machine: Machine): Promise<void> {
+  machine.write("/etc/hosts", `${OUTSIDE_IP} github.com\n`);
+  machine.write("/run/test/ca.crt", (await TRUST).authority.cert);
+}
+
+const leaseOf = (address: string) => [
+  `address add ${address}/32 dev enp7s0`,
+  `route add ${NETWORK.cidr} via ${ROUTER_IP} dev enp7s0 onlink`,
+];
+
 export class Site {
   /** The names of the release's files that were asked for. */
   readonly downloads: string[] = [];
@@ -43,9 +53,8 @@ export class Site {
   static async create(userData: string): Promise<Site> {
     const site = new Site(...(await Promise.all([Machine.create(userData), Namespace.create(), Namespace.create()])));
     const { machine, outside } = site;
-    const { authority, github } = await TRUST;
-    machine.write("/etc/hosts", `${OUTSIDE_IP} github.com\n`);
-    machine.write("/run/test/ca.crt", authority.cert);
+    const { github } = await TRUST;
+    await trustReleases(machine);
     await outside.link("server", machine.net, "eth0", "96:00:00:00:00:01");
     await outside.ip(`address add ${OUTSIDE_IP}/24 dev server`);
     await machine.net.ip(`address add ${PUBLIC_IP}/24 dev eth0`, `route add default via ${OUTSIDE_IP}`);
@@ -90,10 +99,7 @@ export class Site {
 
   /** Adds the private card. If the image does not notice it, only the stand-in for networkd gives it its lease. */
   async attach({ address = PRIVATE_IP, noticed = true } = {}): Promise<void> {
-    const lease = [
-      `address add ${address}/32 dev enp7s0`,
-      `route add ${NETWORK.cidr} via ${ROUTER_IP} dev enp7s0 onlink`,
-    ];
+    const lease = leaseOf(address);
     this.machine.write("/run/test/lease", `${lease.join("\n")}\n`);
     await this.network.link("server", this.machine.net, "enp7s0", "86:00:00:12:34:56");
     await this.network.ip(
@@ -102,6 +108,16 @@ export class Site {
       `route add ${address} dev server`,
     );
     if (noticed) await this.machine.net.ip(...lease);
+  }
+
+  /** A second machine, whose only card is in the private network. */
+  async addPrivateMachine(userData: string): Promise<Machine> {
+    const machine = await Machine.create(userData);
+    await trustReleases(machine);
+    await this.network.link("private", machine.net, "enp7s0", "86:00:00:12:34:57");
+    await this.network.ip(`route add ${PRIVATE_IP} dev private`);
+    await machine.net.ip(...leaseOf(PRIVATE_IP));
+    return machine;
   }
 
   /** Makes the API balancer answer, with a certificate that is not for its address. */

@@ -52,11 +52,11 @@ describe("Hetzner simulator: networks, balancers and DNS", () => {
     expect(await attach(api, await api.server(), body)).to.equal("422 ip_not_available");
   });
 
-  it("takes a hundred members, balancers included", async () => {
+  it("takes a hundred servers, and balancers beside them", async () => {
     const api = await start();
     const network = await api.network("10.0.1.0/24");
     await api.balancer({ network });
-    for (let n = 0; n < 99; n++) await api.server({ networks: [network] });
+    for (let n = 0; n < 100; n++) await api.server({ networks: [network] });
     expect(await attach(api, await api.server(), { network })).to.equal("403 resource_limit_exceeded");
   });
 

@@ -1,4 +1,5 @@
 import type { Resource } from "../resource";
+import { managedCertificate } from "./certificate";
 import { firewall } from "./firewall";
 import { loadBalancer, loadBalancerNetwork } from "./load-balancer";
 import { loadBalancerService } from "./load-balancer-service";
@@ -17,6 +18,7 @@ const RESOURCES: Partial<Record<string, Pick<Resource, "fields">>> = {
   LoadBalancerNetwork: loadBalancerNetwork,
   LoadBalancerService: loadBalancerService,
   LoadBalancerTarget: loadBalancerTarget,
+  ManagedCertificate: managedCertificate,
   Network: network,
   NetworkRoute: networkRoute,
   NetworkSubnet: networkSubnet,

@@ -1,0 +1,40 @@
+/** A host's side of the network's routes. */
+import { contains } from "../../config/addresses";
+import { addressAt } from "../network";
+import { file, shipped, type HostFile } from "./cloud-config";
+import type { HostPlan } from "./host-files";
+import type { HostNode } from "./k3s-config";
+
+/** Hetzner's recursive resolvers. A server learns of them only on its public card. */
+const RESOLVERS = "185.12.64.1 185.12.64.2";
+
+const beyondNetwork = ({ routes, network }: HostPlan) =>
+  routes.filter(({ destination }) => !contains(network.cidr, destination));
+
+/** As `ip route` prints them. */
+function hostRoutes(host: HostPlan, node: HostNode): string[] {
+  const ranges = beyondNetwork(host).map(({ destination }) => destination.replace(/\/32$/, ""));
+  return node.private ? ["default", ...ranges] : ranges;
+}
+
+export function routeSettings(host: HostPlan, node: HostNode): Record<string, string> {
+  const routes = hostRoutes(host, node);
+  return routes.length > 0 ? { ROUTER: addressAt(host.network.cidr, 1), ROUTES: routes.join(" ") } : {};
+}
+
+export function routeFiles(host: HostPlan, node: HostNode): HostFile[] {
+  if (hostRoutes(host, node).length === 0) return [];
+  const dns = file("/etc/systemd/resolved.conf.d/clawfleet.conf", `[Resolve]\nDNS=${RESOLVERS}\n`, "0644");
+  return [
+    shipped("/usr/local/sbin", "clawfleet-routes.sh", "0755"),
+    shipped("/etc/systemd/system", "clawfleet-routes.service"),
+    shipped("/etc/systemd/system", "clawfleet-routes.timer"),
+    ...(node.private ? [dns] : []),
+  ];
+}
+
+/** What pods are kept from, for nftables. */
+export function closedRanges(host: HostPlan): string {
+  const closed = beyondNetwork(host).flatMap(({ destination, pods }) => (pods ? [] : destination));
+  return closed.length > 0 ? `{ ${[host.network.cidr, ...closed].join(", ")} }` : host.network.cidr;
+}
