@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { describeError } from "../components/steps/wait";
 import { run } from "./project";
+import { checkBackups } from "./status/backups";
 import { gather } from "./status/gather";
 import { judge } from "./status/judge";
 import { readOutputs } from "./status/outputs";
@@ -9,7 +10,10 @@ import { toTables } from "./status/print";
 const EXIT = { healthy: 0, unhealthy: 1, unknown: 2 };
 
 async function status({ stack, json }: { stack?: string; json?: boolean }): Promise<void> {
-  const report = judge(await gather(await readOutputs(stack)), new Date());
+  const [outputs, now] = [await readOutputs(stack), new Date()];
+  const facts = await gather(outputs);
+  const kubeconfig = "unreachable" in facts.cluster ? undefined : outputs.kubeconfig;
+  const report = judge(facts, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
   console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
   process.exitCode = report.healthy ? EXIT.healthy : EXIT.unhealthy;
 }

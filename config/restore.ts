@@ -1,6 +1,7 @@
 /** The backup that a stack starts from, or that its database goes back to. */
 import { folder, PREFIX_DEPTH } from "./backups";
 import { generation } from "./fleet";
+import { commandLine } from "./invocation";
 import { HIDDEN } from "./problems";
 import { rule } from "./rule";
 import { BUCKET_KEYS } from "./s3";
@@ -27,6 +28,7 @@ function readTime(text: string): string | undefined {
   return !Number.isNaN(time.getTime()) && new Date(day).toISOString().startsWith(day) ? time.toISOString() : undefined;
 }
 
+const LIST = `\`${commandLine("backup", "list")}\``;
 const AN_ID = "the id of a dump, such as 20261225T060000Z-scheduled";
 const elsewhere = (what: string): string => `${what}, if the backup is not where \`backups\` points.`;
 
@@ -51,7 +53,7 @@ export const restore = section({
   keepSecrets: flag
     .default(true)
     .describe("Whether the kit's passwords and tokens stay in use. Turn it off for a clone."),
-  database: scalar(`but must be ${AN_ID}; \`npm run backup -- list\` shows them`, readDumpId)
+  database: scalar(`but must be ${AN_ID}; ${LIST} shows them`, readDumpId)
     .optional()
     .describe("The id of a dump. Replaces the database with it and touches nothing else, also on a live stack."),
   generation: generation.describe("Raise it to load the same `database` again."),
@@ -76,7 +78,7 @@ export const restoreIsWhole = rule(["restore", "backups"], function* ({ restore:
     yield { key: `restore.${given[one] ? other : one}`, value: undefined, fix };
   }
   if (!given.database && !given.from && !given.kit) {
-    const fix = "but a restore needs its source; name a folder that `npm run backup -- list` shows, or set restore.kit";
+    const fix = `but a restore needs its source; name a folder that ${LIST} shows, or set restore.kit`;
     yield { key: "restore.from", value: undefined, fix };
   }
   if (!given.database) return;

@@ -13,6 +13,8 @@ export interface BackupsPlan extends Pick<
 > {
   bucket: Bucket;
   prefix: string;
+  /** If k3s has a schedule of its own. */
+  etcdSchedule?: string;
   /** How long one dump, load or restore of a volume may take. */
   timeoutSeconds: number;
 }
@@ -83,7 +85,8 @@ export function planData(config: Config): DataPlan {
     trimSchedule,
     timeoutSeconds: backups.timeoutMinutes * 60,
   };
-  const plan = { backups: { bucket: bucketOf(backups), prefix, ...timing }, origin };
+  const etcdSchedule = config.k3s["etcd-snapshot-schedule-cron"]?.toString();
+  const plan = { backups: { bucket: bucketOf(backups), prefix, etcdSchedule, ...timing }, origin };
   if (!restore) return plan;
   const { from, at, lookBackDays, kit, passphrase, keepSecrets, database: dump, generation } = restore;
   const source = { ...sourceOf(backups, restore), from };

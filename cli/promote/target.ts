@@ -23,8 +23,8 @@ export function runningIn(record: StackRecord | undefined, live: Live | undefine
   const known = (...all: unknown[]) =>
     [...new Set(all.flat())].filter((one): one is string => typeof one === "string" && one !== "unknown");
   return {
-    k3s: known(k3s, versions?.k3s.running),
-    longhorn: known(longhorn, versions?.longhorn.running),
+    k3s: known(k3s, versions?.k3s?.running),
+    longhorn: known(longhorn, versions?.longhorn?.running),
     images: {
       app: known(images.app, live?.images[PODS.app]),
       mysql: known(images.mysql, live?.images[PODS.mysql]),

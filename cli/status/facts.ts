@@ -52,6 +52,8 @@ export interface Facts {
   url: string;
   planned: { name: string; role: string }[];
   release: { k3s: string; longhorn: string };
+  /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
+  ownCluster?: { longhorn: boolean };
   certificates: CertificateFacts[];
   cluster: ClusterFacts | { unreachable: string };
 }

@@ -88,16 +88,17 @@ async function readCluster(kube: Kube, etcdReadyz: number): Promise<ClusterFacts
   return { nodes: nodes.items.map(describeNode), etcdReadyz, longhorn, workloads: workloads.flat(), volumes };
 }
 
-export async function gather({ kubeconfig, nodes: planned, release, url, webCa }: Outputs): Promise<Facts> {
+export async function gather(outputs: Outputs): Promise<Facts> {
+  const { kubeconfig, nodes: planned, release, url, webCa, ownCluster } = outputs;
   const kube = await connect(kubeconfig).catch(() => {
     // The parser's own message would quote the key.
     throw new Error("The stack's kubeconfig output is not a kubeconfig.");
   });
-  const certificates = [...kubeconfigCertificates(kube), expiryOf("web CA", webCa)];
-  const known = { url, planned, release, certificates };
+  const certificates = [...(ownCluster ? [] : kubeconfigCertificates(kube)), expiryOf("web CA", webCa)];
+  const known = { url, planned, release, ownCluster, certificates };
   try {
     const { status, certificate } = await probe(kube);
-    certificates.push(expiryOf("API server", certificate));
+    if (!ownCluster) certificates.push(expiryOf("API server", certificate));
     const [cluster, edge] = await Promise.all([readCluster(kube, status), edgeCertificates(kube)]);
     certificates.push(...edge);
     return { ...known, cluster };

@@ -1,4 +1,6 @@
 /** Weighs the facts against the stack's plan. */
+import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
+import type { BackupsReport } from "./backups";
 import { NAMESPACES, type CertificateFacts, type ClusterFacts, type Facts, type Volume, type Workload } from "./facts";
 
 const WARNING_DAYS = 14;
@@ -16,8 +18,10 @@ export interface NodeReport {
 
 export interface ClusterReport {
   nodes: NodeReport[];
-  versions: Record<"k3s" | "longhorn", { wanted: string; running: string[] }>;
-  etcd: { members: number; healthy: number; quorum: boolean; readyz: boolean };
+  /** Those that the stack installs. */
+  versions: Partial<Record<"k3s" | "longhorn", { wanted: string; running: string[] }>>;
+  /** Absent on a cluster that the user brought. */
+  etcd?: { members: number; healthy: number; quorum: boolean; readyz: boolean };
   workloads: Workload[];
   volumes: Volume[];
 }
@@ -35,6 +39,7 @@ export interface Report {
   /** Null when the API cannot be reached, since nothing is known of it then. */
   cluster: ClusterReport | null;
   certificates: CertificateReport[];
+  backups?: BackupsReport;
 }
 
 function compareNodes(planned: Facts["planned"], { nodes }: ClusterFacts): NodeReport[] {
@@ -46,8 +51,15 @@ function compareNodes(planned: Facts["planned"], { nodes }: ClusterFacts): NodeR
   });
 }
 
-function summarise({ planned, release }: Facts, cluster: ClusterFacts): ClusterReport {
+function summarise({ planned, release, ownCluster }: Facts, cluster: ClusterFacts): ClusterReport {
   const { nodes, etcdReadyz, longhorn, workloads, volumes } = cluster;
+  const storage = { longhorn: { wanted: release.longhorn, running: longhorn ? [longhorn] : [] } };
+  if (ownCluster) {
+    const ours = workloads.filter(({ namespace }) => ownCluster.longhorn || namespace !== LONGHORN_NAMESPACE);
+    const mounted = ours.flatMap((workload) => workload.volumes);
+    const rest = ownCluster.longhorn ? { versions: storage, volumes } : { versions: {}, volumes: mounted };
+    return { nodes: compareNodes(nodes, cluster), workloads: ours, ...rest };
+  }
   const members = nodes.filter(({ voter }) => voter !== undefined);
   const voters = members.filter(({ voter }) => voter);
   const healthy = voters.filter(({ ready }) => ready).length;
@@ -55,7 +67,7 @@ function summarise({ planned, release }: Facts, cluster: ClusterFacts): ClusterR
     nodes: compareNodes(planned, cluster),
     versions: {
       k3s: { wanted: release.k3s, running: [...new Set(nodes.map(({ version }) => version))].sort() },
-      longhorn: { wanted: release.longhorn, running: longhorn ? [longhorn] : [] },
+      ...storage,
     },
     etcd: { members: members.length, healthy, quorum: healthy > voters.length / 2, readyz: etcdReadyz === 200 },
     workloads,
@@ -63,23 +75,24 @@ function summarise({ planned, release }: Facts, cluster: ClusterFacts): ClusterR
   };
 }
 
-function* clusterProblems({ nodes, versions, etcd, workloads, volumes }: ClusterReport): Iterable<string> {
-  const { k3s, longhorn } = versions;
+function* fleetProblems({ nodes, versions: { k3s }, etcd }: ClusterReport): Iterable<string> {
+  if (!k3s || !etcd) return;
   for (const { name, planned, registered, ready, version } of nodes) {
     if (!planned) yield `node ${name} is registered, but is not one of the stack's`;
     if (!registered) yield `node ${name} is missing from the cluster`;
     else if (!ready) yield `node ${name} is not Ready`;
     if (version && version !== k3s.wanted) yield `node ${name} runs k3s ${version}, not ${k3s.wanted}`;
   }
-  const [running = "no known version"] = longhorn.running;
-  if (running !== longhorn.wanted) yield `Longhorn runs ${running}, not ${longhorn.wanted}`;
-
   const members = `${etcd.healthy} of ${etcd.members} members are healthy`;
   if (!etcd.quorum) yield `etcd has no quorum: ${members}`;
   else if (etcd.healthy < etcd.members) yield `etcd is degraded: ${members}`;
   if (!etcd.readyz) yield "etcd fails the API server's check /readyz/etcd";
+}
 
-  for (const namespace of NAMESPACES) {
+function* serviceProblems({ versions: { longhorn }, workloads, volumes }: ClusterReport): Iterable<string> {
+  const [running = "no known version"] = longhorn?.running ?? [];
+  if (longhorn && running !== longhorn.wanted) yield `Longhorn runs ${running}, not ${longhorn.wanted}`;
+  for (const namespace of NAMESPACES.filter((name) => longhorn ?? name !== LONGHORN_NAMESPACE)) {
     if (!workloads.some((workload) => workload.namespace === namespace))
       yield `namespace ${namespace} has no workloads`;
   }
@@ -105,7 +118,7 @@ function* certificateProblems(certificates: CertificateReport[]): Iterable<strin
   }
 }
 
-export function judge(facts: Facts, now: Date): Report {
+export function judge(facts: Facts, now: Date, backups?: BackupsReport): Report {
   const certificates = facts.certificates.map((certificate) => withDaysLeft(certificate, now));
   const problems = [];
   let cluster = null;
@@ -113,8 +126,15 @@ export function judge(facts: Facts, now: Date): Report {
     problems.push(`the Kubernetes API is unreachable at ${facts.cluster.unreachable}`);
   } else {
     cluster = summarise(facts, facts.cluster);
-    problems.push(...clusterProblems(cluster));
+    problems.push(...fleetProblems(cluster), ...serviceProblems(cluster));
   }
-  problems.push(...certificateProblems(certificates));
-  return { healthy: problems.length === 0, problems, url: facts.url, cluster, certificates };
+  problems.push(...certificateProblems(certificates), ...(backups?.problems ?? []));
+  return {
+    healthy: problems.length === 0,
+    problems,
+    url: facts.url,
+    cluster,
+    certificates,
+    ...(backups && { backups }),
+  };
 }

@@ -1,5 +1,6 @@
 /** What the last `pulumi up` says there should be. */
 import { z } from "zod";
+import { backupsOutput } from "../../components/backups/settings";
 import { pulumi } from "../pulumi";
 
 /** Parsing drops every other output, the passwords among them. */
@@ -9,6 +10,8 @@ const schema = z.object({
   release: z.object({ k3s: z.string(), longhorn: z.string() }),
   url: z.string(),
   webCa: z.string(),
+  ownCluster: z.object({ longhorn: z.boolean() }).optional(),
+  backups: backupsOutput.optional(),
 });
 export type Outputs = z.output<typeof schema>;
 

@@ -1,15 +1,10 @@
 /** A report for people. The verdict comes last, where the terminal leaves it in view. */
+import { table } from "../table";
+import type { BackupsReport } from "./backups";
 import type { Volume } from "./facts";
 import type { CertificateReport, ClusterReport, NodeReport, Report } from "./judge";
 
 const MAX_NODES_NAMED = 3;
-
-function table(header: string[], rows: string[][]): string {
-  const lines = [header, ...rows];
-  const widths = header.map((_, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
-  const pad = (cells: string[]) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
-  return lines.map((cells) => pad(cells).trimEnd()).join("\n");
-}
 
 const list = (items: string[]) => items.join(", ") || "-";
 
@@ -26,7 +21,7 @@ function showVolume({ name, state, robustness }: Volume): string {
 
 function clusterTables({ nodes, versions, etcd, workloads }: ClusterReport): string[] {
   const versionRows = Object.entries(versions).map(([name, { wanted, running }]) => [name, wanted, list(running)]);
-  const etcdRow = [
+  const etcdRow = etcd && [
     `${etcd.healthy}/${etcd.members} healthy`,
     etcd.quorum ? "yes" : "no",
     etcd.readyz ? "ok" : "failing",
@@ -40,7 +35,7 @@ function clusterTables({ nodes, versions, etcd, workloads }: ClusterReport): str
   return [
     table(["NODE", "ROLE", "STATE", "K3S"], nodes.map(nodeRow)),
     table(["COMPONENT", "RELEASE", "RUNNING"], versionRows),
-    table(["ETCD MEMBERS", "QUORUM", "/readyz/etcd"], [etcdRow]),
+    ...(etcdRow ? [table(["ETCD MEMBERS", "QUORUM", "/readyz/etcd"], [etcdRow])] : []),
     table(["WORKLOAD", "READY", "VOLUMES", "NODES"], workloadRows),
   ];
 }
@@ -50,11 +45,17 @@ function certificateRow({ name, state, notAfter, daysLeft }: CertificateReport):
   return [name, notAfter?.slice(0, 10) ?? absence, String(daysLeft ?? "-")];
 }
 
-export function toTables({ healthy, problems, url, cluster, certificates }: Report): string {
+function backupTable({ folder, parts }: BackupsReport): string {
+  const rows = parts.map(({ name, newest, overdue }) => [name, newest ?? "none yet", overdue ? "overdue" : "ok"]);
+  return table([`BACKUPS IN ${folder}`, "NEWEST", "STATE"], rows);
+}
+
+export function toTables({ healthy, problems, url, cluster, certificates, backups }: Report): string {
   return [
     `ClawManager: ${url}`,
     ...(cluster ? clusterTables(cluster) : []),
     table(["CERTIFICATE", "EXPIRES", "DAYS LEFT"], certificates.map(certificateRow)),
+    ...(backups ? [backupTable(backups)] : []),
     healthy ? "Healthy." : ["Unhealthy:", ...problems.map((problem) => `- ${problem}`)].join("\n"),
   ].join("\n\n");
 }

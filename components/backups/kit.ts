@@ -1,6 +1,7 @@
 /** The recovery kit: an `age` file. Released kits are in this form: it may be added to, but never changed. */
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { commandLine } from "../../config/invocation";
 import { fromJson } from "../../config/values";
 
 const BEGIN = "-----BEGIN AGE ENCRYPTED FILE-----";
@@ -37,7 +38,8 @@ async function bytesOf(textOrPath: string, label: string): Promise<Buffer> {
         throw new Error(`${label} is neither a kit's text nor a file that can be read; correct it.`);
       });
   const body = new RegExp(`${BEGIN}([^-]*)${END}`).exec(text)?.[1];
-  if (!body) throw new Error(`${label} is not a whole recovery kit; use all that \`npm run backup -- kit\` wrote.`);
+  if (!body)
+    throw new Error(`${label} is not a whole recovery kit; use all that \`${commandLine("backup", "kit")}\` wrote.`);
   return Buffer.from(body, "base64");
 }
 

@@ -24,7 +24,7 @@ const KINDS = {
         robustness: text,
         restoreInitiated: z.boolean().optional(),
         restoreRequired: z.boolean().optional(),
-        kubernetesStatus: z.object({ namespace: text, pvcName: text }).optional(),
+        kubernetesStatus: z.object({ namespace: text, pvcName: text, lastPVCRefAt: text }).optional(),
       })
       .optional(),
   }),

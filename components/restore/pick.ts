@@ -1,4 +1,5 @@
 /** Which dump and which volume backups make up "the backup" that config names. */
+import { commandLine } from "../../config/invocation";
 import { timeOfDump } from "../../config/restore";
 import type { RestorePlan } from "../../plan/backups";
 import { backupsOf, listVolumes, showClaim } from "../backups/backupstore";
@@ -7,7 +8,7 @@ import { inParallel, type BucketClient } from "../backups/bucket";
 import { findStacks, listDumps, type Saved } from "../backups/catalog";
 
 const HOUR_MS = 3_600_000;
-const LIST = "`npm run backup -- list` shows what there is";
+const LIST = `\`${commandLine("backup", "list")}\` shows what there is`;
 
 export interface PickedVolume {
   volume: StoredVolume;

@@ -23,7 +23,6 @@ export const backups = (): CountingPolicy => ({
   description: "Volumes are copied out of the cluster on a schedule.",
   ...counting(
     ({ type, props }) => RECURRING_JOB.test(type) && backupJob.safeParse(props.spec).success,
-    (count) =>
-      count === 0 ? "No Longhorn RecurringJob has the task backup, so the data is lost with the cluster." : undefined,
+    (count) => (count === 0 ? "No volume is backed up, so the data is lost with the cluster; set backups." : undefined),
   ),
 });

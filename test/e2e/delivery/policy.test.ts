@@ -1,4 +1,3 @@
-import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { parsePreview } from "../../../cli/report/preview";
@@ -8,8 +7,7 @@ import { policies } from "../../../policy/policies";
 import { CHECKOUT } from "../../../sandbox/paths";
 import { useStack } from "../stack/harness";
 
-const PACK = path.join(CHECKOUT, "policy");
-const STRICT = path.join(PACK, "strict.json");
+const STRICT = path.join(CHECKOUT, "policy/strict.json");
 const SSH_KEY = `ssh-ed25519 ${Buffer.from(`\0\0\0\x0bssh-ed25519\0\0\0\x20${"k".repeat(32)}`).toString("base64")}`;
 
 describe("the policy pack, under the real engine", () => {
@@ -28,19 +26,21 @@ describe("the policy pack, under the real engine", () => {
     expect({ code, found, errors }).to.deep.equal({ code: 0, found: [], errors: [] });
   });
 
-  it("passes a pinned prod at the strict level, and warns only of its backups", async () => {
+  it("passes a pinned prod at the strict level", async () => {
+    stack().useBackups();
     const pinned = Object.entries(DEFAULT_IMAGES).map(([key, image]) => [key, `${image}@sha256:${"0".repeat(64)}`]);
     stack().edit({
       release: { images: Object.fromEntries(pinned) as unknown },
       access: { sshCidrs: ["203.0.113.0/24"], sshKeys: [SSH_KEY] },
     });
     const { code, found, errors } = await preview("--policy-pack", "policy", "--policy-pack-config", STRICT);
-    expect({ code, found, errors }).to.deep.equal({ code: 0, found: ["backups warns"], errors: [] });
+    expect({ code, found, errors }).to.deep.equal({ code: 0, found: [], errors: [] });
   });
 
   it("stops a stack that breaks every policy, and says how to mend it", async () => {
     stack().edit({
       release: undefined,
+      backups: undefined,
       protect: false,
       "controlPlane.count": 1,
       "nodePools.workers.count": 9,
@@ -49,9 +49,7 @@ describe("the policy pack, under the real engine", () => {
       app: { clusterAdmin: true },
       workloads: { app: { replicas: 1 } },
     });
-    const strict = JSON.parse(readFileSync(STRICT, "utf8")) as object;
-    const config = stack().file("stricter.json", { ...strict, backups: "mandatory" });
-    const { code, found, violations } = await preview("--policy-pack", "policy", "--policy-pack-config", config);
+    const { code, found, violations } = await preview("--policy-pack", "policy", "--policy-pack-config", STRICT);
 
     expect(code).to.not.equal(0);
     expect(found).to.have.members(policies().map(({ name }) => `${name} stops`));
@@ -60,17 +58,5 @@ describe("the policy pack, under the real engine", () => {
       "workloads.app.replicas is 1; use 2 or more.",
       `${DEFAULT_IMAGES.hermes} has no digest; run \`npm run pin\` for this stack.`,
     ]);
-  });
-
-  it("passes backups where a Longhorn RecurringJob takes them", async () => {
-    const dir = path.join(stack().sandbox.dir, "..", "backed-up");
-    cpSync(path.join(__dirname, "policy-fixture"), dir, { recursive: true });
-    symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
-    await stack().pulumi(["stack", "init", "--cwd", dir]);
-    const config = stack().file("backups.json", { all: "disabled", backups: "mandatory" });
-    const { code, found, steps } = await preview("--cwd", dir, "--policy-pack", PACK, "--policy-pack-config", config);
-
-    expect({ code, found }).to.deep.equal({ code: 0, found: [] });
-    expect(steps.map(({ kind }) => kind)).to.include("RecurringJob");
   });
 });

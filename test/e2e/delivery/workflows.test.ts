@@ -74,7 +74,7 @@ describe("the workflows", () => {
       const dir = path.join(scratch, name);
       mkdirSync(path.join(dir, ".github"), { recursive: true });
       symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
-      copyFileSync(path.join(__dirname, "policy-fixture/Pulumi.yaml"), path.join(dir, "Pulumi.yaml"));
+      writeFileSync(path.join(dir, "Pulumi.yaml"), "name: clawfleet\nruntime: nodejs\n");
       const program = `
         const { Config } = require("@pulumi/pulumi");
         const { RandomPassword } = require("@pulumi/random");

@@ -1,0 +1,43 @@
+/** What the backup commands read from a stack. None of it needs the cluster. */
+import { z } from "zod";
+import { kitContent } from "../../components/backups/kit";
+import { backupsOutput } from "../../components/backups/settings";
+import { parseConfig } from "../../config/parse";
+import { fromJson } from "../../config/values";
+import { sourceOf } from "../../plan/backups";
+import { projectName } from "../project";
+import { pulumi } from "../pulumi";
+
+const deployed = z.object({
+  kubeconfig: z.string(),
+  backups: backupsOutput,
+  recoveryKit: kitContent,
+  release: z.object({ images: z.object({ shell: z.string() }) }),
+});
+export type Deployed = z.output<typeof deployed>;
+
+export async function findDeployed(stack?: string): Promise<Deployed | undefined> {
+  return deployed.safeParse(fromJson(await pulumi(stack, ["stack", "output", "--json", "--show-secrets"]))).data;
+}
+
+export async function readDeployed(stack?: string): Promise<Deployed> {
+  const found = await findDeployed(stack);
+  if (!found)
+    throw new Error("This stack takes no backups yet; set backups in its config, and run `pulumi up` to its end.");
+  return found;
+}
+
+/** From config, for a stack that does not exist yet: the bucket that a restore would read. */
+export async function configuredSource(stack?: string) {
+  const text = await pulumi(stack, ["config", "--json", "--show-secrets"]);
+  const all = z.record(z.string(), z.object({ value: z.string().optional() })).parse(fromJson(text));
+  const value = (key: string) => all[`${projectName()}:${key}`]?.value;
+  const { backups, restore } = parseConfig({
+    name: "list",
+    backups: value("backups"),
+    restore: value("restore"),
+  }).config;
+  if (!backups)
+    throw new Error("backups is not set, so there is no bucket to look in; set its endpoint, bucket and keys.");
+  return sourceOf(backups, restore);
+}

@@ -1,2 +1,0 @@
-name: backed-up
-runtime: nodejs
