@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { HetznerApi, HetznerError } from "../hetzner/api";
-import { connect, ifExists, isReady, nameOf, type Kube } from "../steps/kube";
+import { connect, isReady, nameOf, type Kube } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
 import { waitFor } from "../steps/wait";
 import { CSI, fleetLabel } from "./names";
@@ -45,9 +45,12 @@ const csiToken: StepLogic<TokenInputs> = {
 
 /** A node plugin is ready before the kubelet has taken it on. Dead nodes are not waited for. */
 async function missingPlugins(kube: Kube): Promise<string | undefined> {
-  const [nodes, registered] = await Promise.all([kube.core.listNode(), ifExists(kube.storage.listCSINode())]);
-  const served = registered?.items.filter(({ spec }) => spec.drivers?.some(({ name }) => name === CSI.driver));
-  const missing = nodes.items.filter((node) => isReady(node) && !served?.map(nameOf).includes(nameOf(node)));
+  const [nodes, registered] = await Promise.all([kube.core.listNode(), kube.storage.listCSINode()]);
+  // The list is null on a node without drivers, whatever the client's types say.
+  const served = registered.items.filter(({ spec }) =>
+    (spec as Partial<typeof spec>).drivers?.some(({ name }) => name === CSI.driver),
+  );
+  const missing = nodes.items.filter((node) => isReady(node) && !served.map(nameOf).includes(nameOf(node)));
   return missing.length > 0 ? `it is not registered on ${missing.map(nameOf).join(", ")}` : undefined;
 }
 

@@ -91,7 +91,7 @@ prune() {
     fi
     [[ $id == "${DUMP_SPARE:-}" ]] || remove "$id" || status=1
   done
-  # The parts of uploads that were cut off bill too, and no listing shows them. mc fails if there are none.
+  # The parts of uploads that were cut off bill too, and no listing shows them. Not every store or key allows this.
   mc rm --incomplete --recursive --force --older-than 1d "$remote/" 2>/dev/null || true
   return "$status"
 }

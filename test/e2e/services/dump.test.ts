@@ -169,7 +169,9 @@ END WHILE //`);
       const neighbour = `${folder}/mysql-other/20200101T000000Z-scheduled.sql.gz`;
       await s3.write(neighbour, "x");
 
-      const id = await succeeds(dump({ DUMP_SPARE: spared }));
+      // As if a day had passed, so that the sweep of unfinished uploads would show if it took finished ones too.
+      const mc = `for a; do shift; [ "$a" = 1d ] && a=1ms; set -- "$@" "$a"; done; exec "$REAL/mc" "$@"`;
+      const id = await succeeds(dump({ DUMP_SPARE: spared }, { programs: { mc } }));
       expect(await stored()).to.have.members([
         ...filesOf(id, scheduled, spared, ...manual, ...upgrade),
         young,

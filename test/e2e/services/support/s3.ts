@@ -53,7 +53,9 @@ export async function startS3({
       return objects.map(({ name }) => name.slice(prefix.length)).sort();
     },
     read: async (key) => buffer(await client.getObject(bucket, key)),
-    write: async (key, content) => void (await client.putObject(bucket, key, content)),
+    async write(key, content) {
+      await client.putObject(bucket, key, content);
+    },
     stop: () => server.stop(),
   };
 }
