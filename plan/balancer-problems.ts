@@ -82,7 +82,7 @@ function* portProblems(key: string, listener: Listener, all: Listener[], reaches
 /** Pulumi adds before it removes, so what is there and what is planned must fit together. */
 function* limitProblems(key: string, plan: ExtraBalancerPlan, servers: number, fleet: string, live: LiveFleet) {
   const prefix = objectKey("LoadBalancerService", `${fleet}-${plan.id} `);
-  const present = live.objects.filter((one) => one.startsWith(prefix)).map((one) => Number(one.slice(prefix.length)));
+  const present = live.objects.filter((one) => one.startsWith(prefix)).map((one) => parseInt(one.slice(prefix.length)));
   const counts = {
     targets: servers + Object.values(plan.targets).filter((target) => "ip" in target).length,
     listeners: new Set([...present, ...plan.listeners.map(({ port }) => port)]).size,

@@ -5,7 +5,10 @@ import { LABELS, PORTS } from "../../plan/labels";
 import { After } from "../steps/after";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
-export type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId"> & { listenPort: number };
+export type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId"> & {
+  listenPort: number;
+  protocol: string;
+};
 
 export interface Balancer {
   resource: hcloud.LoadBalancer;
@@ -82,7 +85,7 @@ export function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, 
       args,
       after(last, String(listener.listenPort)),
     );
-    last = track(scope, "LoadBalancerService", `${id} ${listener.listenPort}`, service);
+    last = track(scope, "LoadBalancerService", `${id} ${listener.listenPort}/${listener.protocol}`, service);
   }
   return { resource: track(scope, "LoadBalancer", id, resource), complete: last };
 }

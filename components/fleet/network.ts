@@ -10,8 +10,7 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
     // Replacing it would cut every node off from the others.
     { parent, protect },
   );
-  // The provider cannot update these parts, so one whose creation failed at its last request is made again.
-  const part = { parent, deleteBeforeReplace: true, replaceOnChanges: ["#initerror"] };
+  const part = { parent, deleteBeforeReplace: true };
   const common = { networkId: numericId(network), type: "cloud", networkZone: plan.network.zone };
   const infrastructure = new hcloud.NetworkSubnet(
     `${prefix}-infrastructure`,
@@ -32,7 +31,7 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
   for (const { destination, gateway } of plan.routes) {
     const args = { networkId: common.networkId, destination, gateway };
     const route = new hcloud.NetworkRoute(`${prefix}-route-${destination}`, args, { ...part, dependsOn: last });
-    last = track(scope, "NetworkRoute", `network ${destination}`, route);
+    last = track(scope, "NetworkRoute", `network ${destination} via ${gateway}`, route);
     routes.set(destination, last);
   }
   return { network, infrastructure, nodes, routes };

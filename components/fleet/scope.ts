@@ -15,7 +15,10 @@ export interface FleetScope {
   objects: HetznerObjects;
 }
 
-/** Notes an object that Hetzner would refuse to create twice. */
+/**
+ * Notes an object that Hetzner would refuse to create twice.
+ * @param suffix holds all whose edit replaces the object, or the seal would take its successor for a stray
+ */
 export function track<T extends pulumi.CustomResource>(
   scope: FleetScope,
   kind: string,

@@ -19,10 +19,10 @@ const server = labelled.extend({
 const volume = labelled.extend({ size: z.number() });
 const network = labelled.extend({
   subnets: z.array(z.object({ ip_range: z.string() })),
-  routes: z.array(z.object({ destination: z.string() })),
+  routes: z.array(z.object({ destination: z.string(), gateway: z.string() })),
 });
 const balancer = labelled.extend({
-  services: z.array(z.object({ listen_port: z.number() })),
+  services: z.array(z.object({ listen_port: z.number(), protocol: z.string() })),
   location: z.object({ name: z.string() }),
   public_net: z.object({ enabled: z.boolean(), ipv4 }),
   private_net: z.array(z.object({ ip: z.string() })),
@@ -83,10 +83,10 @@ async function readFleet(api: HetznerApi, fleet: string, config?: Config): Promi
       subnets.map(({ ip_range }) => ({ name: `${name} ${ip_range}` })),
     ),
     NetworkRoute: networks.flatMap(({ name, routes }) =>
-      routes.map(({ destination }) => ({ name: `${name} ${destination}` })),
+      routes.map(({ destination, gateway }) => ({ name: `${name} ${destination} via ${gateway}` })),
     ),
     LoadBalancerService: balancers.flatMap(({ name, services }) =>
-      services.map(({ listen_port }) => ({ name: `${name} ${listen_port}` })),
+      services.map(({ listen_port, protocol }) => ({ name: `${name} ${listen_port}/${protocol}` })),
     ),
   });
   const live = {

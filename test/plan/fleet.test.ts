@@ -98,7 +98,7 @@ const REFUSED: [Settings, string, Project?][] = [
   [
     balancer({ listeners: ports(1, 2, 3, 4, 5) }),
     `${LB}.type is "lb11", which takes 5 listeners, but it would have 6 until`,
-    deployed(pool({}), { objects: ["LoadBalancerService test-lb-shop 6"] }),
+    deployed(pool({}), { objects: ["LoadBalancerService test-lb-shop 6/tcp"] }),
   ],
   [balancer({}, { count: 26 }), `${LB}.type is "lb11", which takes 25 targets, but it would have 26`],
   [

@@ -152,20 +152,32 @@ describe("a fleet with every feature", () => {
     // Long enough for two changes of one balancer to collide.
     Object.assign(stack().hetzner.delays, { delete_service: 400, update_service: 400 });
     await stack().setSecret(`registries["${REGISTRY}"].password`, NEW_PASSWORD);
-    const requests = await requestsOf(() =>
-      stack().up({
-        "nodePools.vault.count": 1,
-        "nodePools.vault.volume": "150Gi",
-        "nodePools.workers.count": 2,
-        "network.routes": [{ destination: "192.168.0.0/24", gateway: "10.0.2.3" }],
-        "loadBalancers.extra.shop.listeners": [secure, mqtt, { ...plain, healthCheck: { path: "/ready" } }],
-        k3s: { debug: true },
-      }),
-    ).finally(() => clearInterval(watch));
+    stack().edit({
+      "nodePools.vault.count": 1,
+      "nodePools.vault.volume": "150Gi",
+      "nodePools.workers.count": 2,
+      "network.routes": [{ destination: "192.168.0.0/24", gateway: "10.0.2.3" }],
+      "loadBalancers.extra.shop.listeners": [
+        secure,
+        { ...mqtt, protocol: "http" },
+        { ...plain, healthCheck: { path: "/ready" } },
+      ],
+      k3s: { debug: true },
+    });
+    // With a preview, in which a part that is replaced must not pass for one that the state has lost.
+    const requests = await requestsOf(() => stack().pulumi(["up", "--yes"])).finally(() => clearInterval(watch));
 
     const onBalancers = requests.flatMap((line) => /^POST \/load_balancers.*\/(\w+)$/.exec(line)?.[1] ?? []);
-    expect(onBalancers).to.deep.equal(["update_service", "delete_service", "delete_service"]);
-    expect(shop()?.services.find(({ protocol }) => protocol === "http")?.health_check.http?.path).to.equal("/ready");
+    expect(onBalancers).to.deep.equal([
+      "delete_service",
+      "add_service",
+      "update_service",
+      "delete_service",
+      "delete_service",
+    ]);
+    expect(shop()?.services.find(({ listen_port }) => listen_port === 8080)?.health_check.http?.path).to.equal(
+      "/ready",
+    );
     expect(routes()).to.deep.include({ destination: "192.168.0.0/24", gateway: "10.0.2.3" }).and.have.length(2);
     expect(requests.filter((line) => line.includes("poweroff"))).to.deep.equal([
       `POST /servers/${leaver.id}/actions/poweroff`,
