@@ -14,6 +14,7 @@ import type { EdgeArgs } from "./edge";
 import { Fleet } from "./fleet";
 import type { SealArgs } from "./guard";
 import { OwnCluster } from "./own-cluster";
+import { warnOfParallelism } from "./parallelism";
 import type { Prepared } from "./prepare";
 import { Reboots } from "./reboots";
 import type { StepProvider } from "./steps/step";
@@ -46,6 +47,7 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
   const { boot, live } = plan;
   const guarded = { providers: [steps], dependsOn: guard };
 
+  warnOfParallelism(plan.fleet.nodes.filter((node) => !live.servers.some((one) => one.name === node.name)).length);
   const trust = new Trust("trust", { fleet: name }, guarded);
   const volumes = plan.csi ? [new CsiVolumes("csi-volumes", plan.csi, { provider: steps, dependsOn: guard })] : [];
   const checked = { ...guarded, dependsOn: [...checks, ...volumes] };
@@ -73,7 +75,12 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
     k3s: trust.bootSecrets,
     resources: [trust, fleet, cluster, ...extras.filter((one) => one !== undefined)],
     seal: { live, declared: { ...fleet.objects, ...cluster.objects } },
-    outputs: { webAddresses: addresses, kubeconfig: cluster.kubeconfig, nodes: cluster.nodes },
+    outputs: {
+      webAddresses: addresses,
+      balancerAddresses: fleet.extraAddresses,
+      kubeconfig: cluster.kubeconfig,
+      nodes: cluster.nodes,
+    },
   };
 }
 

@@ -24,13 +24,19 @@ const INSTANCES: Peer = {
   podSelector: { matchLabels: { app: "clawreef" } },
 };
 
+function dumpRoutes({ port, protocol }: URL): Route[] {
+  const both = [PODS.dump, PODS.load];
+  return [
+    [both, [PODS.mysql], [PORTS.mysql]],
+    [both, [ANYWHERE_BUT_METADATA], [Number(port) || (protocol === "http:" ? 80 : 443)]],
+    // A restore may read another server's bucket.
+    [[PODS.load], [INTERNET]],
+  ];
+}
+
 function routes({ apiServers, objectStorage, backups }: ClawManagerArgs): Route[] {
   const { app, bootstrap, bucket } = PODS;
   const runtimes = [PODS.openclaw, PODS.hermes];
-  const dumps: Route[] = [
-    [[PODS.dump, PODS.load], [PODS.mysql], [PORTS.mysql]],
-    [[PODS.dump, PODS.load], [ANYWHERE_BUT_METADATA]],
-  ];
   return [
     [[pods(EDGE.app, EDGE.namespace)], [app], [PORTS.https]],
     [[app, bootstrap], [PODS.mysql], [PORTS.mysql]],
@@ -46,7 +52,7 @@ function routes({ apiServers, objectStorage, backups }: ClawManagerArgs): Route[
     [[app], [app], [PORTS.api]],
     [[...runtimes, INSTANCES], [PODS.teamRedis], [PORTS.redis]],
     [[app, ...runtimes, PODS.skillScanner], [INTERNET]],
-    ...(backups ? dumps : []),
+    ...(backups ? dumpRoutes(new URL(backups.bucket.endpoint)) : []),
   ];
 }
 

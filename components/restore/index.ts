@@ -35,7 +35,7 @@ export interface RestoredVolumesArgs {
 /** The origin's volumes, each reserved for its claim. Claims must depend on it. */
 export class RestoredVolumes extends Step<"RestoredVolumes"> {
   /** Undefined for a stack that began with nothing. */
-  readonly report: pulumi.Output<RestoreReport | undefined>;
+  declare readonly report: pulumi.Output<RestoreReport | undefined>;
 
   constructor(name: string, args: RestoredVolumesArgs, opts: pulumi.CustomResourceOptions = {}) {
     const { origin, longhorn, store, kubeconfig } = args;
@@ -58,6 +58,5 @@ export class RestoredVolumes extends Step<"RestoredVolumes"> {
       };
     const options = { dependsOn: longhorn.ready, additionalSecretOutputs: ["kubeconfig", "restore"] };
     super("RestoredVolumes", name, { kubeconfig, restore }, pulumi.mergeOptions(opts, options), ["report"]);
-    this.report = this.output("report");
   }
 }

@@ -28,11 +28,9 @@ export async function isInPlace(kube: Kube, { volume, claim }: PickedVolume): Pr
   return existing !== undefined;
 }
 
-export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
-  const { volume, backup, claim } = picked;
-  const { name } = volume;
+export function describeLonghornVolume({ volume, backup }: PickedVolume, settings: VolumeSettings) {
   const spec = {
-    fromBackup: `${settings.targetUrl}?backup=${backup.id}&volume=${name}`,
+    fromBackup: `${settings.targetUrl}?backup=${backup.id}&volume=${volume.name}`,
     size: String(volume.bytes),
     numberOfReplicas: settings.replicas,
     accessMode: backup.shared ? "rwx" : "rwo",
@@ -40,7 +38,14 @@ export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: 
     frontend: "blockdev",
     dataEngine: "v1",
   };
-  const body = { apiVersion: "longhorn.io/v1beta2", kind: "Volume", metadata: { name }, spec };
+  const metadata = { name: volume.name, namespace: LONGHORN_API.namespace };
+  return { apiVersion: "longhorn.io/v1beta2", kind: "Volume", metadata, spec };
+}
+
+export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
+  const { volume, backup, claim } = picked;
+  const { name } = volume;
+  const body = describeLonghornVolume(picked, settings);
   const advice = `See \`kubectl -n longhorn-system describe volumes.longhorn.io ${name}\`; the next \`up\` goes on from here.`;
   let started = false;
   await waitFor({ goal: `Longhorn to restore ${showClaim(claim)}`, seconds: settings.seconds, advice }, async () => {
@@ -57,7 +62,7 @@ export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: 
     const { robustness, state, restoreInitiated, restoreRequired } = live.status ?? {};
     if (robustness === "faulted" && started)
       throw new Hopeless(`Longhorn could not restore ${showClaim(claim)}. ${advice}`);
-    if (robustness === "faulted" || live.spec.fromBackup !== spec.fromBackup) {
+    if (robustness === "faulted" || live.spec.fromBackup !== body.spec.fromBackup) {
       // No claim has it, so it holds nothing but what a failed run put there.
       await deleteLonghorn(kube, "volumes", name);
       return "an earlier attempt is being removed";

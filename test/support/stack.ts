@@ -10,6 +10,13 @@ import { planStack, type StackPlan } from "../../plan/stack";
 /** Config keys without their namespace. */
 export type Settings = Record<string, unknown>;
 
+export const BACKUPS = {
+  endpoint: "fsn1.your-objectstorage.com",
+  bucket: "claw",
+  accessKey: "access-key",
+  secretKey: "the secret key",
+};
+
 /** The settings of one of the project's own stacks. */
 export function stackSettings(stack: "dev" | "staging" | "prod"): Settings {
   const entries = Object.entries(readStackFile(`${__dirname}/../../Pulumi.${stack}.yaml`, "clawfleet"));

@@ -4,6 +4,10 @@ import { addressAt, type NetworkPlan } from "../../../plan/network";
 import { ofKind } from "../../support/stack";
 import type { Endpoint, Labels, Policy } from "./evaluator";
 
+interface Templated {
+  template: { metadata: { labels: Labels } };
+}
+
 const FENCED = ["clawmanager-system", "clawfleet-edge"];
 
 export const policiesOf = (declared: Declared[]): Policy[] =>
@@ -17,11 +21,14 @@ export function partiesOf(declared: Declared[], network: NetworkPlan): Record<st
     ip: addressAt(network.podCidr, (nodes++ % 4) * 256 + 2),
     pod: { namespace, labels, namespaceLabels },
   });
-  const ours = [...ofKind(declared, "Deployment"), ...ofKind(declared, "Job")].flatMap(({ inputs }) => {
-    const { name, namespace } = inputs.metadata as { name: string; namespace: string };
-    const { labels } = (inputs.spec as { template: { metadata: { labels: Labels } } }).template.metadata;
-    return FENCED.includes(namespace) ? [[name, pod(namespace, labels)] as const] : [];
-  });
+  const ours = [...ofKind(declared, "Deployment"), ...ofKind(declared, "Job"), ...ofKind(declared, "CronJob")].flatMap(
+    ({ inputs }) => {
+      const { name, namespace } = inputs.metadata as { name: string; namespace: string };
+      const spec = inputs.spec as Templated & { jobTemplate?: { spec: Templated } };
+      const { labels } = (spec.jobTemplate?.spec ?? spec).template.metadata;
+      return FENCED.includes(namespace) ? [[name, pod(namespace, labels)] as const] : [];
+    },
+  );
   const byClawManager = { app: "clawreef", "managed-by": "clawreef" };
   const instance = (user: string, labels: Labels = { ...byClawManager, "instance-id": user, "user-id": user }) =>
     pod(`clawmanager-user-${user}`, labels, { ...byClawManager, "user-id": user });

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { declaredBy, planOf, type Settings } from "../../support/stack";
+import { BACKUPS, declaredBy, planOf, type Settings } from "../../support/stack";
 import { allows, type Endpoint, type Policy, type Port } from "./evaluator";
 import { partiesOf, policiesOf } from "./parties";
 
@@ -20,6 +20,12 @@ const LITE = ["openclaw-runtime", "hermes-runtime"];
 const PRO = ["Pro instance", "other user's Pro instance"];
 const NODES = ["node", "node by its tunnel", "node by its bridge"];
 const LONGHORN = ["Longhorn API", "Longhorn UI", "Longhorn NFS"];
+const UNFENCED = [
+  ...PRO,
+  "metrics-server",
+  "foreign pod labelled as an instance",
+  ...["the app", "Traefik"].map((name) => `user's pod labelled as ${name}`),
+];
 
 /** With DNS, all that may pass. */
 const ALWAYS: Row[] = [
@@ -45,6 +51,16 @@ const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
       objectStorage: { endpoint: "s3.example.com", bucket: "claw", accessKey: "key", secretKey: "long secret" },
     },
     rows: [...ALWAYS, [[BUCKET], ["internet"], ANY]],
+  },
+  "with backups": {
+    settings: { backups: BACKUPS },
+    rows: [
+      ...ALWAYS,
+      BUILT_IN_STORE,
+      [["mysql-dump"], ["mysql"], "3306"],
+      // The bucket may be on a private network, so its port is open to all that has no policy of its own.
+      [["mysql-dump"], ["internet", "web balancer", "API balancer", ...NODES, ...UNFENCED], "443"],
+    ],
   },
   "with a domain, in other address ranges": {
     settings: {
@@ -86,7 +102,9 @@ for (const [stack, { settings, rows }] of Object.entries(STACKS)) {
     }
 
     it("let every pod reach DNS", () => {
-      for (const from of named(isFenced)) expect(openPorts(from, "DNS"), from).to.equal("53 53/udp");
+      for (const from of named(isFenced)) {
+        expect(openPorts(from, "DNS"), from).to.equal(from === "mysql-dump" ? "53 443 53/udp" : "53 53/udp");
+      }
     });
 
     it("let nothing else leave ClawManager or the edge, or enter those or Longhorn", () => {

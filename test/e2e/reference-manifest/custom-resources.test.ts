@@ -2,9 +2,11 @@ import type { V1CustomResourceDefinitionSpec } from "@kubernetes/client-node";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { expect } from "chai";
+import type { PickedVolume } from "../../../components/restore/pick";
+import { describeLonghornVolume } from "../../../components/restore/volume";
 import { isRecord } from "../../../config/values";
-import { declaredBy } from "../../support/stack";
-import { declaredObjects, referenceObjects, type KubeObject } from "./objects";
+import { BACKUPS, declaredBy } from "../../support/stack";
+import { declaredObjects, find, referenceObjects, type KubeObject } from "./objects";
 
 const DEFINITIONS = {
   HelmChart: "helm.cattle.io_helmcharts.yaml",
@@ -23,8 +25,7 @@ function refusingUnknownFields(schema: unknown): unknown {
   return { ...schema, properties: Object.fromEntries(fields), additionalProperties };
 }
 
-function problemsOf(object: KubeObject, file: string): string[] {
-  const [definition] = referenceObjects("addons", file);
+function problemsOf(object: KubeObject, definition: KubeObject | undefined): string[] {
   const { group, scope, versions } = definition?.spec as V1CustomResourceDefinitionSpec;
   const version = versions.find(({ name, served }) => served && object.apiVersion === `${group}/${name}`);
   if (!version) return [`${object.apiVersion} is not served`];
@@ -52,13 +53,38 @@ for (const [stack, settings] of Object.entries(STACKS)) {
     for (const [kind, file] of Object.entries(DEFINITIONS)) {
       it(`fit the real definition of ${kind}, which refuses a misspelt field`, () => {
         const ours = objects.filter((object) => object.kind === kind);
+        const [definition] = referenceObjects("addons", file);
         expect(ours).not.to.have.length(0);
         for (const object of ours) {
-          expect(problemsOf(object, file)).to.deep.equal([]);
+          expect(problemsOf(object, definition)).to.deep.equal([]);
           const misspelt = { ...object, spec: { ...(object.spec as object), secretname: "tls" } };
-          expect(problemsOf(misspelt, file)).to.deep.equal(["/spec must NOT have additional properties"]);
+          expect(problemsOf(misspelt, definition)).to.deep.equal(["/spec must NOT have additional properties"]);
         }
       });
     }
+  });
+}
+
+for (const version of ["v1.12.0", "v1.12.1"]) {
+  describe(`Longhorn's objects, under the real definitions of ${version}`, () => {
+    it("are valid to the last field: the recurring jobs, and a volume that is restored", async () => {
+      const definitions = referenceObjects(`longhorn-${version}.yaml`);
+      const picked = {
+        volume: { name: "pvc-1", bytes: 2 ** 30 },
+        backup: { id: "backup-1", shared: true },
+      } as PickedVolume;
+      const classes = { singleWriter: "longhorn", shared: "longhorn-rwx" };
+      const settings = { targetUrl: "s3://claw@fsn1/prod/", replicas: 3, encrypted: true, classes, seconds: 1 };
+      const declared = declaredObjects(await declaredBy({ backups: BACKUPS }));
+      const ours = [...declared, describeLonghornVolume(picked, settings)].filter(({ apiVersion }) =>
+        apiVersion.startsWith("longhorn.io/"),
+      );
+      expect(ours).to.have.length(4);
+      for (const object of ours) {
+        const definition = find(definitions, `CustomResourceDefinition/${object.kind.toLowerCase()}s.longhorn.io`);
+        expect(problemsOf(object, definition)).to.deep.equal([]);
+        expect(problemsOf({ ...object, spec: { retention: 1 } }, definition)).to.not.deep.equal([]);
+      }
+    });
   });
 }
