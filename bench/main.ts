@@ -23,12 +23,13 @@ const program = new Command("npm run bench --")
   .option("--small <SERVERS>", "the size of the small fleet", atLeast(7, true), 10)
   .option("--large <SERVERS>", "the size of the large fleet", atLeast(7, true), 100)
   .option("--delay-factor <X>", "multiplies every delay", atLeast(0.01, false), 1)
+  .option("--no-checkpoints", "have the engine write its state only at the end, to see what that costs")
   .showHelpAfterError();
 
 runCommand(async () => {
   const options = program
     .parse()
-    .opts<{ only?: Name[] } & Record<"runs" | "small" | "large" | "delayFactor", number>>();
+    .opts<{ only?: Name[]; checkpoints: boolean } & Record<"runs" | "small" | "large" | "delayFactor", number>>();
   try {
     process.env.LONGHORN_MANIFEST = referencePath(LONGHORN);
   } catch (error) {
@@ -40,6 +41,7 @@ runCommand(async () => {
     `${os.availableParallelism()} cores (${os.cpus()[0]?.model ?? "unknown"}), ${memory}, Node ${process.version}`,
   );
   console.log(`Medians of ${options.runs}. Simulated delays, in seconds: ${JSON.stringify(delays)}`);
+  if (!options.checkpoints) console.log("The engine writes its state only at the end.");
   for (const name of options.only ?? names) await SCENARIOS[name]({ ...options, delays });
   return 0;
 });

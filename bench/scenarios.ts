@@ -12,6 +12,7 @@ import { prodFile, scratchDir, Subject } from "./subject";
 export interface Settings {
   runs: number;
   delays: Delays;
+  checkpoints: boolean;
   /** The sizes of the two fleets. */
   small: number;
   large: number;
@@ -29,20 +30,26 @@ function printPath(runs: { seconds: number; path: Link[] }[]): void {
   }
 }
 
-const delayedUp = (delays: Delays, servers: number | undefined, flags: string[], previewToo = false) =>
-  Subject.with({ stackFile: prodFile(servers), ...forSandbox(delays) }, async (subject) => {
+const delayedUp = (
+  { delays, checkpoints }: Settings,
+  servers: number | undefined,
+  flags: string[],
+  previewToo = false,
+) =>
+  Subject.with({ stackFile: prodFile(servers), checkpoints, ...forSandbox(delays) }, async (subject) => {
     const up = await subject.up(...flags);
     const preview = previewToo ? await subject.unchangedPreview() : undefined;
     return { ...up, preview, path: criticalPath(await subject.resources(), up.spans) };
   });
 
-async function up({ runs, delays }: Settings): Promise<void> {
+async function up(settings: Settings): Promise<void> {
+  const { runs, delays } = settings;
   console.log("\nProd's first `up`, with delays, at the default parallelism");
   const chain = floorOf(delays);
   for (const [what, seconds] of chain) row(`  ${what}`, `${seconds.toFixed(1)} s`);
   const floor = chain.reduce((sum, [, seconds]) => sum + seconds, 0);
   row("floor", `${floor.toFixed(1)} s`);
-  const results = await repeat(runs, () => delayedUp(delays, undefined, []));
+  const results = await repeat(runs, () => delayedUp(settings, undefined, []));
   const seconds = figure(
     "up",
     results.map((run) => run.seconds),
@@ -67,8 +74,8 @@ function plainProject(): string {
 
 async function preview({ runs }: Settings): Promise<void> {
   console.log("\nA `preview` with no changes");
-  await Subject.with({ stackFile: prodFile(), hetzner: { delays: { default: 0 } } }, (prod) =>
-    Subject.with({ project: plainProject() }, async (plain) => {
+  await Subject.with({ stackFile: prodFile(), hetzner: { delays: { default: 0 } }, checkpoints: false }, (prod) =>
+    Subject.with({ project: plainProject(), checkpoints: false }, async (plain) => {
       await plain.sandbox.cluster.bootBareCluster();
       // A ConfigFile has no order, and its objects could otherwise fill every slot while they wait for their Namespace.
       await Promise.all([prod.up(...WIDE), plain.up(...WIDE)]);
@@ -92,11 +99,12 @@ async function preview({ runs }: Settings): Promise<void> {
   );
 }
 
-async function scale({ runs, delays, small, large }: Settings): Promise<void> {
+async function scale(settings: Settings): Promise<void> {
+  const { runs, small, large } = settings;
   console.log(`\nFrom ${small} to ${large} servers: \`up ${WIDE.join(" ")}\`, with delays`);
   const results = await repeat(runs, async (run) => ({
-    few: await delayedUp(delays, small, WIDE),
-    many: await delayedUp(delays, large, WIDE, run === 1),
+    few: await delayedUp(settings, small, WIDE),
+    many: await delayedUp(settings, large, WIDE, run === 1),
   }));
   const both = (what: string, key: "seconds" | "memoryMib" | "requests", unit?: string) => ({
     few: figure(
@@ -130,10 +138,10 @@ function unowned({ project }: Hetzner, resources: StateResource[]): string[] {
   return [...objects, ...addresses].filter(({ id }) => !owned.has(String(id))).map(({ name }) => name);
 }
 
-async function faults({ runs, large }: Settings): Promise<void> {
+async function faults({ runs, large, checkpoints }: Settings): Promise<void> {
   console.log(`\n${large} servers, with 5 % of all requests answered locked, conflict, 429 or 502, and no delays`);
   const results = await repeat(runs, (seed) =>
-    Subject.with({ stackFile: prodFile(large) }, async (subject) => {
+    Subject.with({ stackFile: prodFile(large), checkpoints }, async (subject) => {
       const { hetzner } = subject.sandbox;
       hetzner.faults.random({ rate: 0.05, seed });
       let ups = 1;

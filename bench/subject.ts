@@ -27,6 +27,11 @@ interface EngineEvent {
   diagnosticEvent?: { severity: string; message: string };
 }
 
+interface SubjectOptions extends SandboxOptions {
+  /** Whether the engine rewrites the state file before and after each step, as it does by default. */
+  checkpoints?: boolean;
+}
+
 export function scratchDir(): string {
   const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-bench-"));
   removeOnExit(dir);
@@ -41,7 +46,11 @@ export function prodFile(servers?: number): string {
     stack.setIn(["config", key], project.getIn(["config", key, "value"]));
   }
   const controlPlane = Number(stack.getIn(["config", "clawfleet:controlPlane", "count"]));
-  if (servers) stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
+  if (servers) {
+    stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
+    // The default type takes 25 targets.
+    stack.setIn(["config", "clawfleet:loadBalancers", "web", "type"], "lb31");
+  }
   const file = path.join(scratchDir(), "Pulumi.prod.yaml");
   writeFileSync(file, stack.toString());
   return file;
@@ -49,11 +58,14 @@ export function prodFile(servers?: number): string {
 
 /** A stack in a sandbox of its own. Pulumi runs as it would for a user: from source, and saving its state as it goes. */
 export class Subject {
-  private constructor(readonly sandbox: Sandbox) {}
+  private constructor(
+    readonly sandbox: Sandbox,
+    private readonly checkpoints: boolean,
+  ) {}
 
-  static async with<T>(options: SandboxOptions, work: (subject: Subject) => Promise<T>): Promise<T> {
+  static async with<T>(options: SubjectOptions, work: (subject: Subject) => Promise<T>): Promise<T> {
     const sandbox = await startSandbox({ log: () => undefined, ...options });
-    return work(new Subject(sandbox)).finally(() => sandbox.stop());
+    return work(new Subject(sandbox, options.checkpoints ?? true)).finally(() => sandbox.stop());
   }
 
   attemptUp(...flags: string[]): Promise<Measured> {
@@ -92,7 +104,7 @@ export class Subject {
         if (["error", "warning"].includes(severity)) messages.push(message.trim());
       }
     };
-    const env = { PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true" };
+    const env = { PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true", PULUMI_SKIP_CHECKPOINTS: String(!this.checkpoints) };
     const run = this.sandbox.run("pulumi", [...args, "--json", "--non-interactive", "--color", "never"], {
       env,
       onOutput,
