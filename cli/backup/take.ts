@@ -54,6 +54,7 @@ async function etcd({ kube, bucket, folder, seconds, shellImage: image }: Run): 
   const spec = {
     tolerations: [{ operator: "Exists" }],
     hostNetwork: true,
+    hostPID: true,
     restartPolicy: "Never",
     automountServiceAccountToken: false,
     containers: [container],

@@ -25,25 +25,39 @@ const DESTRUCTIVE = new Map<string, [what: string, loss: string]>([
   ["RandomPassword", ["secret", "The old value is gone, and whatever still uses it is locked out."]],
   ["Network", ["network", "The nodes lose each other."]],
   ["LoadBalancer", ["balancer", "Its public addresses are given up."]],
+  ["BackupStore", ["backups", "Nothing is backed up any more. The bucket keeps what it has."]],
 ]);
 const STORAGE_NODE = "It holds volume replicas, which have to move before its disk is erased.";
 
 /** Tells this very object from a later one of the same name. A password has no id, but it has a generation. */
-function fingerprint({ urn, old }: Step): string {
-  const identity = [urn, old?.id, at(old?.outputs, "metadata", "uid"), at(old?.inputs, "keepers")];
-  return createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 8);
+function identityOf({ urn, old }: Step): unknown[] {
+  return [urn, old?.id, at(old?.outputs, "metadata", "uid"), at(old?.inputs, "keepers")];
+}
+
+function acknowledgeable(stack: string, risk: Omit<Risk, "acknowledgement">, identity: unknown[]): Risk {
+  const fingerprint = createHash("sha256").update(JSON.stringify(identity)).digest("hex").slice(0, 8);
+  const words = [stack, risk.action, risk.what, risk.name, fingerprint].map((word) => word.replace(/[^\w./-]/g, "_"));
+  return { ...risk, acknowledgement: words.join(" ") };
+}
+
+/** To the engine, loading a dump over a live database is a mere update. */
+function reload(stack: string, step: Step): Risk[] {
+  const load = at(step.new?.inputs, "load");
+  const loss = "What was written since that dump survives only in the dump that is taken first.";
+  const risk = { action: "replace" as const, what: "database", name: textAt(load, "dump") ?? "", loss };
+  return step.action === "update" ? [acknowledgeable(stack, risk, [step.urn, at(load, "generation")])] : [];
 }
 
 export function risks({ stack = "", steps }: Preview): Risk[] {
   return steps.flatMap((step) => {
     const { action, kind, old } = step;
+    if (kind === "LoadedDatabase") return reload(stack, step);
     const found = DESTRUCTIVE.get(kind);
     if (!found || (action !== "delete" && action !== "replace") || old?.retainOnDelete) return [];
     const [what, loss] = found;
     const name = textAt(old?.inputs, "name") ?? objectName(step);
-    const words = [stack, action, what, name, fingerprint(step)].map((word) => word.replace(/[^\w./-]/g, "_"));
     const isStorage = kind === "Server" && holdsReplicas(steps, name);
-    return { action, what, name, loss: isStorage ? STORAGE_NODE : loss, acknowledgement: words.join(" ") };
+    return acknowledgeable(stack, { action, what, name, loss: isStorage ? STORAGE_NODE : loss }, identityOf(step));
   });
 }
 

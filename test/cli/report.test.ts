@@ -64,6 +64,21 @@ describe("report", () => {
       change("replace", "RandomPassword", "jwt", { id: "none", inputs: { keepers: { generation } } });
     const line = lineFor(claim("replace", "a"));
 
+    it("is needed to load a dump over the database, each time", () => {
+      const load = (op: string, generation: number) =>
+        change(
+          op,
+          "LoadedDatabase",
+          "database",
+          {},
+          { inputs: { load: { dump: "20261225T060000Z-manual", generation } } },
+        );
+      const first = lineFor(load("update", 1));
+      expect(first).to.match(/^dev replace database 20261225T060000Z-manual [0-9a-f]{8}$/);
+      expect([covers(first, load("update", 1)), covers(first, load("update", 2))]).to.deep.equal([true, false]);
+      expect(covers("", load("create", 1))).to.equal(true);
+    });
+
     it("holds for what it names, however it is spaced or commented", () => {
       expect(line).to.match(/^dev replace claim app\/data [0-9a-f]{8}$/);
       expect(covers(`# why\r\n  ${line.replace(" ", "\t")}  # agreed\r\n`, claim("replace", "a"))).to.equal(true);
