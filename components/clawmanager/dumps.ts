@@ -36,7 +36,7 @@ function schedule({ scope, args }: Context, store: BackupStore, settings: DumpSe
   const { kubeconfig, images } = args;
   const seconds = store.plan.timeoutSeconds;
   const dumps = cronJob(scope, { ...dumpPod(settings), dependsOn: [mysql.ready] }, store.plan.schedule, seconds);
-  const inputs = { kubeconfig, image: images.app, seconds };
+  const inputs = { kubeconfig, image: images.app, spare: args.load?.dump, seconds };
   return new Step("UpgradeDump", scope.name("upgrade-dump"), inputs, { parent: scope.parent, dependsOn: dumps });
 }
 

@@ -7,17 +7,19 @@ interface Inputs {
   kubeconfig: string;
   /** The app's. */
   image: string;
+  /** A dump that is about to be loaded, as in a rollback, and so must not be pruned. */
+  spare?: string;
   seconds: number;
 }
 
 /** ClawManager's migrations do not run backwards, so no new image meets a database that has not been dumped. */
 export const upgradeDump: StepLogic<Inputs> = {
-  incidental: ["kubeconfig", "seconds"],
-  async apply({ kubeconfig, image, seconds }) {
+  incidental: ["kubeconfig", "seconds", "spare"],
+  async apply({ kubeconfig, image, spare, seconds }) {
     const kube = await connect(kubeconfig);
     const running = await ifExists(kube.apps.readNamespacedDeployment({ namespace, name: PODS.app }));
     if (running && running.spec?.template.spec?.containers[0]?.image !== image)
-      await takeDump(kube, "upgrade", seconds);
+      await takeDump(kube, "upgrade", seconds, spare);
     return {};
   },
 };

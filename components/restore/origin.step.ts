@@ -29,10 +29,17 @@ function* keyProblems(fingerprint: string | undefined, encrypted: boolean, kit: 
 export const origin: StepLogic<OriginPlan, Outputs> = {
   changed(state, { restore }) {
     if (!restore) return false;
-    if (state.folder && `${state.folder}/`.startsWith(`${restore.from ?? state.folder}/`)) return false;
+    if (!state.folder || !`${state.folder}/`.startsWith(`${restore.from ?? state.folder}/`)) {
+      throw new Error(
+        `restore is set, but this stack ${state.folder ? `was restored from ${state.folder}` : "exists already"}, and a ` +
+          "restore never overwrites data. Remove it, and restore into a new stack, or the database alone with restore.database.",
+      );
+    }
+    const kept = Object.keys(state.secrets).some((name) => name !== "volume-key");
+    if (!restore.kit || restore.keepSecrets === kept) return false;
     throw new Error(
-      `restore is set, but this stack ${state.folder ? `was restored from ${state.folder}` : "exists already"}, and a ` +
-        "restore never overwrites data. Remove it, and restore into a new stack, or the database alone with restore.database.",
+      `restore.kit and restore.keepSecrets count only at a stack's first \`up\`, and this one ${kept ? "took the kit's" : "made its own"} ` +
+        "secrets. Take the change back, and set them with secrets or secretGenerations.",
     );
   },
   async apply({ restore, encrypted, sizes }) {

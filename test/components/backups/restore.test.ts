@@ -183,7 +183,7 @@ describe("a restore", () => {
     });
 
     it("does not run again for the same source or none, and refuses another source or time", () => {
-      const state = { ...inputs({ from: "prod" }), folder: FOLDER, secrets: {} };
+      const state = { ...inputs({ from: "prod" }), folder: FOLDER, secrets: { "jwt-secret": "kept" } };
       const same = [
         inputs({ from: "prod" }),
         inputs({ from: FOLDER }),
@@ -192,6 +192,7 @@ describe("a restore", () => {
       ];
       expect(same.map((news) => origin.changed?.(state, news))).to.deep.equal([false, false, false, false]);
       expect(() => origin.changed?.(state, inputs({ from: "pro" }))).to.throw(`was restored from ${FOLDER}`);
+      expect(() => origin.changed?.({ ...state, secrets: {} }, inputs(KIT))).to.throw("this one made its own secrets");
       type Volumes = Parameters<NonNullable<typeof restoredVolumes.changed>>[0];
       const at = (time: string) => ({ restore: { at: time }, report: { dump: "the dump" } }) as Volumes;
       expect(restoredVolumes.changed?.(at("latest"), at("the dump"))).to.equal(false);
