@@ -1,11 +1,16 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { parseDocument } from "yaml";
 import { findProject, noProject, PROJECT_FILES } from "../config/project";
+import { readText } from "../config/stack-file";
 import { SandboxError } from "./log";
 import { userPath } from "./paths";
 
 /** What must not be reachable through a link: a command in the sandbox could write to the original. */
 const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;
+
+/** Settings of a project that would lead Pulumi to the user's own stack files, state or account. */
+const FOREIGN = [["stackConfigDir"], ["backend"], ["config", "hcloud:token"], ["config", "hcloud:endpoint"]];
 
 /** The project that the user is in, and the stack file that they named. */
 export function userProject(stackFile: string | undefined): { project: string; stackFile?: string } {
@@ -22,12 +27,21 @@ function hoistedAbove(dir: string): string | undefined {
   return existsSync(modules) ? modules : hoistedAbove(parent);
 }
 
+function copyProjectFile(from: string, to: string): void {
+  const document = parseDocument(readText(from));
+  const found = FOREIGN.filter((key) => document.hasIn(key));
+  if (found.length === 0) return copyFileSync(from, to);
+  if (document.errors.length > 0) throw new SandboxError(`${from} is not valid YAML.`);
+  for (const key of found) document.deleteIn(key);
+  writeFileSync(to, document.toString());
+}
+
 /** Makes `dir` a Pulumi project that runs the program of `project` and has none of its stacks. */
 export function mirrorProject(project: string, dir: string): void {
   mkdirSync(dir);
   for (const entry of readdirSync(project)) {
     const [from, to] = [path.join(project, entry), path.join(dir, entry)];
-    if (PROJECT_FILES.includes(entry)) copyFileSync(from, to);
+    if (PROJECT_FILES.includes(entry)) copyProjectFile(from, to);
     else if (!PRIVATE.test(entry)) symlinkSync(from, to);
   }
   const [hoisted, beside] = [hoistedAbove(project), path.join(dir, "..", "node_modules")];

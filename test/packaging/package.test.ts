@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
@@ -6,6 +6,7 @@ import { findProject, projectName } from "../../config/project";
 import * as library from "../../library";
 import { ROOT, shippedFiles } from "../../packaging/build";
 import { adoptStackFiles } from "../../packaging/template";
+import { mirrorProject } from "../../sandbox/project";
 
 const read = (file: string): string => readFileSync(path.resolve(ROOT, file), "utf8");
 
@@ -51,6 +52,14 @@ describe("a project of the user's", () => {
       `# clawfleet:a\nconfig:\n  acme:name: clawfleet\n  "acme:k3s": {}\n${rest}`,
     );
     expect(adoptStackFiles(dir)).to.deep.equal([]);
+  });
+
+  it("is mirrored for the sandbox without the way to its own stacks, and with its workspace's packages", () => {
+    for (const name of ["node_modules/a", "infra", "sandbox"]) mkdirSync(path.join(dir, name), { recursive: true });
+    write("infra/Pulumi.yaml", "name: acme\nstackConfigDir: stacks\nbackend: { url: file://state }\n");
+    mirrorProject(path.join(dir, "infra"), path.join(dir, "sandbox/project"));
+    expect(read(path.join(dir, "sandbox/project/Pulumi.yaml"))).to.equal("name: acme\n");
+    expect(readdirSync(path.join(dir, "sandbox/node_modules"))).to.deep.equal(["a"]);
   });
 
   it("is left alone unless `pulumi new` made it", () => {
