@@ -3,6 +3,9 @@ import { prepare as prepareWith } from "./components/prepare";
 import program from "./index";
 
 export * from "./components";
+export { describeBackups } from "./components/backups/outputs";
+export { createSite } from "./components/site";
+export { createStorage } from "./components/storage";
 export type { Config } from "./config/schema";
 
 /** The stack outputs that `deploy` returns. The operator's commands read them. */

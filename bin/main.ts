@@ -14,7 +14,7 @@ const COMMANDS = new Map<string, [module: string, summary: string]>([
   ["sandbox", ["sandbox/main", "run any command against a simulated Hetzner project"]],
   ["report", ["cli/report", "show what a preview means for cost, nodes and data"]],
   ["status", ["cli/status", "show a deployed stack's health"]],
-  ["backup", ["cli/backup", "work with a stack's backups"]],
+  ["backup", ["cli/backup", "take or list backups, or write the recovery kit"]],
   ["repair", ["cli/repair", "mend the state after a killed `pulumi up`"]],
   ["pin", ["cli/pin", "write digests and checksums to a stack file"]],
   ["promote", ["cli/promote", "copy one stack's release into the file of another"]],
