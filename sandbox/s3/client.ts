@@ -18,13 +18,13 @@ export interface RemoteBucket {
   remove(key: string): Promise<void>;
 }
 
-export type OpenBucket = (access: BucketAccess) => Promise<RemoteBucket>;
+export type OpenBucket = (access: BucketAccess) => RemoteBucket;
 
 const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 /** Dials an endpoint on loopback as it is, and the sandbox's S3 in place of any other. */
 export function bucketsBehind(sandboxEndpoint: string | undefined): OpenBucket {
-  return async ({ endpoint, region, bucket, accessKey, secretKey }) => {
+  return ({ endpoint, region, bucket, accessKey, secretKey }) => {
     if (!/^https?:\/\//.test(endpoint) || !URL.canParse(endpoint)) throw new Error(`"${endpoint}" is not a URL`);
     const chosen = isLoopback(new URL(endpoint)) ? endpoint : sandboxEndpoint;
     if (!chosen) throw new Error(`${endpoint} cannot be reached`);

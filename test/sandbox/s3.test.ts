@@ -7,7 +7,8 @@ describe("the sandbox's S3", () => {
   let s3: S3;
   const client = (accessKey = "key", secretKey = "secret") =>
     new Client({ endPoint: "127.0.0.1", port: Number(new URL(s3.endpoint).port), useSSL: false, accessKey, secretKey });
-  const codeOf = (request: Promise<unknown>) => request.then(String, (error: { code: string }) => error.code);
+  const codeOf = (request: Promise<unknown>) =>
+    request.then(String, (error: unknown) => (error as { code: string }).code);
   const list = async (prefix: string, recursive: boolean) =>
     ((await client().listObjectsV2("claw", prefix, recursive).toArray()) as { name?: string; prefix?: string }[]).map(
       (item) => item.name ?? item.prefix,

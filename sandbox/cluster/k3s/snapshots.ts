@@ -35,7 +35,7 @@ async function save(site: Site, host: Host, name: string) {
     const option = (key: string) => options[`etcd-s3-${key}`];
     const endpoint = option("endpoint") ?? "s3.amazonaws.com";
     if (endpoint.includes("/")) throw new Error(`etcd-s3-endpoint must be a host and port, not ${endpoint}`);
-    const bucket = await site.openBucket({
+    const bucket = site.openBucket({
       endpoint: `${option("insecure") === "true" ? "http" : "https"}://${endpoint}`,
       region: option("region") ?? "us-east-1",
       bucket: option("bucket") ?? "",

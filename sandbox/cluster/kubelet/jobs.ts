@@ -10,7 +10,9 @@ export interface JobResult {
 }
 
 /** Plays the program of a Job's pod; undefined if the pod runs another. To reject is to fail with that message. */
-export type Program = (pod: PodObject, host: Host) => Promise<JobResult | void> | undefined;
+export type Program = (pod: PodObject, host: Host) => Promise<JobResult> | undefined;
+
+export const succeeded = (): JobResult => ({ succeeded: true });
 
 /** The command lines of a pod's containers, as one text. */
 export const commandOf = ({ spec }: PodObject) =>
@@ -36,9 +38,8 @@ export class Jobs {
       this.outcomes.set(uid, { phase: "Running" });
       void run
         .catch((error: unknown) => ({ succeeded: false, message: messageOf(error) }))
-        .then((result) => {
-          const { succeeded = true, message = "" } = result ?? {};
-          this.outcomes.set(uid, { phase: succeeded ? "Succeeded" : "Failed", message });
+        .then(({ succeeded: ok, message = "" }) => {
+          this.outcomes.set(uid, { phase: ok ? "Succeeded" : "Failed", message });
           this.onEnd();
         });
     }

@@ -43,7 +43,7 @@ export class DefaultTarget {
 
   /** Works on the store with the keys that the Secret has now, and while nothing else does. */
   use<T>(work: (store: Backupstore) => Promise<T>): Promise<T> {
-    const result = this.queue.then(async () => work(await this.open()));
+    const result = this.queue.then(() => work(this.open()));
     this.queue = result.catch(() => undefined);
     return result;
   }
@@ -65,7 +65,7 @@ export class DefaultTarget {
     const found: Found[] = [];
     let problem = "";
     try {
-      const store = await this.open();
+      const store = this.open();
       for (const volume of await store.volumes()) found.push({ volume, backups: await store.backups(volume.Name) });
     } catch (error) {
       problem = messageOf(error);
@@ -82,14 +82,14 @@ export class DefaultTarget {
     });
   }
 
-  private async open(): Promise<Backupstore> {
+  private open(): Backupstore {
     const { backupTargetURL: url, credentialSecret = "" } = this.object?.spec ?? {};
     if (!url) throw new Error("backup target URL is empty");
     const [, bucket, region = "", folder = ""] = /^s3:\/\/([^@/]+)@([^/]+)(\/.*)$/.exec(url) ?? [];
     if (!bucket) throw new Error(`${url} is not of the form s3://BUCKET@REGION/PATH`);
     const secret = secretText(this.site.kube, credentialSecret, namespace);
     if (!secret) throw new Error(`the credential Secret "${credentialSecret}" does not exist`);
-    const remote = await this.site.openBucket({
+    const remote = this.site.openBucket({
       bucket,
       region,
       endpoint: secret.AWS_ENDPOINTS ?? `https://s3.${region}.amazonaws.com`,

@@ -4,7 +4,7 @@ import { type Controller, each, persistently } from "../kube/controllers";
 import { Claim, CronJob, PersistentVolume, type Stored } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { now } from "../kube/objects";
-import { commandOf, type Program } from "../kubelet/jobs";
+import { commandOf, type Program, succeeded } from "../kubelet/jobs";
 import type { Site } from "../site";
 import { create } from "./backup-objects";
 import type { DefaultTarget } from "./backup-target";
@@ -127,13 +127,15 @@ export function recurringJobs({ kube, contents }: Site, target: DefaultTarget): 
       kube.setStatus(RecurringJob, job, { executionCount: (job.status?.executionCount ?? 0) + 1 }),
     );
     if (/^snapshot(-force-create)?$/.test(task))
-      await each(volumes, async (v) => void (await snapshot(job, v, retain)));
+      await each(volumes, async (volume) => {
+        await snapshot(job, volume, retain);
+      });
     if (!/^backup(-force-create)?$/.test(task)) return;
     await each(volumes, (volume) => backUp(job, volume)).finally(() => persistently(() => target.sync()));
   }
 
   return (pod) => {
     const [, name] = /^longhorn-manager (?:-d )?recurring-job (\S+)/.exec(commandOf(pod)) ?? [];
-    return name === undefined ? undefined : run(name);
+    return name === undefined ? undefined : run(name).then(succeeded);
   };
 }

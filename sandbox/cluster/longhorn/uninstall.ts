@@ -10,7 +10,7 @@ import {
   StorageClass,
 } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
-import { commandOf, type Program } from "../kubelet/jobs";
+import { commandOf, type Program, succeeded } from "../kubelet/jobs";
 import type { World } from "../world";
 import { discard } from "./backup-objects";
 import { sidecars } from "./csi";
@@ -97,5 +97,6 @@ async function uninstall(kube: Kube, pod: PodObject): Promise<void> {
 
 /** Plays `longhorn-manager uninstall`. It leaves the files in the backup target alone. */
 export function uninstaller({ kube }: World): Program {
-  return (pod) => (/^longhorn-manager (-d )?uninstall\b/.test(commandOf(pod)) ? uninstall(kube, pod) : undefined);
+  return (pod) =>
+    /^longhorn-manager (-d )?uninstall\b/.test(commandOf(pod)) ? uninstall(kube, pod).then(succeeded) : undefined;
 }
