@@ -24,12 +24,18 @@ const program = new Command("npm run bench --")
   .option("--large <SERVERS>", "the size of the large fleet", atLeast(7, true), 100)
   .option("--delay-factor <X>", "multiplies every delay", atLeast(0.01, false), 1)
   .option("--no-checkpoints", "have the engine write its state only at the end, to see what that costs")
+  .option("--locked-anywhere", "in the faults part, answer reads and creates with `locked` too")
   .showHelpAfterError();
 
 runCommand(async () => {
   const options = program
     .parse()
-    .opts<{ only?: Name[]; checkpoints: boolean } & Record<"runs" | "small" | "large" | "delayFactor", number>>();
+    .opts<
+      { only?: Name[]; checkpoints: boolean; lockedAnywhere?: boolean } & Record<
+        "runs" | "small" | "large" | "delayFactor",
+        number
+      >
+    >();
   try {
     process.env.LONGHORN_MANIFEST = referencePath(LONGHORN);
   } catch (error) {

@@ -13,6 +13,8 @@ export interface Settings {
   runs: number;
   delays: Delays;
   checkpoints: boolean;
+  /** Whether reads and creates are answered `locked` too, though no action can be running on their object. */
+  lockedAnywhere?: boolean;
   /** The sizes of the two fleets. */
   small: number;
   large: number;
@@ -138,12 +140,14 @@ function unowned({ project }: Hetzner, resources: StateResource[]): string[] {
   return [...objects, ...addresses].filter(({ id }) => !owned.has(String(id))).map(({ name }) => name);
 }
 
-async function faults({ runs, large, checkpoints }: Settings): Promise<void> {
+async function faults({ runs, large, checkpoints, lockedAnywhere }: Settings): Promise<void> {
   console.log(`\n${large} servers, with 5 % of all requests answered locked, conflict, 429 or 502, and no delays`);
+  console.log(lockedAnywhere ? "  Any request can be locked." : "  Only a change to an existing object can be locked.");
+  const codes = lockedAnywhere ? ["locked", "conflict", "rate_limit_exceeded", "bad_gateway"] : undefined;
   const results = await repeat(runs, (seed) =>
     Subject.with({ stackFile: prodFile(large), checkpoints }, async (subject) => {
       const { hetzner } = subject.sandbox;
-      hetzner.faults.random({ rate: 0.05, seed });
+      hetzner.faults.random({ rate: 0.05, seed, codes });
       let ups = 1;
       for (; ups <= MAX_UPS; ups++) {
         const { succeeded, messages, seconds } = await subject.attemptUp(...WIDE);
@@ -151,8 +155,13 @@ async function faults({ runs, large, checkpoints }: Settings): Promise<void> {
         const cause = messages.find((message) => message.startsWith("error"))?.replace(/\s+/g, " ") ?? "";
         console.log(`  seed ${seed}, up ${ups} failed after ${seconds.toFixed(0)} s: ${cause.slice(0, 160)}`);
       }
-      return { ups: ups > MAX_UPS ? Infinity : ups, left: unowned(hetzner, await subject.resources()) };
+      const refused = hetzner.requests.filter(({ status }) => [409, 423, 429, 502].includes(status)).length;
+      return { refused, ups: ups > MAX_UPS ? Infinity : ups, left: unowned(hetzner, await subject.resources()) };
     }),
+  );
+  figure(
+    "requests that were refused",
+    results.map(({ refused }) => refused),
   );
   figure(
     "runs of `up` until one succeeds",
