@@ -10,8 +10,9 @@ export = async (outside?: Outside) => {
   const { name, protect, release, secrets: supplied, secretGenerations: generations } = config;
 
   const steps = new c.StepProvider("steps", stack.hetznerSettings);
-  const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps });
-  const origin = new c.Origin("origin", plan.origin, { provider: steps, dependsOn: guard });
+  const origin = new c.Origin("origin", plan.origin, { provider: steps });
+  // In this order, or the guard would hold a new stack to the very values that its backup does not fit.
+  const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps, dependsOn: origin });
   const guarded = { providers: [steps], dependsOn: guard };
 
   const authority = new c.WebAuthority("web-ca", { fleet: name }, guarded);
@@ -20,7 +21,7 @@ export = async (outside?: Outside) => {
   const { salt, volumeKey } = secrets;
   const store = plan.backups && new c.BackupStore("backups", { ...plan.backups, name, volumeKey }, guarded);
 
-  const site = createSite(stack, { steps, guard, checks: store ? [origin, store] : [origin], store, salt });
+  const site = createSite(stack, { steps, guard, store, salt });
   const { kubeconfig, addresses, claims, k3s, options } = site;
   const { storage, load, restored, resources } = createStorage(stack, site, { origin, store, volumeKey });
   const data = { storage, claims, backups: store, load };

@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { check, pin } from "./pin/commands";
+import { check, otherImages, pin } from "./pin/commands";
 import { mirrorOption, parseMirrors } from "./pin/mirrors";
 import { architecturesOf } from "./pin/resolve";
 import { run } from "./project";
@@ -17,7 +17,11 @@ async function main(stack: string, options: Options): Promise<string[]> {
   const file = StackFile.open(stackFrom(stack));
   if (!options.check) return pin(file, { mirrors, update: options.update });
   const config = readConfig(file);
-  return check(file.stack, config.release, { mirrors, architectures: architecturesOf(config) });
+  return check(file.stack, config.release, {
+    mirrors,
+    architectures: architecturesOf(config),
+    others: otherImages(file),
+  });
 }
 
 const command = new Command("npm run pin --")

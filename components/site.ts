@@ -36,13 +36,12 @@ export interface Site {
 interface Before {
   steps: StepProvider;
   guard: pulumi.Resource;
-  /** What must hold before anything is paid for or deployed. */
-  checks: pulumi.Resource[];
+  /** It comes after the guard, and before anything is paid for or deployed. */
   store?: BackupStore;
   salt: pulumi.Output<string>;
 }
 
-function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard, checks, store, salt }: Before): Site {
+function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard, store, salt }: Before): Site {
   const { name, protect, timeouts, domain, dns, release } = config;
   const { boot, live } = plan;
   const guarded = { providers: [steps], dependsOn: guard };
@@ -50,7 +49,7 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
   warnOfParallelism(plan.fleet.nodes.filter((node) => !live.servers.some((one) => one.name === node.name)).length);
   const trust = new Trust("trust", { fleet: name }, guarded);
   const volumes = plan.csi ? [new CsiVolumes("csi-volumes", plan.csi, { provider: steps, dependsOn: guard })] : [];
-  const checked = { ...guarded, dependsOn: [...checks, ...volumes] };
+  const checked = { ...guarded, dependsOn: [store ?? guard, ...volumes] };
   const fleet = new Fleet("fleet", { plan: plan.fleet, userData: trust.userData(boot), protect }, checked);
   const shellImage = release.images.shell;
   const cluster = new Cluster("cluster", { fleet, trust, live, host: boot.host, shellImage, timeouts }, guarded);
@@ -84,11 +83,11 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
   };
 }
 
-function onOwnCluster({ config }: Prepared, { own }: OwnClusterPlan, { steps, checks }: Before): Site {
+function onOwnCluster({ config }: Prepared, { own }: OwnClusterPlan, { steps, guard, store }: Before): Site {
   const cluster = new OwnCluster(
     "cluster",
     { name: config.name, kubeconfig: own.kubeconfig, id: own.id },
-    { dependsOn: checks },
+    { dependsOn: store ?? guard },
   );
   const { address } = own.web;
   const addresses = address?.includes(":") ? { ipv6: address } : { ipv4: address };

@@ -2,6 +2,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { BackupStore } from "./backups";
 import type { ClawManagerArgs } from "./clawmanager";
+import { NO_WAIT } from "./kubernetes/workload";
 import { Longhorn } from "./longhorn";
 import type { Prepared } from "./prepare";
 import { RestoredVolumes, type Origin } from "./restore";
@@ -17,7 +18,8 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
   const { kubeconfig, options } = site;
   const classes = config.cluster?.storageClasses;
   let load: ClawManagerArgs["load"] = plan.databaseRestore;
-  if (classes) return { storage: { classes, ready: [] }, load, resources: [] };
+  // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
+  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, resources: [] };
 
   const longhorn = new Longhorn(
     "longhorn",

@@ -82,11 +82,12 @@ export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher) {
     Map(_key, map, ancestors) {
       if (map.items.length !== 1 || !isScalar(map.get("secure", true))) return;
       const known = new Map(Object.entries(stack.secrets ?? {})).get(String(map.get("secure")));
-      const value = known ?? randomBytes(16).toString("hex");
+      const keys = ancestors.flatMap((node) => ("key" in node ? [String(node.key)] : []));
+      const isToken = /(^|:)csi\.token$/.test(keys.slice(1).join("."));
+      const value = isToken ? token : (known ?? randomBytes(16).toString("hex"));
       const sealed = cipher.encrypt(value);
       map.set("secure", quoted(sealed));
       clear.set(sealed, value);
-      const keys = ancestors.flatMap((node) => ("key" in node ? [String(node.key)] : []));
       if (!known) replaced.push(keys.slice(1).join("."));
     },
   });

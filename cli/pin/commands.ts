@@ -1,5 +1,6 @@
 /** `pin` and `pin --check`. Each returns the lines to print, or throws with every problem. */
 import { commandLine } from "../../config/invocation";
+import { parseConfig } from "../../config/parse";
 import type { Problem } from "../../config/problems";
 import type { Release } from "../../config/release";
 import { fromJson, isRecord } from "../../config/values";
@@ -22,14 +23,23 @@ function staleChecksums(stack: string, release: Release, published: Release["k3s
   });
 }
 
+/** The CSI driver's, if the stack has it. They belong to its hardware, and are not promoted. */
+export function otherImages(file: StackFile): Record<string, string> {
+  const csi = fromJson(file.settings.csi);
+  if (!isRecord(csi)) return {};
+  const { images = {} } = parseConfig({ name: "pin", csi: { images: csi.images } }).config.csi ?? {};
+  return Object.fromEntries(Object.entries<string>(images).map(([name, image]) => [`csi.images.${name}`, image]));
+}
+
 export async function check(stack: string, release: Release, request: Request): Promise<string[]> {
   const { pinned, problems, notes } = await resolveRelease(release, request);
   fail(`The release of ${stack} cannot be installed:`, [
     ...staleChecksums(stack, release, pinned.k3sSha256),
     ...problems,
   ]);
-  const all = Object.keys(pinned.images).length;
-  const loose = all - Object.values(release.images).filter((image) => image.includes("@")).length;
+  const others = Object.values(request.others ?? {});
+  const all = Object.keys(pinned.images).length + others.length;
+  const loose = all - [...Object.values(release.images), ...others].filter((image) => image.includes("@")).length;
   return [
     ...notes,
     `All ${all} images can be pulled for ${request.architectures.join(" and ")}, and k3s ${release.k3s} is there.`,
@@ -54,12 +64,17 @@ export async function pin(file: StackFile, options: { mirrors: Mirrors; update?:
   const { rest, latest } = setAsideLatest(file.settings.release);
   const config = readConfig(file, rest);
   const release = { ...config.release, images: { ...config.release.images, ...latest } };
-  const { pinned, problems, notes } = await resolveRelease(release, {
+  const before = otherImages(file);
+  const { pinned, others, problems, notes } = await resolveRelease(release, {
     ...options,
+    others: before,
     architectures: architecturesOf(config),
   });
   fail(`The release of ${file.stack} cannot be pinned, and ${file.name} is unchanged:`, problems);
   writeRelease(file, release, pinned);
+  const changed = Object.entries(others).filter(([key, image]) => image !== before[key]);
+  for (const [key, image] of changed) file.set(key, image);
   if (!file.save()) return [...notes, `${file.name} is pinned already.`];
-  return [...difference(release, pinned), ...notes, `Wrote ${file.name}. The next \`pulumi up\` applies it.`];
+  const more = changed.flatMap(([key, image]) => [`  ${key}`, `    - ${before[key] ?? ""}`, `    + ${image}`]);
+  return [...difference(release, pinned), ...more, ...notes, `Wrote ${file.name}. The next \`pulumi up\` applies it.`];
 }

@@ -15,11 +15,14 @@ export interface Request {
   mirrors: Mirrors;
   /** Follow the tags that have moved since they were pinned. */
   update?: boolean;
+  /** Images outside the release, by their config keys. */
+  others?: Record<string, string>;
 }
 
 export interface Resolution {
   /** Complete only if there are no problems. */
   pinned: Release;
+  others: Record<string, string>;
   problems: Problem[];
   notes: string[];
 }
@@ -56,11 +59,18 @@ export async function resolveRelease(release: Release, request: Request): Promis
     return { problem: { key, value, fix: `but ${error.message}` } };
   };
   const { openclawDesktop, hermesDesktop } = { ...UPSTREAM_DESKTOPS, ...release.images };
-  const wanted = Object.entries({ ...release.images, openclawDesktop, hermesDesktop });
+  const wanted = [
+    ...Object.entries({ ...release.images, openclawDesktop, hermesDesktop }).map(([name, image]) => ({
+      name,
+      key: `release.images.${name}`,
+      image,
+    })),
+    ...Object.entries(request.others ?? {}).map(([key, image]) => ({ name: undefined, key, image })),
+  ];
   const [k3s, ...images] = await Promise.all([
     k3sChecksums(release.k3s, request.mirrors).catch(failure("release.k3s", release.k3s)),
-    ...wanted.map(([name, image]) =>
-      resolveImage(image, request).then((found) => ({ name, ...found }), failure(`release.images.${name}`, image)),
+    ...wanted.map(({ name, key, image }) =>
+      resolveImage(image, request).then((found) => ({ name, key, ...found }), failure(key, image)),
     ),
   ]);
   const resolved = images.filter((image) => "pinned" in image);
@@ -68,9 +78,13 @@ export async function resolveRelease(release: Release, request: Request): Promis
     pinned: {
       ...release,
       k3sSha256: "problem" in k3s ? release.k3sSha256 : k3s,
-      images: { ...release.images, ...Object.fromEntries(resolved.map(({ name, pinned }) => [name, pinned])) },
+      images: {
+        ...release.images,
+        ...Object.fromEntries(resolved.flatMap(({ name, pinned }) => (name ? [[name, pinned]] : []))),
+      },
     },
+    others: Object.fromEntries(resolved.flatMap(({ name, key, pinned }) => (name ? [] : [[key, pinned]]))),
     problems: [k3s, ...images].flatMap((result) => ("problem" in result ? [result.problem] : [])),
-    notes: resolved.flatMap(({ name, note }) => (note ? [`Note: release.images.${name}: ${note}.`] : [])),
+    notes: resolved.flatMap(({ key, note }) => (note ? [`Note: ${key}: ${note}.`] : [])),
   };
 }

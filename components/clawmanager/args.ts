@@ -11,6 +11,8 @@ export interface Storage {
   classes: { singleWriter: string; shared: string };
   /** What claims wait for. */
   ready: pulumi.Resource[];
+  /** Of the claims. */
+  annotations?: Record<string, string>;
 }
 
 export interface ClawManagerArgs extends AppPlan {

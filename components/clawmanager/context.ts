@@ -33,7 +33,7 @@ export function claim({ scope, args }: Context, size: VolumeName): Claim {
   const resource = new k8s.core.v1.PersistentVolumeClaim(
     scope.name(name),
     {
-      metadata: scope.metadata(name, other && { annotations: other.annotations }),
+      metadata: scope.metadata(name, { annotations: (other ?? args.storage).annotations }),
       spec: {
         accessModes: [shared ? "ReadWriteMany" : "ReadWriteOnce"],
         storageClassName:

@@ -1,9 +1,10 @@
 import { expect } from "chai";
-import { check, pin } from "../../cli/pin/commands";
+import { check, otherImages, pin } from "../../cli/pin/commands";
 import { parseMirrors } from "../../cli/pin/mirrors";
 import { parseReference } from "../../cli/pin/reference";
 import { architecturesOf } from "../../cli/pin/resolve";
 import { readConfig } from "../../cli/stack-file/release";
+import { CSI_IMAGES } from "../../config/csi";
 import { DEFAULT_IMAGES, DEFAULT_K3S, UPSTREAM_DESKTOPS } from "../../config/release";
 import { configOf } from "../support/stack";
 import { failure, useFiles } from "./pin/files";
@@ -48,6 +49,18 @@ describe("pin", () => {
     });
     expect(files.read().slice(0, PLAIN.length)).to.equal(PLAIN);
     expect(files.read()).to.include(`k3s: ${DEFAULT_K3S}`);
+    expect(await pinned()).to.equal("Pulumi.dev.yaml is pinned already.");
+  });
+
+  it("covers the CSI driver's images where a stack has it", async () => {
+    const text = "config:\n  clawfleet:csi:\n    volumes: [mysql]\n    token: { secure: abc }\n";
+    expect(await failure(pinned(text))).to.include(`csi.images.driver is ${CSI_IMAGES.driver}, but`);
+    const expected = Object.entries(CSI_IMAGES).map(([name, image]) => [
+      `csi.images.${name}`,
+      `${image}@${registry.push(image)}`,
+    ]);
+    await pinned(text);
+    expect(Object.entries(otherImages(files.open()))).to.deep.equal(expected);
     expect(await pinned()).to.equal("Pulumi.dev.yaml is pinned already.");
   });
 

@@ -4,6 +4,7 @@ import type { V1PersistentVolumeClaim, V1Secret } from "@kubernetes/client-node"
 import { expect } from "chai";
 import type { Report } from "../../../cli/status/judge";
 import type { Inventory } from "../../../components/backups/inventory";
+import type { Kit } from "../../../components/backups/kit";
 import { capture } from "../../../sandbox/process";
 import { startS3, type S3 } from "../services/support/s3";
 import { install, scratchDirectory } from "../services/support/servers";
@@ -160,8 +161,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
   it("refuses a restore that could not work, before any server is paid for", async () => {
     const text = await second.upFails({
       restore: { from: "clawfleet-dev" },
-      "storage.encrypted": true,
-      "storage.volumes.workspaces": "40Gi",
+      "storage.volumes.workspaces": "60Gi",
     });
     expect(text).to.include("restore.kit is not set, but only it has the key").and.include("but its backup is of");
     expect(second.hetzner.inventory()).to.deep.equal([]);
@@ -170,7 +170,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
   it("comes back in a new stack, with every volume and the database as they were before the app starts", async () => {
     database.jobs.length = 0;
     const restore = { kit: readFileSync(kitFile(), "utf8"), passphrase: source.passphrase };
-    await second.up({ restore, "storage.volumes": undefined });
+    await second.up({ restore, "storage.encrypted": true, "storage.volumes": undefined });
     await second.expectFleet({ control: 1 });
     for (const [namespace, claim] of VOLUMES) {
       await eventually(() => expect(second.cluster.readVolume(namespace, claim)).to.equal(`last ${claim}`));
@@ -183,7 +183,11 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       ["17", ["ReadWriteOnce"]],
       [undefined, ["ReadWriteMany"]],
     ]);
-    await expectNoLeaks(second, [NEW_KEYS.secretKey, source.passphrase, source.adminPassword]);
+    const env = { CLAWFLEET_KIT_PASSPHRASE: source.passphrase };
+    const opened = await second.sandbox.run("npm", ["run", "-s", "backup", "--", "open-kit", kitFile()], { env });
+    const { secrets, k3s } = JSON.parse(opened.stdout) as Kit;
+    expect(k3s?.serverToken).to.match(/^\w{48}$/);
+    await expectNoLeaks(second, [NEW_KEYS.secretKey, source.passphrase, ...Object.values(secrets)]);
   });
 
   it("changes nothing with the setting left in place or removed, and has written nothing into its source", async () => {
