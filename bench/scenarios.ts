@@ -152,7 +152,7 @@ async function faults({ runs, large, checkpoints, lockedAnywhere }: Settings): P
       for (; ups <= MAX_UPS; ups++) {
         const { succeeded, messages, seconds } = await subject.attemptUp(...WIDE);
         if (succeeded) break;
-        const cause = messages.find((message) => message.startsWith("error"))?.replace(/\s+/g, " ") ?? "";
+        const cause = messages[0]?.replace(/\s+/g, " ") ?? "";
         console.log(`  seed ${seed}, up ${ups} failed after ${seconds.toFixed(0)} s: ${cause.slice(0, 160)}`);
       }
       const refused = hetzner.requests.filter(({ status }) => [409, 423, 429, 502].includes(status)).length;

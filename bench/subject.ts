@@ -17,7 +17,7 @@ export interface Measured {
   requests: number;
   /** By URN. */
   spans: Map<string, Span>;
-  /** Its errors and warnings. */
+  /** Its errors. */
   messages: string[];
 }
 
@@ -101,7 +101,7 @@ export class Subject {
         const { urn } = (event.resourcePreEvent ?? event.resOutputsEvent)?.metadata ?? {};
         if (urn) spans.set(urn, { start: spans.get(urn)?.start ?? clock(), end: clock() });
         const { severity = "", message = "" } = event.diagnosticEvent ?? {};
-        if (["error", "warning"].includes(severity)) messages.push(message.trim());
+        if (["error", "info#err"].includes(severity)) messages.push(message.trim());
       }
     };
     const env = { PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true", PULUMI_SKIP_CHECKPOINTS: String(!this.checkpoints) };
