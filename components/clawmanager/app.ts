@@ -31,13 +31,13 @@ function createCertificate({ scope, args }: Context) {
   return { resource, cert };
 }
 
-/** @returns the Services that reach the app, which exist only once all of `before` has run */
+/** The app, and the Services that reach it, exist only once all of `before` has run. */
 export function createApp(
   context: Context,
   backends: Backend[],
   workspaces: Claim,
   { before, loaded }: { before: pulumi.Resource[]; loaded: pulumi.Input<string> },
-): pulumi.Resource[] {
+): void {
   const { scope, args } = context;
   const certificate = createCertificate(context);
   const workload = deployment(scope, {
@@ -69,9 +69,7 @@ export function createApp(
     restartOn: [certificate.cert, loaded],
     dependsOn: [...before, certificate.resource, workspaces.resource, ...backends.map(({ ready }) => ready)],
   });
-  return [
-    service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] }),
-    service(scope, SERVICES.gateway, workload, { ports: [{ name: "api", port: PORTS.api, targetPort: PORTS.api }] }),
-    service(scope, SERVICES.egressProxy, workload, { ports: [{ name: "proxy", port: 3128, targetPort: PORTS.api }] }),
-  ];
+  service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] });
+  service(scope, SERVICES.gateway, workload, { ports: [{ name: "api", port: PORTS.api, targetPort: PORTS.api }] });
+  service(scope, SERVICES.egressProxy, workload, { ports: [{ name: "proxy", port: 3128, targetPort: PORTS.api }] });
 }

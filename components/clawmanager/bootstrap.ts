@@ -61,6 +61,7 @@ export function createBootstrap(
     // The server's start-up expects a Kubernetes client.
     spec: { serviceAccountName: SERVICE_ACCOUNT },
     restartOn: [loaded],
-    dependsOn: [mysql.ready, objectStore.ready],
+    // The server's start-up does not contact the object store.
+    dependsOn: [mysql.ready],
   });
 }

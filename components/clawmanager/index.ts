@@ -51,8 +51,8 @@ export class ClawManager extends pulumi.ComponentResource {
     const workspaces = claim(context, "workspaces");
     const loaded = createDumps(context, mysql);
     const before = [createBootstrap(context, mysql, objectStore, loaded), ...this.cleanUp(name, args, opts)];
-    const app = createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
-    for (const runtime of RUNTIMES) createRuntime(context, runtime, workspaces, app);
+    createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
+    for (const runtime of RUNTIMES) createRuntime(context, runtime, workspaces, before);
 
     this.frontend = { host: scope.host(SERVICES.frontend), namespace: NAMESPACE, app: PODS.app, podPort: PORTS.https };
     this.registerOutputs({ frontend: this.frontend });

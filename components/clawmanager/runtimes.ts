@@ -29,7 +29,7 @@ function ownEnv({ secret }: Context, runtime: Runtime): Env {
 }
 
 /** The shared pods in which "Lite" instances run as processes. Their supervisor switches users, so it needs root. */
-export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, app: pulumi.Resource[]): void {
+export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, before: pulumi.Resource[]): void {
   const { scope, args } = context;
   const name = PODS[runtime];
   const describe = (image: pulumi.Input<string>): DeploymentSpec => ({
@@ -59,7 +59,8 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
       ...probes({ tcpSocket: { port: "agent" } }),
     },
     spec: { volumes: [workspaces.volume] },
-    dependsOn: [workspaces.resource, ...app],
+    // Not the app itself: their pulls would follow its own, and upstream starts them together too.
+    dependsOn: [workspaces.resource, ...before],
   });
 
   const released = args.images[runtime];

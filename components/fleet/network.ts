@@ -12,21 +12,18 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
   );
   const part = { parent, deleteBeforeReplace: true };
   const common = { networkId: numericId(network), type: "cloud", networkZone: plan.network.zone };
+  // First, because the servers wait for it, and their boot takes longer than the balancers do.
+  const nodes = new hcloud.NetworkSubnet(`${prefix}-nodes`, { ...common, ipRange: plan.network.nodesSubnet }, part);
   const infrastructure = new hcloud.NetworkSubnet(
     `${prefix}-infrastructure`,
     { ...common, ipRange: plan.network.infrastructureSubnet },
-    part,
-  );
-  const nodes = new hcloud.NetworkSubnet(
-    `${prefix}-nodes`,
-    { ...common, ipRange: plan.network.nodesSubnet },
     // A network takes one change at a time, and no two subnets may overlap.
-    { ...part, dependsOn: infrastructure },
+    { ...part, dependsOn: nodes },
   );
   track(scope, "Network", "network", network);
   track(scope, "NetworkSubnet", `network ${plan.network.infrastructureSubnet}`, infrastructure);
   track(scope, "NetworkSubnet", `network ${plan.network.nodesSubnet}`, nodes);
-  let last: pulumi.Resource = nodes;
+  let last: pulumi.Resource = infrastructure;
   const routes = new Map<string, pulumi.Resource>();
   for (const { destination, gateway } of plan.routes) {
     const args = { networkId: common.networkId, destination, gateway };

@@ -31,6 +31,6 @@ export async function waitFor(
     });
     if (last === undefined) return;
     if (Date.now() >= deadline) throw new Error(`Timed out after ${seconds} s waiting for ${goal}: ${last}. ${advice}`);
-    await sleep(Math.min(200 * attempt, 3000));
+    await sleep(Math.min(200 * attempt, 1000));
   }
 }
