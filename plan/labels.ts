@@ -7,6 +7,8 @@ export const LABELS = {
   api: "clawfleet/api",
   /** On the servers behind the web balancer. */
   web: "clawfleet/web",
+  /** On a server from the moment that its node waits for its turn to leave. */
+  removal: "clawfleet/removal",
   /** On a server that is being taken out, which no extra balancer selects. */
   leaving: "clawfleet/leaving",
   /** On servers without a public address. */

@@ -89,7 +89,7 @@ export class Cluster extends pulumi.ComponentResource {
         server: ref,
         exists: found !== undefined,
         ...(!found && { freshIp: startedAt(node) }),
-        ...(found && LABELS.leaving in found.labels && { strandedAt: Date.now() }),
+        ...(found && LABELS.removal in found.labels && { strandedAt: Date.now() }),
         labels: plan.labels,
         taints: plan.taints,
         ...plan.actions,

@@ -12,7 +12,7 @@ import { inTurn } from "./lock";
 import type { MemberInputs } from "./member.step";
 import { editNode } from "./node-settings";
 import { isEtcdMember, mayLeave } from "./quorum";
-import { markLeaving, persist, putBack, setBalanced } from "./service";
+import { markLeaving, markServer, persist, putBack, setBalanced } from "./service";
 
 async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
   const { server, drainSeconds } = member;
@@ -25,11 +25,8 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Pro
 }
 
 /** Pulumi deletes the servers only when all members have left, and until then a running k3s would join again. */
-async function powerOff(hetzner: HetznerApi, server: ServerRef): Promise<void> {
-  if ((await readServer(hetzner, server.id))?.status !== "running") return;
-  // The label tells a later run why the server is off, should config want the node again.
-  await setBalanced(hetzner, server, false);
-  await hetzner.act(`/servers/${server.id}/actions/poweroff`);
+async function powerOff(hetzner: HetznerApi, { id }: ServerRef): Promise<void> {
+  if ((await readServer(hetzner, id))?.status === "running") await hetzner.act(`/servers/${id}/actions/poweroff`);
 }
 
 async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
@@ -64,6 +61,7 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
   try {
     const advice = "Bring the cluster back, then run `pulumi up` again.";
     await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
+    await markServer(hetzner, server);
     if (!(await ifExists(kube.core.readNode({ name })))) {
       await powerOff(hetzner, server);
       return;

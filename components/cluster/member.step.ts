@@ -64,7 +64,7 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
 }
 
 /**
- * Undoes a removal that was interrupted and then taken back in config.
+ * Begins to undo a removal that was interrupted and then taken back in config.
  * @returns whether it got as far as switching the server off, so that the node has to join again
  */
 async function takeBack(hetzner: HetznerApi, kube: Kube, { server }: MemberInputs): Promise<boolean> {
@@ -77,8 +77,6 @@ async function takeBack(hetzner: HetznerApi, kube: Kube, { server }: MemberInput
     });
     await finishServer(hetzner, server);
   }
-  // Last, since its label is what makes a run come here.
-  await setBalanced(hetzner, server, true);
   return isOff;
 }
 
@@ -132,6 +130,8 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
     const wasOff = news.strandedAt !== undefined && (await takeBack(hetzner, kube, news));
     const privateIp = joined && !wasOff ? joined.privateIp : await join(hetzner, kube, news);
     await applySettings(hetzner, kube, news, news.cordon);
+    // Last, since the mark that this removes is what makes a run take the removal back.
+    if (news.strandedAt !== undefined) await setBalanced(hetzner, news.server, true);
     if (news.drain && !joined?.drain) await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
     return { privateIp };
   },

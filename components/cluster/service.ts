@@ -15,14 +15,26 @@ export async function persist(name: string, phase: string, action: () => Promise
   await waitFor(wait, () => action().then(() => undefined));
 }
 
-/** Balancers pick their targets by label. */
-export async function setBalanced(hetzner: HetznerApi, { id }: ServerRef, balanced: boolean): Promise<void> {
+type Labels = Record<string, string>;
+
+async function editLabels(hetzner: HetznerApi, { id }: ServerRef, edit: (labels: Labels) => Labels): Promise<void> {
   const before = (await readServer(hetzner, id))?.labels;
-  if (!before) return;
-  const labels = Object.fromEntries(Object.entries(before).filter(([key]) => key !== LABELS.leaving));
-  for (const key of [LABELS.api, LABELS.web]) if (key in labels) labels[key] = String(balanced);
-  if (!balanced) labels[LABELS.leaving] = "true";
+  const labels = before && edit({ ...before });
   if (!isDeepStrictEqual(labels, before)) await hetzner.call("PUT", `/servers/${id}`, { labels });
+}
+
+/** Tells a later run, should this one be killed and config want the node again, that there is something to undo. */
+export const markServer = (hetzner: HetznerApi, server: ServerRef): Promise<void> =>
+  editLabels(hetzner, server, (labels) => ({ ...labels, [LABELS.removal]: "begun" }));
+
+/** Balancers pick their targets by label. A server that is back in them loses its mark too. */
+export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: boolean): Promise<void> {
+  const marks: string[] = [LABELS.leaving, LABELS.removal];
+  return editLabels(hetzner, server, (labels) => {
+    for (const key of [LABELS.api, LABELS.web]) if (key in labels) labels[key] = String(balanced);
+    if (!balanced) return { ...labels, [LABELS.leaving]: "true" };
+    return Object.fromEntries(Object.entries(labels).filter(([key]) => !marks.includes(key)));
+  });
 }
 
 async function setLeaving(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<void> {

@@ -206,7 +206,7 @@ describe("a fleet with every feature", () => {
 
     await stack().up({ "nodePools.workers.count": 2 });
     expect([stack().server("workers-2").id, leaver.status]).to.deep.equal([leaver.id, "running"]);
-    expect(leaver.labels).to.include({ "clawfleet/web": "true" });
+    expect(leaver.labels).to.include({ "clawfleet/web": "true" }).and.not.have.property("clawfleet/removal");
     expect(balanced()).to.include("workers-2");
     const node = (await stack().nodes()).find(({ metadata }) => metadata?.name === leaver.name);
     expect(node?.spec?.unschedulable).to.not.equal(true);
