@@ -4,6 +4,7 @@ import { nthAddress } from "./addresses";
 import { CertManager, certManagerKinds } from "./cert-manager";
 import { Contents } from "./contents";
 import { ControlPlane } from "./control-plane";
+import { placeholderDumps } from "./dumps";
 import type { Journal } from "./journal";
 import { addons } from "./k3s/addons";
 import { loadAuthorities } from "./k3s/authorities";
@@ -202,8 +203,9 @@ export class Cluster {
     });
     const certManager = new CertManager(world);
     const storage = longhorn(world);
-    const jobs = new Jobs([(pod) => runJob(pod, kube), etcdSnapshots(world), ...storage.programs], () =>
-      controllers.wake(),
+    const jobs = new Jobs(
+      [(pod) => runJob(pod, kube), etcdSnapshots(world), placeholderDumps(world), ...storage.programs],
+      () => controllers.wake(),
     );
     controllers.add(
       nodes(world, etcd),
