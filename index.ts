@@ -38,7 +38,7 @@ export = async (outside?: Outside) => {
     ...site.outputs,
     release,
     monthlyCost: plan.cost,
-    restored,
+    restored: restored?.apply((report) => report ?? false) ?? false,
     ...(store && describeBackups(store, { name, secrets, authority, k3s, volumes: resources.length > 0 })),
   };
 };

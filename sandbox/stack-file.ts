@@ -51,10 +51,10 @@ export function readStackFile(file: string): StackFile {
   return { name: stackName(file), document };
 }
 
-/** One field of a `clawfleet:` object, if it is plain text. Judging the value is left to the program. */
+/** One field of an object in the project's config, if it is plain text. Judging the value is left to the program. */
 export function configText({ document }: StackFile, key: string, field: string): string | undefined {
   const { config } = document.toJS() as { config: Record<string, unknown> };
-  let section = config[`clawfleet:${key}`] ?? config[key];
+  let section = Object.entries(config).find(([name]) => name.replace(/^.*:/, "") === key)?.[1];
   // `pulumi config set` without --path stores an object as JSON text.
   if (typeof section === "string") section = parseDocument(section).toJS();
   const value = (section as Record<string, unknown> | null | undefined)?.[field];

@@ -1,3 +1,4 @@
+import { commandLine } from "../../config/invocation";
 import { ConfigError } from "../../config/problems";
 import { findViolations, type Invariants } from "../../plan/invariants";
 import { deletedByHand } from "../hetzner/servers";
@@ -27,7 +28,7 @@ export const seal: StepLogic<SealInputs> = {
     if (strays.length > 0) {
       return (
         `Hetzner already has what this run would create: ${strays.map(([key]) => key).join(", ")}. After an ` +
-        "interrupted `up`, run `npm run repair`. If another stack owns them, give this one another clawfleet:name. " +
+        `interrupted \`up\`, run \`${commandLine("repair")}\`. If another stack owns them, give this one another clawfleet:name. ` +
         "To replace a node, use clawfleet:nodes and not --replace."
       );
     }

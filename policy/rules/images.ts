@@ -1,5 +1,6 @@
 import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
+import { commandLine } from "../../config/invocation";
 import { kindOf } from "../resources";
 
 const DIGEST = /@sha256:[0-9a-f]{64}$/;
@@ -49,7 +50,7 @@ export const imagesByDigest: ResourceValidationPolicy = {
   description: "Images are named by digest, so that a moved tag changes nothing.",
   validateResource(resource, report) {
     for (const image of new Set(imagesOf(resource))) {
-      if (!DIGEST.test(image)) report(`${image} has no digest; run \`npm run pin\` for this stack.`);
+      if (!DIGEST.test(image)) report(`${image} has no digest; run \`${commandLine("pin")}\` for this stack.`);
     }
   },
 };

@@ -25,12 +25,17 @@ export function placeholderDumps(site: Site): Program {
       bytes: content.length,
       sha256: createHash("sha256").update(content).digest("hex"),
     };
-    return site
-      .openBucket({ endpoint: read("S3_URL"), region: read("S3_REGION"), bucket: read("S3_BUCKET"), ...keys })
-      .then(async (bucket) => {
-        await bucket.put(`${read("S3_FOLDER")}/mysql/${id}.sql.gz`, content);
-        await bucket.put(`${read("S3_FOLDER")}/mysql/${id}.json`, JSON.stringify(receipt));
-        return { succeeded: true, message: id };
+    const upload = async () => {
+      const bucket = site.openBucket({
+        endpoint: read("S3_URL"),
+        region: read("S3_REGION"),
+        bucket: read("S3_BUCKET"),
+        ...keys,
       });
+      await bucket.put(`${read("S3_FOLDER")}/mysql/${id}.sql.gz`, content);
+      await bucket.put(`${read("S3_FOLDER")}/mysql/${id}.json`, JSON.stringify(receipt));
+      return { succeeded: true, message: id };
+    };
+    return upload();
   };
 }

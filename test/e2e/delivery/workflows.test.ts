@@ -83,7 +83,7 @@ describe("the workflows", () => {
           new RandomPassword(name, { length: 20, keepers: { generation: "${generation}" } });
         }`;
       writeFileSync(path.join(dir, "index.js"), program);
-      writeFileSync(path.join(dir, "Pulumi.dev.yaml"), "config:\n  backed-up:key: { secure: unreadable }\n");
+      writeFileSync(path.join(dir, "Pulumi.dev.yaml"), "config:\n  clawfleet:key: { secure: unreadable }\n");
       writeFileSync(path.join(dir, ".github/acknowledged.txt"), acknowledged);
       return dir;
     }

@@ -10,7 +10,6 @@ import type { MonthlyCost } from "../../../plan/cost";
 import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
 import { referencePath } from "../reference";
-import { compiledProgram } from "./compiled";
 
 export interface Outputs {
   url: string;
@@ -60,7 +59,6 @@ export class Stack {
     process.env.LONGHORN_MANIFEST = referencePath("longhorn-v1.12.0.yaml");
     const sandbox = await startSandbox({
       stackFile: stackFileOf(stack),
-      project: compiledProgram(),
       log: () => undefined,
       hetzner: { rateLimit: 1e6 },
     });
