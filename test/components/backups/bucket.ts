@@ -1,4 +1,4 @@
-/** A bucket with backups in it, laid out as release 0.1, Longhorn 1.12 and k3s write them. */
+/** A bucket with backups in it, laid out as release 0.2, Longhorn 1.12 and k3s write them. */
 import { createHash } from "node:crypto";
 import { BucketClient } from "../../../components/backups/bucket";
 import type { Bucket } from "../../../config/s3";

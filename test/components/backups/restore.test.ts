@@ -16,7 +16,7 @@ import { failureOf, FOLDER, useShelf } from "./bucket";
 
 const WORKSPACES = "clawmanager-system/clawmanager-workspaces";
 const INSTANCE = "clawmanager-user-3/clawreef-17-pvc";
-/** Made by release 0.1. Every later release must open it. */
+/** Made by release 0.2. Every later release must open it. */
 const KIT = { kit: path.join(__dirname, "released-kit.age"), passphrase: "a released kit's passphrase" };
 
 describe("a restore", () => {
