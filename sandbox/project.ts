@@ -30,7 +30,10 @@ function hoistedAbove(dir: string): string | undefined {
 function copyProjectFile(from: string, to: string): void {
   const document = parseDocument(readText(from));
   const found = FOREIGN.filter((key) => document.hasIn(key));
-  if (found.length === 0) return copyFileSync(from, to);
+  if (found.length === 0) {
+    copyFileSync(from, to);
+    return;
+  }
   if (document.errors.length > 0) throw new SandboxError(`${from} is not valid YAML.`);
   for (const key of found) document.deleteIn(key);
   writeFileSync(to, document.toString());

@@ -28,8 +28,9 @@ async function volumes({ kube, bucket, folder, seconds }: Run): Promise<string> 
   const newest = async () => new Map((await listVolumes(bucket, folder)).map((one) => [one.name, one.newest?.id]));
   const [before, wanted] = [await newest(), await claimedVolumes(kube)];
   const namespace = LONGHORN_NAMESPACE;
-  const scheduled = await templateOfCronJob(kube, namespace, BACKUP_JOB);
-  const template = { ...scheduled, spec: scheduled.spec && { ...scheduled.spec, restartPolicy: "Never" } };
+  const template = await templateOfCronJob(kube, namespace, BACKUP_JOB);
+  // A pod that restarts in place takes its last words with it.
+  if (template.spec) template.spec.restartPolicy = "Never";
   await runJob(kube, { namespace, name: `${BACKUP_JOB}-manual`, template, goal: "a backup of the volumes", seconds });
   // Longhorn's Job also succeeds when it has skipped a volume.
   const [after, remaining] = [await newest(), new Set((await claimedVolumes(kube)).map(({ name }) => name))];
