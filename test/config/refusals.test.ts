@@ -132,10 +132,7 @@ const REFUSED: [Settings, string][] = [
     { nodes: { "test-control-1-abcde": { drain: true } } },
     "nodes.test-control-1-abcde is set, but no node has that pool and slot; did you mean control-1?",
   ],
-  [
-    { k3s: { "cluster-cidr": "10.1.0.0/16" } },
-    "k3s.cluster-cidr is set, but it follows from clawfleet:network",
-  ],
+  [{ k3s: { "cluster-cidr": "10.1.0.0/16" } }, "k3s.cluster-cidr is set, but it follows from clawfleet:network"],
   [{ reboots: { timeZone: "Mars/Olympus" } }, 'reboots.timeZone is "Mars/Olympus", but must be a time zone'],
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],
 ];
