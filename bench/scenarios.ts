@@ -59,6 +59,13 @@ async function up(settings: Settings): Promise<void> {
   );
   verdict("up / floor", seconds / floor, 1.15);
   printPath(results);
+  const plain = await repeat(runs, () =>
+    Subject.with({ project: plainProject(), checkpoints: settings.checkpoints }, async (subject) => {
+      await subject.sandbox.cluster.bootBareCluster();
+      return (await subject.up(...WIDE)).seconds;
+    }),
+  );
+  figure("for comparison, the plain program's `up` with no delays", plain, "s");
 }
 
 /** A TypeScript project that, like ours, is compiled without a type check. */
