@@ -9,8 +9,8 @@ const SEED = 20_261_225;
 const STRETCHES: { what: string; count: (stack: Stack, output: string) => number; most: number; roll?: true }[] = [
   { what: "making keys", count: (_, output) => created(output, "tls:"), most: 8 },
   { what: "making the network", count: (stack) => posts(stack, /^\/networks/), most: 2 },
-  { what: "making balancers", count: (stack) => posts(stack, /^\/load_balancers/), most: 3 },
   { what: "making servers", count: (stack) => posts(stack, /^\/servers/), most: 2 },
+  { what: "making balancers", count: (stack) => posts(stack, /^\/load_balancers/), most: 3 },
   { what: "installing Longhorn", count: (_, output) => created(output, "CustomResourceDefinition"), most: 10 },
   { what: "making claims", count: (stack) => events(stack, "replica-added"), most: 4 },
   { what: "starting workloads", count: (_, output) => created(output, "Service clawmanager"), most: 3 },
