@@ -11,7 +11,7 @@ import { leaveEtcd } from "./etcd";
 import { inTurn } from "./lock";
 import type { MemberInputs } from "./member.step";
 import { editNode } from "./node-settings";
-import { isEtcdMember, mayLeave } from "./quorum";
+import { isEtcdMember, judgeOfLeaving } from "./quorum";
 import { markLeaving, markServer, persist, putBack, setBalanced } from "./service";
 
 async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
@@ -67,12 +67,7 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
       return;
     }
     await markLeaving(kube, name);
-    const refusal = await inTurn(
-      kube,
-      `remove ${name}`,
-      (nodes) => mayLeave(name, nodes),
-      () => takeOut(hetzner, kube, member),
-    );
+    const refusal = await inTurn(kube, `remove ${name}`, judgeOfLeaving(name), () => takeOut(hetzner, kube, member));
     if (refusal === undefined) return;
     await putBack(hetzner, kube, server, member.cordon);
     throw new Error(refusal);

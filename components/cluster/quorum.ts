@@ -39,3 +39,18 @@ export function mayLeave(name: string, nodes: V1Node[]): Verdict {
   }
   return { go: true };
 }
+
+/**
+ * Lets a node whose drain an interrupted run began go first, or two would be out of service at once. Only for some
+ * turns, since that node's removal may not be among those that are running.
+ */
+export function judgeOfLeaving(name: string, turnsToYield = 30): (nodes: V1Node[]) => Verdict {
+  const hasBegun = (node: V1Node): boolean => isLeaving(node) && (node.spec?.unschedulable ?? false);
+  return (nodes) => {
+    const verdict = mayLeave(name, nodes);
+    const self = nodes.find((node) => nameOf(node) === name);
+    const first = self && isReady(self) && !hasBegun(self) ? nodes.find(hasBegun) : undefined;
+    if (!verdict.go || !first || turnsToYield-- <= 0) return verdict;
+    return { go: false, wait: true, reason: `Node ${nameOf(first)} is half drained.` };
+  };
+}

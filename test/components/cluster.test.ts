@@ -1,7 +1,7 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { settingsPatch } from "../../components/cluster/node-settings";
-import { LEAVING, mayLeave, REMOVED_FROM_ETCD } from "../../components/cluster/quorum";
+import { judgeOfLeaving, LEAVING, mayLeave, REMOVED_FROM_ETCD } from "../../components/cluster/quorum";
 
 /** `s` is a server and `a` an agent, in capitals when Ready; a `-` marks a leaver and `x` one that etcd has let go. */
 function nodes(description: string): V1Node[] {
@@ -38,6 +38,13 @@ describe("whether the first node may leave", () => {
       expect(verdict.go ? "go" : verdict.wait ? "wait" : verdict.reason).to.match(new RegExp(`(^| )${expected}\\b`));
     });
   }
+
+  it("not before one whose drain was interrupted, unless that one never takes its turn", () => {
+    const all = nodes("A- A- S");
+    Object.assign(all[1]?.spec ?? {}, { unschedulable: true });
+    const [waiting, begun] = [judgeOfLeaving("n0", 2), judgeOfLeaving("n1", 2)];
+    expect([begun, waiting, waiting, waiting].map((judge) => judge(all).go)).to.deep.equal([true, false, false, true]);
+  });
 });
 
 describe("a node's settings", () => {

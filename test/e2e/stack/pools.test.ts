@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { APP, eventually, useStack } from "./harness";
@@ -171,10 +171,14 @@ describe("node pools", () => {
   });
 
   it("is caught by the watcher when the drain is switched off", async () => {
-    // In this stack's own copy of the program.
-    const file = path.join(stack().sandbox.dir, "components/cluster/leave.js");
+    // The sandbox links the checkout's code, so the link gives way to a copy.
+    const components = path.join(stack().sandbox.dir, "components");
+    const original = realpathSync(components);
+    unlinkSync(components);
+    cpSync(original, components, { recursive: true });
+    const file = path.join(components, "cluster/leave.ts");
     const source = readFileSync(file, "utf8");
-    const broken = source.replace(/await .*drain\)\(kube, name, member\);/, "");
+    const broken = source.replace("await drain(kube, name, member);", "");
     expect(broken).to.not.equal(source);
     writeFileSync(file, broken);
     const { name } = stack().server("workers-3");
