@@ -15,6 +15,7 @@ const nodePools = {
 };
 const WORKLOADS = ["DaemonSet/longhorn-manager", "Deployment/longhorn-driver-deployer", "Deployment/longhorn-ui"];
 const [SETTINGS, CLASS] = ["ConfigMap/longhorn-default-setting", "ConfigMap/longhorn-storageclass"];
+const TARGET = "ConfigMap/longhorn-default-resource";
 
 /** The one YAML file in a ConfigMap. */
 const fileIn = (objects: KubeObject[], id: string) =>
@@ -47,7 +48,7 @@ for (const version of Object.keys(LONGHORN_RELEASES)) {
     });
 
     it("is otherwise changed only in its settings and workloads", () => {
-      for (const object of ours.filter((one) => ![SETTINGS, CLASS, ...WORKLOADS].includes(idOf(one)))) {
+      for (const object of ours.filter((one) => ![SETTINGS, CLASS, TARGET, ...WORKLOADS].includes(idOf(one)))) {
         const { metadata, ...rest } = find(theirs, idOf(object));
         const forPulumi = object.kind === "Service" ? { annotations: { ...metadata.annotations, ...NO_WAIT } } : {};
         expect(object, idOf(object)).to.deep.equal({ ...rest, metadata: { ...metadata, ...forPulumi } });
@@ -71,6 +72,7 @@ for (const version of Object.keys(LONGHORN_RELEASES)) {
         "create-default-disk-labeled-nodes": "true",
         "node-down-pod-deletion-policy": "delete-both-statefulset-and-deployment-pod",
       });
+      expect(fileIn(ours, TARGET)).to.deep.equal({ "backup-target": "", "backup-target-credential-secret": "" });
       const upstream = fileIn(theirs, CLASS);
       const parameters = { ...upstream.parameters, numberOfReplicas: "2" };
       expect(fileIn(ours, CLASS)).to.deep.equal({ ...upstream, parameters });
