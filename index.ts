@@ -23,12 +23,12 @@ export = async (outside?: Outside) => {
 
   const site = createSite(stack, { steps, guard, store, salt });
   const { kubeconfig, addresses, claims, k3s, options } = site;
-  const { storage, load, restored, resources } = createStorage(stack, site, { origin, store, volumeKey });
+  const { storage, load, restored, longhorn } = createStorage(stack, site, { origin, store, volumeKey });
   const data = { storage, claims, backups: store, load };
   const app = new c.ClawManager("clawmanager", { ...plan.app, ...data, secrets, authority, kubeconfig }, options);
   const edge = new c.Edge("edge", { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig }, options);
 
-  const everything = [authority, secrets, ...site.resources, ...resources, app, edge];
+  const everything = [authority, secrets, ...site.resources, longhorn, app, edge].filter((one) => one !== undefined);
   new c.Seal("seal", site.seal, { provider: steps, dependsOn: everything, protect });
 
   return {
@@ -39,6 +39,6 @@ export = async (outside?: Outside) => {
     release,
     monthlyCost: plan.cost,
     restored: restored?.apply((report) => report ?? false) ?? false,
-    ...(store && describeBackups(store, { name, secrets, authority, k3s, volumes: resources.length > 0 })),
+    ...(store && describeBackups(store, { name, secrets, authority, k3s, volumes: longhorn !== undefined })),
   };
 };

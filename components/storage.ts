@@ -19,7 +19,7 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
   const classes = config.cluster?.storageClasses;
   let load: ClawManagerArgs["load"] = plan.databaseRestore;
   // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
-  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, resources: [] };
+  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load };
 
   const longhorn = new Longhorn(
     "longhorn",
@@ -35,7 +35,7 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
   return {
     storage: { classes: longhorn.classes, ready: [volumes] },
     load,
-    resources: [longhorn],
+    longhorn,
     restored: volumes.report,
   };
 }

@@ -1,4 +1,4 @@
-import { listLonghorn } from "../../components/longhorn/objects";
+import { claimOf, listLonghorn } from "../../components/longhorn/objects";
 import type { Kube } from "../../components/steps/kube";
 
 export interface ClaimedVolume {
@@ -9,9 +9,8 @@ export interface ClaimedVolume {
 
 /** The volumes that ought to have backups: a Longhorn volume without a claim is no one's. */
 export async function claimedVolumes(kube: Kube): Promise<ClaimedVolume[]> {
-  return (await listLonghorn(kube, "volumes")).flatMap(({ metadata, status }) => {
-    const { namespace, pvcName, lastPVCRefAt } = status?.kubernetesStatus ?? {};
-    if (!pvcName || lastPVCRefAt) return [];
-    return [{ name: metadata.name, claim: `${namespace ?? ""}/${pvcName}`, created: metadata.creationTimestamp }];
+  return (await listLonghorn(kube, "volumes")).flatMap((volume) => {
+    const claim = claimOf(volume);
+    return claim ? { name: volume.metadata.name, claim, created: volume.metadata.creationTimestamp } : [];
   });
 }

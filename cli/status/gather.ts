@@ -3,7 +3,7 @@ import { get, type RequestOptions } from "node:https";
 import { TLSSocket } from "node:tls";
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
-import { LONGHORN_API } from "../../components/longhorn/objects";
+import { claimOf, listLonghorn, LONGHORN_API } from "../../components/longhorn/objects";
 import { connect, ifExists, isReady, nameOf, type Kube } from "../../components/steps/kube";
 import { describeError } from "../../components/steps/wait";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
@@ -43,33 +43,12 @@ function describeNode(node: V1Node): NodeFacts {
   };
 }
 
-const text = z.string().default("");
-const volumeList = z.object({
-  items: z.array(
-    z.object({
-      metadata: z.object({ name: z.string() }),
-      status: z
-        .object({
-          state: text,
-          robustness: text,
-          kubernetesStatus: z.object({ namespace: text, pvcName: text, lastPVCRefAt: text }).prefault({}),
-        })
-        .prefault({}),
-    }),
-  ),
-});
-
 async function longhornVolumes(kube: Kube): Promise<Volume[]> {
-  const reply: unknown = await ifExists(kube.custom.listNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes" }));
-  return volumeList.parse(reply ?? { items: [] }).items.map(({ metadata, status }) => {
-    const { namespace, pvcName, lastPVCRefAt } = status.kubernetesStatus;
-    return {
-      // A retained volume remembers its deleted claim, whose name another may have by now.
-      name: pvcName && !lastPVCRefAt ? `${namespace}/${pvcName}` : metadata.name,
-      state: status.state || "creating",
-      robustness: status.robustness || "unknown",
-    };
-  });
+  return (await listLonghorn(kube, "volumes")).map((volume) => ({
+    name: claimOf(volume) ?? volume.metadata.name,
+    state: volume.status?.state || "creating",
+    robustness: volume.status?.robustness || "unknown",
+  }));
 }
 
 async function longhornVersion(kube: Kube): Promise<string | undefined> {

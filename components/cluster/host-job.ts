@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { V1Job } from "@kubernetes/client-node";
 import type { HostFile } from "../../plan/boot/cloud-config";
 import { scriptCommand } from "../kubernetes/script";
+import { lastWords } from "../steps/job";
 import { unlessThere, type Kube } from "../steps/kube";
 import { Hopeless, waitFor, type Wait } from "../steps/wait";
 import { persist } from "./service";
@@ -69,7 +70,7 @@ export async function runOnHost(kube: Kube, node: string, image: string, files: 
       if (pod?.status?.phase === "Succeeded") return undefined;
       if (pod?.status?.phase !== "Failed")
         return `its pod is ${state?.waiting?.reason ?? pod?.status?.phase ?? "missing"}`;
-      const said = (state?.terminated?.message ?? pod.status.message ?? "").trim().split("\n").slice(-5).join("\n");
+      const said = lastWords(pod);
       throw new Hopeless(`The update of node ${node} failed, and no later node was touched:\n${said}\n${wait.advice}`);
     });
   } finally {

@@ -43,6 +43,12 @@ const KINDS = {
 };
 export type LonghornObject<Plural extends keyof typeof KINDS> = z.output<(typeof KINDS)[Plural]>;
 
+/** As namespace/name. A retained volume has none: it remembers its deleted claim, whose name another may have by now. */
+export function claimOf({ status }: LonghornObject<"volumes">): string | undefined {
+  const { namespace = "", pvcName, lastPVCRefAt } = status?.kubernetesStatus ?? {};
+  return pvcName && !lastPVCRefAt ? `${namespace}/${pvcName}` : undefined;
+}
+
 /** Empty where Longhorn is not installed. */
 export async function listLonghorn<Plural extends keyof typeof KINDS>(kube: Kube, plural: Plural) {
   const reply: unknown = await ifExists(kube.custom.listNamespacedCustomObject({ ...LONGHORN_API, plural }));

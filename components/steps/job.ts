@@ -1,5 +1,5 @@
 /** Jobs that a step or a command runs once and waits for. */
-import type { V1EnvVar, V1Job, V1PodTemplateSpec } from "@kubernetes/client-node";
+import type { V1EnvVar, V1Job, V1Pod, V1PodTemplateSpec } from "@kubernetes/client-node";
 import { hasStatus, ifExists, type Kube } from "./kube";
 import { Hopeless, waitFor } from "./wait";
 
@@ -36,17 +36,21 @@ export async function templateOfCronJob(kube: Kube, namespace: string, name: str
 const outcomeOf = (job: V1Job): string | undefined =>
   job.status?.conditions?.find(({ type, status }) => status === "True" && ["Complete", "Failed"].includes(type))?.type;
 
-/** What the container that ended the Job's last pod said. */
-async function lastWords(kube: Kube, namespace: string, job: V1Job): Promise<string> {
+const statesOf = ({ status }: V1Pod) =>
+  [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].map(({ state }) => state);
+
+/** What the container that ended a pod said, or else why the kubelet ended it. */
+export function lastWords(pod: V1Pod): string {
+  const ends = statesOf(pod).flatMap((state) => state?.terminated ?? []);
+  const end = ends.find(({ exitCode }) => exitCode !== 0) ?? ends.at(-1);
+  return (end?.message ?? pod.status?.message ?? "").trim().split("\n").slice(-5).join("\n");
+}
+
+async function lastWordsOfJob(kube: Kube, namespace: string, job: V1Job): Promise<string> {
   const labelSelector = `batch.kubernetes.io/controller-uid=${job.metadata?.uid ?? ""}`;
   const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector });
   const phase = outcomeOf(job) === "Complete" ? "Succeeded" : "Failed";
-  const status = items.findLast((pod) => pod.status?.phase === phase)?.status;
-  const ends = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].flatMap(
-    ({ state }) => state?.terminated ?? [],
-  );
-  const { message = "" } = ends.find(({ exitCode }) => exitCode !== 0) ?? ends.at(-1) ?? {};
-  return message.trim().split("\n").slice(-5).join("\n");
+  return lastWords(items.findLast((pod) => pod.status?.phase === phase) ?? {});
 }
 
 /**
@@ -75,7 +79,7 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
     const job = await read();
     if (!job) throw new Hopeless(`The Job ${namespace}/${name} was deleted before its end.`);
     if (!outcomeOf(job)) return "its Job has not ended";
-    said = await lastWords(kube, namespace, job);
+    said = await lastWordsOfJob(kube, namespace, job);
     if (outcomeOf(job) === "Complete") return undefined;
     throw new Hopeless(`The Job for ${goal} failed${said && `: ${said}`}\n${wait.advice}`);
   });
@@ -84,9 +88,5 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
 
 async function hasStarted(kube: Kube, namespace: string, name: string): Promise<boolean> {
   const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` });
-  return items.some(({ status }) =>
-    [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].some(
-      ({ state }) => state?.running,
-    ),
-  );
+  return items.flatMap(statesOf).some((state) => state?.running);
 }
