@@ -2,7 +2,8 @@
 import os from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { runCommand } from "../sandbox/command";
-import { messageOf, SandboxError } from "../sandbox/log";
+import { logToStderr, messageOf, SandboxError } from "../sandbox/log";
+import { acquireTools } from "../sandbox/tools";
 import { referencePath } from "../test/e2e/reference";
 import { scaled } from "./delays";
 import { LONGHORN, SCENARIOS } from "./scenarios";
@@ -41,11 +42,13 @@ runCommand(async () => {
   } catch (error) {
     throw new SandboxError(messageOf(error));
   }
+  const { engine } = await acquireTools(logToStderr, true);
   const delays = scaled(options.delayFactor);
   const memory = `${(os.totalmem() / 2 ** 30).toFixed(0)} GiB`;
   console.log(
     `${os.availableParallelism()} cores (${os.cpus()[0]?.model ?? "unknown"}), ${memory}, Node ${process.version}`,
   );
+  console.log(engine.description);
   console.log(`Medians of ${options.runs}. Simulated delays, in seconds: ${JSON.stringify(delays)}`);
   if (!options.checkpoints) console.log("The engine writes its state only at the end.");
   for (const name of options.only ?? names) await SCENARIOS[name]({ ...options, delays });

@@ -24,6 +24,8 @@ export interface SandboxOptions {
   project?: string;
   hetzner?: HetznerOptions;
   delays?: ClusterDelays;
+  /** For measurements: an engine that has to be built from source is built to run fast. */
+  optimised?: boolean;
   log?: Log;
 }
 
@@ -82,7 +84,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   // The user's mistakes come to light before any long install.
   const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"));
   const plugins = userPlugins();
-  const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log), newCipher()]);
+  const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log, options.optimised), newCipher()]);
 
   const places = placesIn(realpathSync(mkdtempSync(path.join(tmpdir(), "clawfleet-"))));
   defer(removeOnExit(places.root));

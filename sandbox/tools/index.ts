@@ -36,13 +36,16 @@ async function bestRoute(log: Log): Promise<Route> {
 
 export const controlPlaneTools = (log?: Log): Promise<string> => condaEnvironment("kubernetes", CONTROL_PLANE, log);
 
-/** Returns the cached tools, after installing those that are missing. */
-export async function acquireTools(log: Log): Promise<Tools> {
+/**
+ * Returns the cached tools, after installing those that are missing.
+ * @param optimised whether an engine from source is worth a longer build, to run about as fast as the official one
+ */
+export async function acquireTools(log: Log, optimised = false): Promise<Tools> {
   const forced = forcedRoute();
   const route = forced ?? (await bestRoute(log));
   const needs = {
     conda: !hasCondaEnvironment("kubernetes", CONTROL_PLANE),
-    go: route === "source" && !hasSourceEngine(),
+    go: route === "source" && !hasSourceEngine(optimised),
   };
   requirePrerequisites(needs);
   if (needs.conda || needs.go) log(`Tools are kept in ${cacheDir()}`);
@@ -56,5 +59,5 @@ export async function acquireTools(log: Log): Promise<Tools> {
       log(messageOf(error));
     }
   }
-  return { binDir, engine: await sourceEngine(log) };
+  return { binDir, engine: await sourceEngine(log, optimised) };
 }

@@ -15,9 +15,29 @@ const KUBERNETES_VERSION = "4.24.1";
 const KUBERNETES_PLUGIN = "pulumi-resource-kubernetes";
 const PACKAGES = ["github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", `./${KUBERNETES_PLUGIN}`];
 
-const flags = () => [
+/** Where the two programs spend their time. */
+const OPTIMISED = [
+  "std",
+  "github.com/pulumi/pulumi/sdk/v3/go/...",
+  "github.com/pulumi/pulumi/pkg/v3/resource/...",
+  "github.com/pulumi/pulumi/pkg/v3/engine/...",
+  "github.com/pulumi/pulumi/pkg/v3/backend/...",
+  "github.com/google/gnostic-models/...",
+  "github.com/json-iterator/...",
+  "github.com/segmentio/...",
+  "golang.org/x/crypto/...",
+  "golang.org/x/net/http2/...",
+  "google.golang.org/protobuf/...",
+  "gopkg.in/...",
+  "go.yaml.in/...",
+  "sigs.k8s.io/json/...",
+  "sigs.k8s.io/yaml/...",
+];
+
+const flags = (optimised: boolean) => [
   // Without optimisation the build takes half as long, and a preview about 15 % longer.
   "-gcflags=all=-N -l -dwarf=false",
+  ...(optimised ? OPTIMISED : []).map((packages) => `-gcflags=${packages}=-dwarf=false`),
   [
     "-ldflags=-s -w",
     `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${CLI_VERSION}`,
@@ -26,28 +46,28 @@ const flags = () => [
   ].join(" "),
 ];
 
-function entry(): string {
+function entry(optimised: boolean): string {
   const sources = ["go.mod", "go.sum", `${KUBERNETES_PLUGIN}/main.go`];
   return cacheEntry("pulumi-source", [
-    ...flags(),
+    ...flags(optimised),
     ...sources.map((file) => readFileSync(path.join(MODULE, file), "utf8")),
   ]);
 }
 
-async function build(dir: string, log: Log): Promise<void> {
+async function build(dir: string, log: Log, optimised: boolean): Promise<void> {
   // Inside the entry, so that the next attempt clears what an interrupted build left.
   const scratch = path.join(dir, "tmp");
   mkdirSync(scratch, { recursive: true });
   const options = { cwd: MODULE, env: { ...process.env, GOWORK: "off", GOTMPDIR: scratch } };
 
-  log("Building Pulumi from source. This happens once, and takes about 8 minutes on two cores.");
+  log(`Building Pulumi from source. This happens once, and takes about ${optimised ? 12 : 8} minutes on two cores.`);
   const list = ["list", "-deps", ...PACKAGES];
   await runStep("Downloading Go modules", ["go", ...list], log, {
     ...options,
     progress: (lines) => `${lines.filter((line) => line.startsWith("go: downloading")).length} so far`,
   });
   const total = (await capture("go", list, options)).stdout.trim().split("\n").length;
-  await runStep("Compiling Pulumi", ["go", "build", "-v", ...flags(), "-o", `${dir}/`, ...PACKAGES], log, {
+  await runStep("Compiling Pulumi", ["go", "build", "-v", ...flags(optimised), "-o", `${dir}/`, ...PACKAGES], log, {
     ...options,
     progress: (lines) => `${lines.length} of ${total} packages compiled anew`,
   });
@@ -55,12 +75,12 @@ async function build(dir: string, log: Log): Promise<void> {
   rmSync(scratch, { recursive: true });
 }
 
-export const hasSourceEngine = (): boolean => isInstalled(entry());
+export const hasSourceEngine = (optimised = false): boolean => isInstalled(entry(optimised));
 
-export async function sourceEngine(log: Log): Promise<Engine> {
-  const dir = entry();
+export async function sourceEngine(log: Log, optimised = false): Promise<Engine> {
+  const dir = entry(optimised);
   requirePrerequisites({ go: !isInstalled(dir) });
-  await installOnce(dir, log, () => build(dir, log));
+  await installOnce(dir, log, () => build(dir, log, optimised));
   return {
     description: `Pulumi ${CLI_VERSION} and its Kubernetes provider ${KUBERNETES_VERSION}, built from source`,
     cli: cliPath(dir),
