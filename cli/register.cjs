@@ -47,13 +47,7 @@ require("source-map-support").install({
   handleUncaughtExceptions: false,
   retrieveSourceMap: (file) => (maps.has(file) ? { url: file, map: maps.get(file) } : null),
 });
-
-// Pulumi formats a stack trace for each resource and for each of its promises, thousands in all, in case someone debugs
-// the SDK. That was a third of the program's work, and made every checkpoint larger. Real errors keep theirs.
-const BOOKKEEPING = process.env.PULUMI_DEBUG_PROMISE_LEAKS ? [] : ["callsites", "debuggablePromise"];
-const mapTrace = Error.prepareStackTrace;
-Error.prepareStackTrace = (error, frames) =>
-  BOOKKEEPING.includes(frames[0]?.getFunctionName()) ? "" : mapTrace(error, frames);
+require("./lean-sdk.cjs");
 
 // Node 20 has no other hook for CommonJS.
 require.extensions[".ts"] = (module, file) => {

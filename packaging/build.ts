@@ -9,7 +9,7 @@ const DIST = path.join(ROOT, "dist");
 const load = createRequire(__filename);
 
 const SHIPPED = ["library.ts", "index.ts", "bin/main.ts", "cli", "components", "config", "plan", "policy", "sandbox"];
-const SOURCE_ONLY = /(^|[\\/])(tsconfig\.json|register\.cjs)$/;
+const SOURCE_ONLY = /(^|[\\/])(tsconfig\.json|register\.cjs|lean-sdk\.cjs)$/;
 
 /** Relative to the checkout. */
 export function shippedFiles(entries = SHIPPED): string[] {
