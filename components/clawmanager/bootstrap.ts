@@ -1,5 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { job, UNPRIVILEGED, type Container } from "../kubernetes/workload";
+import { sameNodeAs } from "../kubernetes/prefetch.step";
+import { job, toToleration, UNPRIVILEGED, type Container } from "../kubernetes/workload";
+import { Step } from "../steps/step";
 import { clusterEnv } from "./app-env";
 import { script, type Context } from "./context";
 import { MYSQL_UID, type Backend } from "./mysql";
@@ -20,6 +22,20 @@ function desktopImages({ args: { images } }: Context, mysql: Backend): Container
   ];
 }
 
+/** That node has MySQL's image, and gets the app's while MySQL starts or is dumped. */
+const BESIDE_MYSQL = {
+  podAffinity: {
+    preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: sameNodeAs(PODS.mysql) }],
+  },
+};
+
+function prefetchApp({ scope, args, fences }: Context): void {
+  const { kubeconfig, images, workloads } = args;
+  const tolerations = workloads.mysql.tolerates.map(toToleration);
+  const inputs = { kubeconfig, namespace: scope.namespace, images: [images.app], beside: PODS.mysql, tolerations };
+  new Step("Prefetch", scope.name("prefetch"), inputs, scope.options({ dependsOn: fences }));
+}
+
 /**
  * Migrates the database and replaces the published admin password, in a pod that no Service selects.
  * It runs again for each new app image and each loaded dump, ahead of the rollout.
@@ -31,6 +47,7 @@ export function createBootstrap(
   loaded: pulumi.Input<string>,
 ): pulumi.Resource {
   const { scope, args, secret } = context;
+  prefetchApp(context);
   return job(scope, {
     name: PODS.bootstrap,
     size: args.workloads.app,
@@ -59,7 +76,7 @@ export function createBootstrap(
       securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
     },
     // The server's start-up expects a Kubernetes client.
-    spec: { serviceAccountName: SERVICE_ACCOUNT },
+    spec: { serviceAccountName: SERVICE_ACCOUNT, affinity: BESIDE_MYSQL },
     restartOn: [loaded],
     // The server's start-up does not contact the object store.
     dependsOn: [mysql.ready],

@@ -21,7 +21,12 @@ export interface Pod {
   /** A pod gets a token only if it names a service account. */
   spec?: Pick<
     core.PodSpec,
-    "volumes" | "securityContext" | "serviceAccountName" | "terminationGracePeriodSeconds" | "priorityClassName"
+    | "affinity"
+    | "volumes"
+    | "securityContext"
+    | "serviceAccountName"
+    | "terminationGracePeriodSeconds"
+    | "priorityClassName"
   >;
   /** What else, beside the secrets in its environment, the pod reads only at its start. */
   restartOn?: pulumi.Input<string>[];

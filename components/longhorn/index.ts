@@ -3,12 +3,13 @@ import * as pulumi from "@pulumi/pulumi";
 import type { LonghornPlan } from "../../plan/services";
 import type { BackupStore } from "../backups";
 import { Scope } from "../kubernetes/scope";
+import { toToleration } from "../kubernetes/workload";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
 import { ENCRYPTED_CLASS, storeVolumeKey } from "./encryption";
+import { applyManifest, managerImages } from "./manifest";
 import { LONGHORN_NAMESPACE } from "./objects";
-import { configure, type ManifestObject } from "./transform";
 
 export interface LonghornArgs extends LonghornPlan {
   /** The path of that version's manifest. Left out, as `render` must where it has no copy, its objects are too. */
@@ -41,21 +42,11 @@ export class Longhorn extends pulumi.ComponentResource {
       ...(volumeKey ? [storeVolumeKey(scope, volumeKey)] : []),
     ];
 
-    const manifest = new k8s.yaml.ConfigFile(
-      `${name}-manifest`,
-      {
-        file: args.manifest ?? require.resolve("./empty.yaml"),
-        transformations: [
-          (object: ManifestObject, childOpts) => {
-            configure(object, settings);
-            childOpts.deletedWith = opts.deletedWith;
-          },
-        ],
-      },
-      scope.options({ dependsOn: [fence, ...keys] }),
-    );
-    // Depending on a ConfigFile itself waits for nothing.
-    const objects = manifest.resources.apply((children) => Object.values(children));
+    const images = args.manifest ? managerImages(args.manifest) : [];
+    const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
+    new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());
+
+    const objects = applyManifest(scope, args.manifest, settings, [fence, ...keys]);
     const inputs = { kubeconfig, version, replicas, seconds };
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
     const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });

@@ -11,10 +11,10 @@ export interface ManifestObject {
   metadata: { name: string; annotations?: Record<string, string> };
   items?: unknown[];
   data?: Record<string, pulumi.Input<string>>;
-  spec?: { template?: { spec: { tolerations?: unknown[] } } };
+  spec?: { template?: { spec: { tolerations?: unknown[]; containers?: { image: string }[] } } };
 }
 
-interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "tolerates" | "guest"> {
+export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "tolerates" | "guest"> {
   /** What both classes get. */
   classParameters: Record<string, string>;
   /** The text of `default-resource.yaml`. */

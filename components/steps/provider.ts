@@ -12,6 +12,7 @@ import { CSI_STEPS } from "../csi/steps";
 import { certManagerReady } from "../edge/cert-manager.step";
 import { guard, seal } from "../guard/guard.step";
 import { HetznerApi } from "../hetzner/api";
+import { prefetch } from "../kubernetes/prefetch.step";
 import { backupTarget } from "../longhorn/backup-target.step";
 import { storageReady } from "../longhorn/storage-ready.step";
 import { longhornUninstall } from "../longhorn/uninstall.step";
@@ -25,6 +26,7 @@ export const STEPS = {
   Seal: seal,
   ...CLUSTER_STEPS,
   ...CSI_STEPS,
+  Prefetch: prefetch,
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,
   CertManagerReady: certManagerReady,

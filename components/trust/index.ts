@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
+import type { JoinSecrets } from "../../plan/boot/k3s-config";
 import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
 import { renderKubeconfig } from "../../plan/kubeconfig";
 import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
@@ -16,6 +17,7 @@ export class Trust extends pulumi.ComponentResource {
   readonly serverCa: pulumi.Output<string>;
   /** The tokens and CAs, without which no etcd snapshot can be restored. */
   readonly bootSecrets: pulumi.Output<BootSecrets>;
+  private readonly joinSecrets: pulumi.Output<JoinSecrets>;
   private readonly fleet: string;
   private readonly clients: Record<"pulumi" | "operator", KeyPair>;
 
@@ -40,8 +42,9 @@ export class Trust extends pulumi.ComponentResource {
       tlsFiles[`${path}.key`] = key;
     }
     this.serverCa = cas["server-ca"].cert;
-    const tokens = { serverToken: token("server"), agentToken: token("agent") };
-    this.bootSecrets = pulumi.output({ serverCa: this.serverCa, ...tokens, tlsFiles });
+    const toJoin = { serverCa: this.serverCa, serverToken: token("server"), agentToken: token("agent") };
+    this.joinSecrets = pulumi.output(toJoin);
+    this.bootSecrets = pulumi.output({ ...toJoin, tlsFiles });
 
     const admin = (user: string, hours: number, renewWithinHours?: number) => {
       const subject = { commonName: `clawfleet:${user}`, organization: "system:masters" };
@@ -66,8 +69,12 @@ export class Trust extends pulumi.ComponentResource {
     const documents: Record<string, pulumi.Input<string>> = gateway
       ? { [gateway.id]: gatewayUserData(boot.fleet) }
       : {};
-    for (const node of nodes)
-      documents[node.id] = this.bootSecrets.apply((secrets) => nodeUserData(boot, node, secrets));
+    // The state lists each server's dependencies twice, so only the founder depends on all the CAs.
+    const toJoin = this.joinSecrets.apply((secrets): BootSecrets => ({ ...secrets, tlsFiles: {} }));
+    for (const node of nodes) {
+      const needed = node.id === boot.founder?.id ? this.bootSecrets : toJoin;
+      documents[node.id] = needed.apply((secrets) => nodeUserData(boot, node, secrets));
+    }
     return documents;
   }
 

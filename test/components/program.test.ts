@@ -96,6 +96,27 @@ describe("the program", () => {
     }
   });
 
+  it("starts Longhorn's workloads after its CRDs, and its manager's pulls before them", () => {
+    const crds = ofKind(prod, "CustomResourceDefinition").map(idOf);
+    expect(crds).to.have.length.above(5);
+    const manager = named("DaemonSet", "longhorn-system/longhorn-manager");
+    for (const workload of [manager, named("Deployment", "longhorn-system/longhorn-driver-deployer")])
+      expect([...ancestors(workload)]).to.include.members(crds);
+    const pulls = ofKind(prod, "Prefetch").find(({ name }) => name === "longhorn-prefetch");
+    expect(pulls?.inputs.images).to.deep.equal(["docker.io/longhornio/longhorn-manager:v1.12.0"]);
+    expect([...ancestors(named("Prefetch", "longhorn-prefetch"))].filter((id) => crds.includes(id))).to.deep.equal([]);
+  });
+
+  it("has no server but the founder depend on more of the trust than a token holds", () => {
+    const [founder, ...others] = ofKind(prod, "Server").map(({ options }) =>
+      (options.dependsOn ?? []).filter((id) => id.includes("::trust-")).map((id) => id.replace(/.*::trust-/, "")),
+    );
+    expect(founder).to.include.members(["client-ca", "service"]);
+    expect(others.map((names) => names.sort().join())).to.deep.equal(
+      Array(6).fill("agent-token,server-ca,server-token"),
+    );
+  });
+
   it("puts no path of this machine into state", () => {
     const stubs = prod.flatMap(({ inputs }) => (typeof inputs.__provider === "string" ? [inputs.__provider] : []));
     expect(stubs).to.have.length.above(10);

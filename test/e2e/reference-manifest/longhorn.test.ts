@@ -64,6 +64,12 @@ for (const version of Object.keys(LONGHORN_RELEASES)) {
       }
     });
 
+    it("has the images of its manager's pod pulled ahead", () => {
+      const { inputs } = declared.find(({ name }) => name === "longhorn-prefetch") ?? {};
+      const images = ["manager", "share-manager"].map((name) => `docker.io/longhornio/longhorn-${name}:${version}`);
+      expect(inputs?.images).to.deep.equal(images);
+    });
+
     it("has our settings beside its own", () => {
       expect(fileIn(ours, SETTINGS)).to.include({
         ...fileIn(theirs, SETTINGS),

@@ -1,3 +1,4 @@
+import type { CoreV1Event } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, eventually, UP, useStack } from "./harness";
@@ -40,6 +41,18 @@ describe("the prod stack", () => {
     );
     expect(new Set(hosts).size).to.equal(3);
     for (const name of [...hosts, ...replicas.map(({ spec }) => spec.nodeID)]) expect(name).to.include("-workers-");
+  });
+
+  it("pulled images ahead with Jobs that ran and are gone, and migrated on MySQL's node", async () => {
+    const events = await stack().list<CoreV1Event>("events");
+    const ahead = events.filter(({ involvedObject }) => involvedObject.name?.startsWith("clawfleet-prefetch-"));
+    const namespacesOf = (reason: string) =>
+      ahead.flatMap((event) => (event.reason === reason ? [event.metadata.namespace] : []));
+    expect(namespacesOf("Completed")).to.have.members([APP, "longhorn-system"]);
+    await eventually(async () => expect(await stack().kubectl("get", "jobs", "-A")).to.not.include("prefetch"));
+    const pods = await stack().pods();
+    const nodeOf = (app: string) => pods.find(({ metadata }) => metadata?.labels?.app === app)?.spec?.nodeName;
+    expect(nodeOf("clawmanager-bootstrap")).to.include("-workers-").and.equal(nodeOf("mysql"));
   });
 
   it("gave CA keys to the first server alone, and workers only the agent token", () => {

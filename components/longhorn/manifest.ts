@@ -1,0 +1,41 @@
+/** Upstream's manifest, which this project does not contain. */
+import { readFileSync } from "node:fs";
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { parse } from "yaml";
+import type { Scope } from "../kubernetes/scope";
+import { configure, type ManifestObject, type Settings } from "./transform";
+
+const isWorkload = (resource: pulumi.Resource): boolean =>
+  k8s.apps.v1.DaemonSet.isInstance(resource) || k8s.apps.v1.Deployment.isInstance(resource);
+
+/** @returns its objects: to depend on a ConfigFile itself waits for nothing */
+export function applyManifest(
+  scope: Scope,
+  file: string | undefined,
+  settings: Settings,
+  dependsOn: pulumi.Resource[],
+): pulumi.Output<pulumi.Resource[]> {
+  const options = scope.options({ dependsOn });
+  const transform = (object: ManifestObject, childOpts: pulumi.CustomResourceOptions): void => {
+    configure(object, settings);
+    childOpts.deletedWith = options.deletedWith;
+    // A new manager must not meet old CRDs, and workloads that wait for theirs could fill every slot.
+    if (object.spec?.template) childOpts.dependsOn = objects.apply((all) => all.filter((one) => !isWorkload(one)));
+  };
+  const args = { file: file ?? require.resolve("./empty.yaml"), transformations: [transform] };
+  const manifest = new k8s.yaml.ConfigFile(scope.name("manifest"), args, options);
+  const objects: pulumi.Output<pulumi.Resource[]> = manifest.resources.apply((children) => Object.values(children));
+  return objects;
+}
+
+/** What the manager's pod needs on every node. The provider decodes the manifest too late to be of use for this. */
+export function managerImages(manifest: string): string[] {
+  // To parse the whole file would add a third of a second to every preview.
+  const daemonSets = readFileSync(manifest, "utf8")
+    .split(/^---.*$/m)
+    .filter((document) => /^kind: DaemonSet\s*$/m.test(document))
+    .map((document) => parse(document) as ManifestObject);
+  const containers = daemonSets.flatMap(({ spec }) => spec?.template?.spec.containers ?? []);
+  return [...new Set(containers.map(({ image }) => image))];
+}
