@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { sameNodeAs } from "../kubernetes/prefetch.step";
+import { preferNodeOf } from "../kubernetes/affinity";
 import { job, toToleration, UNPRIVILEGED, type Container } from "../kubernetes/workload";
 import { Step } from "../steps/step";
 import { clusterEnv } from "./app-env";
@@ -21,13 +21,6 @@ function desktopImages({ args: { images } }: Context, mysql: Backend): Container
     },
   ];
 }
-
-/** That node has MySQL's image, and gets the app's while MySQL starts or is dumped. */
-const BESIDE_MYSQL = {
-  podAffinity: {
-    preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: sameNodeAs(PODS.mysql) }],
-  },
-};
 
 function prefetchApp({ scope, args, fences }: Context): void {
   const { kubeconfig, images, workloads } = args;
@@ -75,8 +68,12 @@ export function createBootstrap(
       env: { ...mysql.env, ADMIN_PASSWORD_HASH: secret("admin-password-hash") },
       securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
     },
-    // The server's start-up expects a Kubernetes client.
-    spec: { serviceAccountName: SERVICE_ACCOUNT, affinity: BESIDE_MYSQL },
+    spec: {
+      // The server's start-up expects a Kubernetes client.
+      serviceAccountName: SERVICE_ACCOUNT,
+      // That node has MySQL's image, and gets the app's while MySQL starts or is dumped.
+      affinity: preferNodeOf(PODS.mysql),
+    },
     restartOn: [loaded],
     // The server's start-up does not contact the object store.
     dependsOn: [mysql.ready],

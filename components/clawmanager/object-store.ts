@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { preferNodeOf } from "../kubernetes/affinity";
 import type { Env } from "../kubernetes/env";
 import { asUser, deployment, job, probes, service, UNPRIVILEGED } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
@@ -63,7 +64,8 @@ export function createObjectStore(context: Context): Backend {
       },
       securityContext: UNPRIVILEGED,
     },
-    spec: { securityContext: asUser(STORE_UID) },
+    // The store's node has the image already.
+    spec: { securityContext: asUser(STORE_UID), affinity: own ? undefined : preferNodeOf(PODS.objectStore) },
     dependsOn: own ? fences : [createStore(context, rootKeys)],
   });
   const url = new URL(endpoint);

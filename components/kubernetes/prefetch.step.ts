@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { V1Job, V1PodSpec } from "@kubernetes/client-node";
 import { connect } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
+import { notOnNodeOf, onNodeOf } from "./affinity";
 
 export interface PrefetchInputs {
   kubeconfig: string;
@@ -16,20 +17,14 @@ const NAME = "clawfleet-prefetch";
 const NOBODY = 65534;
 const GIVE_UP_SECONDS = 900;
 
-export const sameNodeAs = (app: string) => ({
-  topologyKey: "kubernetes.io/hostname",
-  labelSelector: { matchLabels: { app } },
-});
-const onNodeOf = (app: string) => ({ requiredDuringSchedulingIgnoredDuringExecution: [sameNodeAs(app)] });
-
-export function prefetchJob({ images, beside, tolerations }: PrefetchInputs, nodes: number): V1Job {
+function prefetchJob({ images, beside, tolerations }: PrefetchInputs, nodes: number): V1Job {
   const pods = beside ? 1 : nodes;
   const size = { cpu: "10m", memory: "32Mi" };
   const spec: V1PodSpec = {
     restartPolicy: "Never",
     automountServiceAccountToken: false,
     securityContext: { runAsNonRoot: true, runAsUser: NOBODY, seccompProfile: { type: "RuntimeDefault" } },
-    affinity: beside ? { podAffinity: onNodeOf(beside) } : { podAntiAffinity: onNodeOf(NAME) },
+    affinity: beside ? onNodeOf(beside) : notOnNodeOf(NAME),
     tolerations,
     containers: images.map((image, index) => ({
       name: `image-${index}`,

@@ -43,7 +43,7 @@ describe("the prod stack", () => {
     for (const name of [...hosts, ...replicas.map(({ spec }) => spec.nodeID)]) expect(name).to.include("-workers-");
   });
 
-  it("pulled images ahead with Jobs that ran and are gone, and migrated on MySQL's node", async () => {
+  it("pulled images ahead with Jobs that ran and are gone, and ran other Jobs where their images were", async () => {
     const events = await stack().list<CoreV1Event>("events");
     const ahead = events.filter(({ involvedObject }) => involvedObject.name?.startsWith("clawfleet-prefetch-"));
     const namespacesOf = (reason: string) =>
@@ -53,6 +53,7 @@ describe("the prod stack", () => {
     const pods = await stack().pods();
     const nodeOf = (app: string) => pods.find(({ metadata }) => metadata?.labels?.app === app)?.spec?.nodeName;
     expect(nodeOf("clawmanager-bootstrap")).to.include("-workers-").and.equal(nodeOf("mysql"));
+    expect(nodeOf("clawmanager-bucket")).to.include("-workers-").and.equal(nodeOf("minio"));
   });
 
   it("gave CA keys to the first server alone, and workers only the agent token", () => {

@@ -1,0 +1,15 @@
+/** Places a pod by another, which is named by its `app` label. */
+
+const sameNodeAs = (app: string) => ({
+  topologyKey: "kubernetes.io/hostname",
+  labelSelector: { matchLabels: { app } },
+});
+const required = (app: string) => ({ requiredDuringSchedulingIgnoredDuringExecution: [sameNodeAs(app)] });
+
+export const onNodeOf = (app: string) => ({ podAffinity: required(app) });
+
+export const notOnNodeOf = (app: string) => ({ podAntiAffinity: required(app) });
+
+export const preferNodeOf = (app: string) => ({
+  podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: sameNodeAs(app) }] },
+});
