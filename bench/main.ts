@@ -6,7 +6,8 @@ import { logToStderr, messageOf, SandboxError } from "../sandbox/log";
 import { acquireTools } from "../sandbox/tools";
 import { referencePath } from "../test/e2e/reference";
 import { scaled } from "./delays";
-import { LONGHORN, SCENARIOS } from "./scenarios";
+import { LONGHORN } from "./projects";
+import { SCENARIOS } from "./scenarios";
 
 type Name = keyof typeof SCENARIOS;
 const names = Object.keys(SCENARIOS) as Name[];

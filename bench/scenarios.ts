@@ -1,13 +1,9 @@
-import { copyFileSync, symlinkSync, writeFileSync } from "node:fs";
-import path from "node:path";
-import { stringify } from "yaml";
 import type { Hetzner } from "../sandbox/hetzner";
-import { CHECKOUT } from "../sandbox/paths";
-import { referencePath } from "../test/e2e/reference";
 import { criticalPath, type Link, type StateResource } from "./critical-path";
 import { type Delays, floorOf, forSandbox } from "./delays";
 import { figure, repeat, row, verdict } from "./figures";
-import { prodFile, scratchDir, Subject } from "./subject";
+import { plainProject, prodFile } from "./projects";
+import { Subject } from "./subject";
 
 export interface Settings {
   runs: number;
@@ -20,7 +16,6 @@ export interface Settings {
   large: number;
 }
 
-export const LONGHORN = "longhorn-v1.12.0.yaml";
 const WIDE = ["--parallel", "128"];
 const MAX_UPS = 6;
 
@@ -68,44 +63,49 @@ async function up(settings: Settings): Promise<void> {
   figure("for comparison, the plain program's `up` with no delays", plain, "s");
 }
 
-/** A TypeScript project that, like ours, is compiled without a type check. */
-function plainProject(): string {
-  const dir = scratchDir();
-  const manifests = { longhorn: referencePath(LONGHORN), clawmanager: referencePath("clawmanager.yaml") };
-  writeFileSync(path.join(dir, "Pulumi.yaml"), stringify({ name: "plain", runtime: "nodejs" }));
-  writeFileSync(path.join(dir, "Pulumi.dev.yaml"), stringify({ config: { "plain:manifests": manifests } }));
-  writeFileSync(path.join(dir, "package.json"), "{}");
-  copyFileSync(path.join(__dirname, "plain/index.ts"), path.join(dir, "index.ts"));
-  copyFileSync(path.join(CHECKOUT, "tsconfig.json"), path.join(dir, "tsconfig.json"));
-  symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
-  return dir;
-}
-
 async function preview({ runs }: Settings): Promise<void> {
   console.log("\nA `preview` with no changes");
-  await Subject.with({ stackFile: prodFile(), hetzner: { delays: { default: 0 } }, checkpoints: false }, (prod) =>
-    Subject.with({ project: plainProject(), checkpoints: false }, async (plain) => {
-      await plain.sandbox.cluster.bootBareCluster();
-      // A ConfigFile has no order, and its objects could otherwise fill every slot while they wait for their Namespace.
-      await Promise.all([prod.up(...WIDE), plain.up(...WIDE)]);
-      const pair = async () => ({ ours: await prod.unchangedPreview(), theirs: await plain.unchangedPreview() });
-      // The first pair runs while the clusters still settle.
-      const results = (await repeat(runs + 1, pair)).slice(1);
-      const [count, plainCount] = [(await prod.resources()).length, (await plain.resources()).length];
-      const ours = figure(
-        `prod, ${count} resources`,
-        results.map((run) => run.ours.seconds),
-        "s",
-      );
-      const theirs = figure(
-        `the two manifests as ConfigFiles, ${plainCount} resources`,
-        results.map((run) => run.theirs.seconds),
-        "s",
-      );
-      verdict("prod / plain", ours / theirs, 1.5);
-      verdict("Hetzner requests", Math.max(...results.map((run) => run.ours.requests)), 10);
-    }),
+  const deployed = <T>(project: string | undefined, work: (subject: Subject) => Promise<T>) =>
+    Subject.with(
+      {
+        ...(project ? { project } : { stackFile: prodFile() }),
+        hetzner: { delays: { default: 0 } },
+        checkpoints: false,
+      },
+      async (subject) => {
+        if (project) await subject.sandbox.cluster.bootBareCluster();
+        // A ConfigFile has no order, and its objects could otherwise fill every slot while they wait for their Namespace.
+        await subject.up(...WIDE);
+        return work(subject);
+      },
+    );
+  await deployed(undefined, (prod) =>
+    deployed(plainProject(), (plain) =>
+      deployed(plainProject("providers.ts"), (providers) => comparePreviews(runs, { prod, plain, providers })),
+    ),
   );
+}
+
+async function comparePreviews(runs: number, subjects: Record<"prod" | "plain" | "providers", Subject>): Promise<void> {
+  const round = async () => ({
+    prod: await subjects.prod.unchangedPreview(),
+    plain: await subjects.plain.unchangedPreview(),
+    providers: await subjects.providers.unchangedPreview(),
+  });
+  // The first round runs while the clusters still settle.
+  const results = (await repeat(runs + 1, round)).slice(1);
+  const show = async (label: string, key: keyof typeof subjects) =>
+    figure(
+      `${label}, ${(await subjects[key].resources()).length} resources`,
+      results.map((run) => run[key].seconds),
+      "s",
+    );
+  const prod = await show("prod", "prod");
+  const plain = await show("the two manifests as ConfigFiles", "plain");
+  verdict("prod / plain", prod / plain, 1.5);
+  verdict("Hetzner requests", Math.max(...results.map((run) => run.prod.requests)), 10);
+  const providers = await show("those, and one resource of each other provider", "providers");
+  row("that / plain", (providers / plain).toFixed(2));
 }
 
 async function scale(settings: Settings): Promise<void> {

@@ -1,10 +1,4 @@
-import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import path from "node:path";
-import { parseDocument } from "yaml";
 import { SandboxError } from "../sandbox/log";
-import { CHECKOUT } from "../sandbox/paths";
-import { removeOnExit } from "../sandbox/reaper";
 import { type Sandbox, type SandboxOptions, startSandbox } from "../sandbox/sandbox";
 import type { Span, StateResource } from "./critical-path";
 import { withPeakMemory } from "./memory";
@@ -30,30 +24,6 @@ interface EngineEvent {
 interface SubjectOptions extends SandboxOptions {
   /** Whether the engine rewrites the state file before and after each step, as it does by default. */
   checkpoints?: boolean;
-}
-
-export function scratchDir(): string {
-  const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-bench-"));
-  removeOnExit(dir);
-  return dir;
-}
-
-/** Prod's stack file, with workers added to reach `servers`, and the project's polling in place of the sandbox's. */
-export function prodFile(servers?: number): string {
-  const read = (name: string) => parseDocument(readFileSync(path.join(CHECKOUT, name), "utf8"));
-  const [project, stack] = [read("Pulumi.yaml"), read("Pulumi.prod.yaml")];
-  for (const key of ["hcloud:pollFunction", "hcloud:pollInterval"]) {
-    stack.setIn(["config", key], project.getIn(["config", key, "value"]));
-  }
-  const controlPlane = Number(stack.getIn(["config", "clawfleet:controlPlane", "count"]));
-  if (servers) {
-    stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
-    // The default type takes 25 targets.
-    stack.setIn(["config", "clawfleet:loadBalancers", "web", "type"], "lb31");
-  }
-  const file = path.join(scratchDir(), "Pulumi.prod.yaml");
-  writeFileSync(file, stack.toString());
-  return file;
 }
 
 /** A stack in a sandbox of its own. Pulumi runs as it would for a user: from source, and saving its state as it goes. */
