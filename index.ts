@@ -22,8 +22,8 @@ export = async (outside?: Outside) => {
   const store = plan.backups && new c.BackupStore("backups", { ...plan.backups, name, volumeKey }, guarded);
 
   const site = createSite(stack, { steps, guard, store, salt });
-  const { kubeconfig, addresses, claims, k3s, options } = site;
-  const { storage, load, restored, longhorn } = createStorage(stack, site, { origin, store, volumeKey });
+  const { kubeconfig, addresses, claims, k3s } = site;
+  const { storage, load, restored, longhorn, options } = createStorage(stack, site, { origin, store, volumeKey });
   const data = { storage, claims, backups: store, load };
   const app = new c.ClawManager("clawmanager", { ...plan.app, ...data, secrets, authority, kubeconfig }, options);
   const edge = new c.Edge("edge", { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig }, options);

@@ -1,5 +1,5 @@
 /** The classes that claims use, and the data that is in place before them. */
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { BackupStore } from "./backups";
 import type { ClawManagerArgs } from "./clawmanager";
 import { NO_WAIT } from "./kubernetes/workload";
@@ -19,7 +19,7 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
   const classes = config.cluster?.storageClasses;
   let load: ClawManagerArgs["load"] = plan.databaseRestore;
   // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
-  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load };
+  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, options };
 
   const longhorn = new Longhorn(
     "longhorn",
@@ -36,6 +36,8 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
     storage: { classes: longhorn.classes, ready: [volumes] },
     load,
     longhorn,
+    // The engine saves its state one step at a time, so the rest is best made while Longhorn's images are pulled.
+    options: pulumi.mergeOptions(options, { dependsOn: longhorn.definitions }),
     restored: volumes.report,
   };
 }

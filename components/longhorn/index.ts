@@ -27,6 +27,8 @@ export class Longhorn extends pulumi.ComponentResource {
   readonly replicas: number;
   /** What a claim must depend on. */
   readonly ready: pulumi.Resource[];
+  /** What its workloads wait for. Whatever is less urgent can depend on it, to keep out of their way. */
+  readonly definitions: pulumi.Output<pulumi.Resource[]>;
 
   constructor(name: string, args: LonghornArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super("clawfleet:index:Longhorn", name, {}, opts);
@@ -46,7 +48,7 @@ export class Longhorn extends pulumi.ComponentResource {
     const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
     new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());
 
-    const objects = applyManifest(scope, args.manifest, settings, [fence, ...keys]);
+    const { objects, definitions } = applyManifest(scope, args.manifest, settings, [fence, ...keys]);
     const inputs = { kubeconfig, version, replicas, seconds };
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
     const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
@@ -59,6 +61,7 @@ export class Longhorn extends pulumi.ComponentResource {
       : [new Step("LonghornUninstall", `${name}-uninstall`, cluster, { parent: applied })];
 
     this.replicas = replicas;
+    this.definitions = definitions;
     this.ready = [target ?? serving, this.sharedClass(scope, classParameters), ...uninstall];
     this.registerOutputs({ classes: this.classes });
   }

@@ -9,24 +9,31 @@ import { configure, type ManifestObject, type Settings } from "./transform";
 const isWorkload = (resource: pulumi.Resource): boolean =>
   k8s.apps.v1.DaemonSet.isInstance(resource) || k8s.apps.v1.Deployment.isInstance(resource);
 
-/** @returns its objects: to depend on a ConfigFile itself waits for nothing */
+/** To depend on a ConfigFile itself waits for nothing. */
+interface Applied {
+  objects: pulumi.Output<pulumi.Resource[]>;
+  /** All but the workloads. */
+  definitions: pulumi.Output<pulumi.Resource[]>;
+}
+
 export function applyManifest(
   scope: Scope,
   file: string | undefined,
   settings: Settings,
   dependsOn: pulumi.Resource[],
-): pulumi.Output<pulumi.Resource[]> {
+): Applied {
   const options = scope.options({ dependsOn });
   const transform = (object: ManifestObject, childOpts: pulumi.CustomResourceOptions): void => {
     configure(object, settings);
     childOpts.deletedWith = options.deletedWith;
     // A new manager must not meet old CRDs, and workloads that wait for theirs could fill every slot.
-    if (object.spec?.template) childOpts.dependsOn = objects.apply((all) => all.filter((one) => !isWorkload(one)));
+    if (object.spec?.template) childOpts.dependsOn = definitions;
   };
   const args = { file: file ?? require.resolve("./empty.yaml"), transformations: [transform] };
   const manifest = new k8s.yaml.ConfigFile(scope.name("manifest"), args, options);
-  const objects: pulumi.Output<pulumi.Resource[]> = manifest.resources.apply((children) => Object.values(children));
-  return objects;
+  const objects = manifest.resources.apply((children): pulumi.Resource[] => Object.values(children));
+  const definitions: Applied["definitions"] = objects.apply((all) => all.filter((one) => !isWorkload(one)));
+  return { objects, definitions };
 }
 
 /** What the manager's pod needs on every node. The provider decodes the manifest too late to be of use for this. */

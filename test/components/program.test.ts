@@ -96,12 +96,12 @@ describe("the program", () => {
     }
   });
 
-  it("starts Longhorn's workloads after its CRDs, and its manager's pulls before them", () => {
+  it("makes Longhorn's CRDs ahead of its manager, the app and the edge, and starts the manager's pulls before them", () => {
     const crds = ofKind(prod, "CustomResourceDefinition").map(idOf);
     expect(crds).to.have.length.above(5);
     const manager = named("DaemonSet", "longhorn-system/longhorn-manager");
-    for (const workload of [manager, named("Deployment", "longhorn-system/longhorn-driver-deployer")])
-      expect([...ancestors(workload)]).to.include.members(crds);
+    for (const later of [manager, named("Namespace", "clawmanager-namespace"), named("Namespace", "edge-namespace")])
+      expect([...ancestors(later)]).to.include.members(crds);
     const pulls = ofKind(prod, "Prefetch").find(({ name }) => name === "longhorn-prefetch");
     expect(pulls?.inputs.images).to.deep.equal(["docker.io/longhornio/longhorn-manager:v1.12.0"]);
     expect([...ancestors(named("Prefetch", "longhorn-prefetch"))].filter((id) => crds.includes(id))).to.deep.equal([]);
