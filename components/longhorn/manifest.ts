@@ -6,8 +6,8 @@ import { parse } from "yaml";
 import type { Scope } from "../kubernetes/scope";
 import { configure, type ManifestObject, type Settings } from "./transform";
 
-const isWorkload = (resource: pulumi.Resource): boolean =>
-  k8s.apps.v1.DaemonSet.isInstance(resource) || k8s.apps.v1.Deployment.isInstance(resource);
+/** @param id begins with an object's API version and kind, as a ConfigFile's keys do */
+const isWorkload = (id: string): boolean => /^apps\/v1\/(DaemonSet|Deployment)(::|$)/.test(id);
 
 /** To depend on a ConfigFile itself waits for nothing. */
 interface Applied {
@@ -27,12 +27,14 @@ export function applyManifest(
     configure(object, settings);
     childOpts.deletedWith = options.deletedWith;
     // A new manager must not meet old CRDs, and workloads that wait for theirs could fill every slot.
-    if (object.spec?.template) childOpts.dependsOn = definitions;
+    if (isWorkload(`${object.apiVersion}/${object.kind}`)) childOpts.dependsOn = definitions;
   };
   const args = { file: file ?? require.resolve("./empty.yaml"), transformations: [transform] };
   const manifest = new k8s.yaml.ConfigFile(scope.name("manifest"), args, options);
-  const objects = manifest.resources.apply((children): pulumi.Resource[] => Object.values(children));
-  const definitions: Applied["definitions"] = objects.apply((all) => all.filter((one) => !isWorkload(one)));
+  const objects = manifest.resources.apply((children) => Object.values(children));
+  const definitions: Applied["definitions"] = manifest.resources.apply((children) =>
+    Object.entries(children).flatMap(([id, child]) => (isWorkload(id) ? [] : [child])),
+  );
   return { objects, definitions };
 }
 

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import type { V1Deployment } from "@kubernetes/client-node";
@@ -105,6 +105,13 @@ describe("the program", () => {
     const pulls = ofKind(prod, "Prefetch").find(({ name }) => name === "longhorn-prefetch");
     expect(pulls?.inputs.images).to.deep.equal(["docker.io/longhornio/longhorn-manager:v1.12.0"]);
     expect([...ancestors(named("Prefetch", "longhorn-prefetch"))].filter((id) => crds.includes(id))).to.deep.equal([]);
+  });
+
+  it("declares a manifest of the user's that has a workload of another kind", async () => {
+    const job = { apiVersion: "batch/v1", kind: "Job", metadata: { name: "extra" }, spec: { template: { spec: {} } } };
+    const longer = path.join(dir, "longer.yaml");
+    writeFileSync(longer, `${readFileSync(manifest, "utf8")}---\n${JSON.stringify(job)}\n`);
+    expect(ofKind(await declaredBy({}, { manifest: longer }), "Job").map(({ name }) => name)).to.include("extra");
   });
 
   it("has no server but the founder depend on more of the trust than a token holds", () => {
