@@ -31,7 +31,9 @@ describe("running TypeScript from the cache", () => {
       const loaded = () => Object.keys(require.cache).some((file) => file.endsWith("createClosure.js"));
       console.log(loaded());
       runtime.serializeFunction(() => 6 * 7).then(({ text }) => console.log(loaded(), text.includes("6 * 7")));`;
-    const printed = execFileSync(process.execPath, ["-r", "./cli/register.cjs", "-e", script], { encoding: "utf8" });
+    const printed = execFileSync(process.execPath, ["--no-warnings", "-r", "./cli/register.cjs", "-e", script], {
+      encoding: "utf8",
+    });
     expect(printed).to.equal("false\ntrue true\n");
   });
 });
