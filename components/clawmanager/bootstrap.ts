@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { preferNodeOf } from "../kubernetes/affinity";
-import { job, toToleration, UNPRIVILEGED, type Container } from "../kubernetes/workload";
+import { UNPRIVILEGED } from "../kubernetes/security";
+import { job, toToleration, type Container } from "../kubernetes/workload";
 import { Step } from "../steps/step";
 import { clusterEnv } from "./app-env";
 import { script, type Context } from "./context";

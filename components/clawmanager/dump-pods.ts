@@ -1,7 +1,8 @@
 /** The pods that dump the database to S3 and load it back. No image has both clients, so they share a directory. */
 import type { WorkloadPlan } from "../../plan/workloads";
 import type { Env } from "../kubernetes/env";
-import { asUser, UNPRIVILEGED, type Container, type Pod } from "../kubernetes/workload";
+import { asUser, UNPRIVILEGED } from "../kubernetes/security";
+import { type Container, type Pod } from "../kubernetes/workload";
 import { script } from "./context";
 import { MYSQL_UID } from "./mysql";
 import { PODS } from "./names";

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Env } from "../kubernetes/env";
-import { asUser, deployment, probes, service, UNPRIVILEGED } from "../kubernetes/workload";
+import { asUser, UNPRIVILEGED } from "../kubernetes/security";
+import { deployment, probes, service } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
 import { PODS, PORTS } from "./names";
 

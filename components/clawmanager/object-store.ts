@@ -1,7 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { preferNodeOf } from "../kubernetes/affinity";
 import type { Env } from "../kubernetes/env";
-import { asUser, deployment, job, probes, service, UNPRIVILEGED } from "../kubernetes/workload";
+import { asUser, UNPRIVILEGED } from "../kubernetes/security";
+import { deployment, job, probes, service } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
 import { PODS, PORTS } from "./names";

@@ -1,4 +1,5 @@
-import { asUser, deployment, probes, service, UNPRIVILEGED } from "../kubernetes/workload";
+import { asUser, UNPRIVILEGED } from "../kubernetes/security";
+import { deployment, probes, service } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
 import { PODS, PORTS } from "./names";

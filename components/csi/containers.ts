@@ -2,7 +2,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import type { CsiImages } from "../../config/csi";
 import { toEnvVars, type Env } from "../kubernetes/env";
-import { probes, UNPRIVILEGED } from "../kubernetes/workload";
+import { UNPRIVILEGED } from "../kubernetes/security";
+import { probes } from "../kubernetes/workload";
 
 import core = k8s.types.input.core.v1;
 

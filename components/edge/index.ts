@@ -4,7 +4,8 @@ import { stringify } from "yaml";
 import { PORTS } from "../../plan/labels";
 import { allow, denyAll, pods } from "../kubernetes/network-policy";
 import { Scope } from "../kubernetes/scope";
-import { asUser, deployment, probes, service, UNPRIVILEGED, type Workload } from "../kubernetes/workload";
+import { asUser, NOBODY, UNPRIVILEGED } from "../kubernetes/security";
+import { deployment, probes, service, type Workload } from "../kubernetes/workload";
 import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
 import type { EdgeArgs } from "./args";
 import { ACME_SECRET, requestCertificate } from "./lets-encrypt";
@@ -16,7 +17,6 @@ export type { EdgeArgs };
 const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
 const ENTRIES = ["http", "https", "health"] as const;
 const TLS_SECRET = "edge-tls";
-const NOBODY = 65534;
 /** With no address and no domain, the way in is `kubectl port-forward`. */
 const FORWARDED = "localhost";
 

@@ -3,6 +3,7 @@ import type { V1Job, V1PodSpec } from "@kubernetes/client-node";
 import { connect } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
 import { notOnNodeOf, onNodeOf } from "./affinity";
+import { NOBODY, UNPRIVILEGED } from "./security";
 
 export interface PrefetchInputs {
   kubeconfig: string;
@@ -14,11 +15,9 @@ export interface PrefetchInputs {
 }
 
 const NAME = "clawfleet-prefetch";
-const NOBODY = 65534;
 const GIVE_UP_SECONDS = 900;
 
-function prefetchJob({ images, beside, tolerations }: PrefetchInputs, nodes: number): V1Job {
-  const pods = beside ? 1 : nodes;
+function prefetchJob({ images, beside, tolerations }: PrefetchInputs, pods: number): V1Job {
   const size = { cpu: "10m", memory: "32Mi" };
   const spec: V1PodSpec = {
     restartPolicy: "Never",
@@ -32,7 +31,7 @@ function prefetchJob({ images, beside, tolerations }: PrefetchInputs, nodes: num
       imagePullPolicy: "IfNotPresent",
       command: ["true"],
       resources: { requests: size, limits: { memory: size.memory } },
-      securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
+      securityContext: UNPRIVILEGED,
     })),
   };
   return {
@@ -55,8 +54,8 @@ export const prefetch: StepLogic<PrefetchInputs> = {
     const { kubeconfig, namespace, beside } = inputs;
     try {
       const kube = await connect(kubeconfig);
-      const nodes = beside ? 1 : (await kube.core.listNode()).items.length;
-      await kube.batch.createNamespacedJob({ namespace, body: prefetchJob(inputs, nodes) });
+      const pods = beside ? 1 : (await kube.core.listNode()).items.length;
+      await kube.batch.createNamespacedJob({ namespace, body: prefetchJob(inputs, pods) });
     } catch {
       // It only saves time: the pod that needs an image pulls it too, and says what is wrong.
     }

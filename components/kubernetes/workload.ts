@@ -48,20 +48,6 @@ export interface Workload {
   selector: Record<string, string>;
 }
 
-/** For images that we know run so. */
-export const UNPRIVILEGED = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
-
-export function asUser(uid: number): core.PodSecurityContext {
-  return {
-    runAsNonRoot: true,
-    runAsUser: uid,
-    runAsGroup: uid,
-    fsGroup: uid,
-    fsGroupChangePolicy: "OnRootMismatch",
-    seccompProfile: { type: "RuntimeDefault" },
-  };
-}
-
 export function toToleration({ key, value, effect }: Taint): core.Toleration {
   return value ? { key, operator: "Equal", value, effect } : { key, operator: "Exists", effect };
 }

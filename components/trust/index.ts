@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
-import type { JoinSecrets } from "../../plan/boot/k3s-config";
 import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
 import { renderKubeconfig } from "../../plan/kubeconfig";
 import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
@@ -17,7 +16,8 @@ export class Trust extends pulumi.ComponentResource {
   readonly serverCa: pulumi.Output<string>;
   /** The tokens and CAs, without which no etcd snapshot can be restored. */
   readonly bootSecrets: pulumi.Output<BootSecrets>;
-  private readonly joinSecrets: pulumi.Output<JoinSecrets>;
+  /** The same without the CAs' files, which only the founder gets. */
+  private readonly joinSecrets: pulumi.Output<BootSecrets>;
   private readonly fleet: string;
   private readonly clients: Record<"pulumi" | "operator", KeyPair>;
 
@@ -43,8 +43,9 @@ export class Trust extends pulumi.ComponentResource {
     }
     this.serverCa = cas["server-ca"].cert;
     const toJoin = { serverCa: this.serverCa, serverToken: token("server"), agentToken: token("agent") };
-    this.joinSecrets = pulumi.output(toJoin);
-    this.bootSecrets = pulumi.output({ ...toJoin, tlsFiles });
+    const secretsWith = (files: typeof tlsFiles) => pulumi.output({ ...toJoin, tlsFiles: files });
+    this.joinSecrets = secretsWith({});
+    this.bootSecrets = secretsWith(tlsFiles);
 
     const admin = (user: string, hours: number, renewWithinHours?: number) => {
       const subject = { commonName: `clawfleet:${user}`, organization: "system:masters" };
@@ -70,9 +71,8 @@ export class Trust extends pulumi.ComponentResource {
       ? { [gateway.id]: gatewayUserData(boot.fleet) }
       : {};
     // The state lists each server's dependencies twice, so only the founder depends on all the CAs.
-    const toJoin = this.joinSecrets.apply((secrets): BootSecrets => ({ ...secrets, tlsFiles: {} }));
     for (const node of nodes) {
-      const needed = node.id === boot.founder?.id ? this.bootSecrets : toJoin;
+      const needed = node.id === boot.founder?.id ? this.bootSecrets : this.joinSecrets;
       documents[node.id] = needed.apply((secrets) => nodeUserData(boot, node, secrets));
     }
     return documents;
