@@ -3,12 +3,10 @@ import { type Controller, each } from "../kube/controllers";
 import { Lease, Namespace, Node, type NodeObject } from "../kube/kinds";
 import { type Condition, truth, withConditions } from "../kube/objects";
 import type { Host, World } from "../world";
-import { memberName, nodeOf } from "./registration";
+import { nodeOf } from "./registration";
 
 const leaseNamespace = "kube-node-lease";
 const renewMs = 20_000;
-const removeKey = "etcd.k3s.cattle.io/remove";
-const removedKey = "etcd.k3s.cattle.io/removed-node-name";
 
 function conditionsOf(host: Host, etcd: Etcd): Condition[] {
   const pressures = ["MemoryPressure", "DiskPressure", "PIDPressure"];
@@ -74,24 +72,4 @@ export function leases(world: World): Controller {
       renewed.set(host, round);
     });
   };
-}
-
-/** Removes the etcd member of a Node that is annotated so, confirms it as k3s does, and forgets both on a rejoin. */
-export function memberRemovals({ kube, hosts }: World, etcd: Etcd, onRemoved: () => void): Controller {
-  return () =>
-    each(kube.list(Node), async (node) => {
-      const host = hosts.get(node.metadata.name);
-      if (host?.setup.role !== "server" || node.metadata.annotations?.[removeKey] !== "true") return;
-      const rejoined = etcd.members.has(host) && removedKey in node.metadata.annotations;
-      if (!rejoined && etcd.remove(host)) onRemoved();
-      if (!rejoined && etcd.members.has(host)) return;
-      const annotations = rejoined
-        ? { ...nodeOf(host).metadata.annotations, [removeKey]: null, [removedKey]: null }
-        : {
-            [removedKey]: memberName(host),
-            "etcd.k3s.cattle.io/node-name": null,
-            "etcd.k3s.cattle.io/node-address": null,
-          };
-      await kube.patch(Node, node, { metadata: { annotations } });
-    });
 }
