@@ -3,7 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { deployment, probes, service } from "../kubernetes/workload";
 import { CA_HOURS, issue } from "../trust/certificates";
 import { appEnv } from "./app-env";
-import type { Claim, Context } from "./context";
+import { script, type Claim, type Context } from "./context";
 import type { Backend } from "./mysql";
 import { PODS, PORTS, SERVICE_ACCOUNT, SERVICES, WORKSPACES } from "./names";
 
@@ -47,6 +47,8 @@ export function createApp(
     container: {
       name: PODS.app,
       image: args.images.app,
+      // The image has nginx's stop signal, SIGQUIT (3), on which the server would die and keep the leader's lease.
+      command: ["dumb-init", "--rewrite", "3:15", "--", ...script("after-database"), "/app/start.sh"],
       env: backends.reduce((env, backend) => ({ ...env, ...backend.env }), appEnv(context)),
       ports: [
         { name: "https", containerPort: PORTS.https },

@@ -49,12 +49,14 @@ export function createBootstrap(
       {
         name: "migrate",
         image: args.images.app,
-        command: script("migrate"),
+        command: [...script("after-database"), ...script("migrate")],
         env: {
           SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
           // It would fall back to a published constant.
           JWT_SECRET: secret("jwt-secret"),
           RUNTIME_SCHEDULER_ENABLED: "false",
+          // Where the leader's lease is sought. This pod must never lead, and with the election off it would at once.
+          POD_NAMESPACE: "clawfleet-no-such-namespace",
           ...clusterEnv(context),
           ...mysql.env,
           ...objectStore.env,

@@ -141,6 +141,9 @@
 - reason: A runtime pod has a memory limit, within which a hundred agents do not fit.
   set: { Deployment/clawmanager-app container env RUNTIME_MAX_GATEWAYS_PER_POD value: "10" }
 
+- reason: The server dials MySQL only once, so the pod waits for it. And it stops cleanly on SIGTERM, not on SIGQUIT.
+  added: [Deployment/clawmanager-app container command]
+
 - reason: A pod that stops goes on serving until no node sends it requests.
   added: [Deployment/clawmanager-app container lifecycle]
 

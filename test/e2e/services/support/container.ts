@@ -25,6 +25,7 @@ export class Image {
   /** @param packages where to look before PATH */
   constructor(programs: string[], packages?: string) {
     mkdirSync(this.bin);
+    writeFileSync(this.record, "");
     for (const program of programs) this.add(program, `exec ${quote(which(program, packages))} "$@"`);
     // Scripts sleep only between attempts.
     this.add("sleep", `exec ${quote(which("sleep"))} 0.1`);
