@@ -14,6 +14,7 @@ const COMMANDS = new Map<string, [module: string, summary: string]>([
   ["sandbox", ["sandbox/main", "run any command against a simulated Hetzner project"]],
   ["report", ["cli/report", "show what a preview means for cost, nodes and data"]],
   ["status", ["cli/status", "show a deployed stack's health"]],
+  ["verify", ["cli/verify", "try a deployed stack as its users and their agents would"]],
   ["backup", ["cli/backup", "take or list backups, or write the recovery kit"]],
   ["repair", ["cli/repair", "mend the state after a killed `pulumi up`"]],
   ["pin", ["cli/pin", "write digests and checksums to a stack file"]],

@@ -54,5 +54,8 @@ jobs:
           pulumi up --yes --non-interactive --policy-pack policy --policy-pack-config "$POLICY"
         env: *stack
       - name: Check its health before the next stack
-        run: .github/scripts/with-stack.sh write npm run -s status
+        run: .github/scripts/with-stack.sh write npm run -s status -- --wait 600
+        env: *stack
+      - name: Try it as its users and their agents would
+        run: .github/scripts/with-stack.sh write npm run -s verify
         env: *stack

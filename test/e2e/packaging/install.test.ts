@@ -66,7 +66,7 @@ describe("clawfleet outside its checkout", () => {
 
     it("names each command as the user types it", async () => {
       const commands = [...(await clawfleet("--help")).matchAll(/^ {2}([a-z]+) /gm)].map(([, name = ""]) => name);
-      expect(commands).to.include.members(["status", "sandbox"]);
+      expect(commands).to.include.members(["status", "verify", "sandbox"]);
       for (const name of commands) {
         const help = await succeed(at("acme"), "node_modules/.bin/clawfleet", name, "--help");
         expect(help).to.include(`Usage: npx clawfleet ${name} `).and.not.include("npm run");

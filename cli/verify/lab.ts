@@ -1,0 +1,123 @@
+/** Makes the pods and claims of one run, all of which belong to a namespace of its own. */
+import { randomBytes } from "node:crypto";
+import type { V1Pod } from "@kubernetes/client-node";
+import { NAMESPACE } from "../../components/clawmanager/names";
+import { lastWords } from "../../components/steps/job";
+import { hasStatus, ifExists, nameOf, type Kube } from "../../components/steps/kube";
+import { describeError, Hopeless, waitFor } from "../../components/steps/wait";
+import type { Exec } from "./exec";
+import { describePod, RUN_LABEL, type PodWish, type Run } from "./pods";
+
+const START_SECONDS = 180;
+
+export interface Cluster {
+  kube: Kube;
+  exec: Exec;
+  pause: (seconds: number, signal: AbortSignal) => Promise<void>;
+}
+
+export interface Probe {
+  node: string;
+  /** Runs a shell script, and returns what it printed. */
+  run(script: string, ...args: string[]): Promise<string>;
+}
+
+export interface Lab {
+  start(wish: PodWish): Promise<Probe>;
+  claim(name: string, className: string, accessMode: string): Promise<void>;
+  pause(seconds: number): Promise<void>;
+}
+
+export const newRunName = (): string => `clawfleet-verify-${randomBytes(4).toString("hex")}`;
+export const isRunName = (name: string): boolean => /^clawfleet-verify-[0-9a-f]{8}$/.test(name);
+
+/** Longhorn's scheduled backups take the volumes that are in no other group. */
+const NO_BACKUPS = {
+  "recurring-job.longhorn.io/source": "enabled",
+  "recurring-job-group.longhorn.io/clawfleet-verify": "enabled",
+};
+
+/** It is labelled as those of ClawManager's users are, under the Pod Security level that ClawManager runs at. */
+async function createNamespace({ core }: Kube, name: string): Promise<string> {
+  const model = await core.readNamespace({ name: NAMESPACE });
+  const levels = Object.entries(model.metadata?.labels ?? {}).filter(([key]) => key.startsWith("pod-security."));
+  const labels = { ...Object.fromEntries(levels), "managed-by": "clawreef", [RUN_LABEL]: name };
+  return (await core.createNamespace({ body: { metadata: { name, labels } } })).metadata?.uid ?? "";
+}
+
+/** A fleet's nodes know the mirrors and logins. On another cluster, ClawManager's pods may get theirs from Secrets. */
+async function copyPullSecrets({ core }: Kube, namespace: string): Promise<string[]> {
+  const { items } = await core.listNamespacedPod({ namespace: NAMESPACE });
+  const names = new Set(items.flatMap(({ spec }) => spec?.imagePullSecrets ?? []).flatMap(({ name }) => name ?? []));
+  for (const name of names) {
+    const { type, data } = (await ifExists(core.readNamespacedSecret({ namespace: NAMESPACE, name }))) ?? {};
+    if (data) await core.createNamespacedSecret({ namespace, body: { metadata: { name }, type, data } });
+  }
+  return [...names];
+}
+
+async function refuseIfServed({ core }: Kube, { metadata: { namespace = "", labels = {} } = {} }: V1Pod) {
+  const serving = (await core.listNamespacedService({ namespace })).items.find(({ spec }) => {
+    const wanted = Object.entries(spec?.selector ?? {});
+    return wanted.length > 0 && wanted.every(([key, value]) => labels[key] === value);
+  });
+  if (serving) throw new Hopeless(`The Service ${namespace}/${nameOf(serving)} would select the probe's pod.`);
+}
+
+async function whyWaiting({ core }: Kube, { metadata, status }: V1Pod): Promise<string> {
+  const fieldSelector = `type=Warning,involvedObject.uid=${metadata?.uid ?? ""}`;
+  const { items } = await core.listNamespacedEvent({ namespace: metadata?.namespace ?? "", fieldSelector });
+  const waiting = status?.containerStatuses?.[0]?.state?.waiting;
+  const unscheduled = status?.conditions?.find(({ type }) => type === "PodScheduled")?.message;
+  return waiting?.message ?? unscheduled ?? items.at(-1)?.message ?? `it is ${waiting?.reason ?? "Pending"}`;
+}
+
+/** A new namespace takes a moment to get its service account, and refuses pods until then. */
+function refusal(error: unknown): never {
+  const reason = describeError(error);
+  const isFinal = [400, 403, 422].some((code) => hasStatus(error, code)) && !/service ?account/.test(reason);
+  throw isFinal ? new Hopeless(`The cluster refuses the probe's pod: ${reason}.`) : error;
+}
+
+/** @returns its node */
+async function startPod(kube: Kube, body: V1Pod, signal: AbortSignal): Promise<string> {
+  const where = { namespace: body.metadata?.namespace ?? "", name: nameOf(body) };
+  let node = "";
+  await refuseIfServed(kube, body);
+  await waitFor({ goal: `the pod ${where.name}`, seconds: START_SECONDS, advice: "" }, async () => {
+    if (signal.aborted) throw new Hopeless("It was interrupted.");
+    const pod =
+      (await ifExists(kube.core.readNamespacedPod(where))) ??
+      (await kube.core.createNamespacedPod({ namespace: where.namespace, body }).catch(refusal));
+    if (["Failed", "Succeeded"].includes(pod.status?.phase ?? ""))
+      throw new Hopeless(`The pod ${where.name} ended at once: ${lastWords(pod)}`);
+    node = pod.spec?.nodeName ?? "";
+    return pod.status?.containerStatuses?.[0]?.state?.running ? undefined : whyWaiting(kube, pod);
+  });
+  return node;
+}
+
+export async function openLab(
+  { kube, exec, pause }: Cluster,
+  { namespace, image }: Pick<Run, "namespace" | "image">,
+  signal: AbortSignal,
+): Promise<Lab> {
+  const uid = await createNamespace(kube, namespace);
+  const run = { namespace, uid, image, pullSecrets: await copyPullSecrets(kube, namespace) };
+  return {
+    async start(wish) {
+      const pod = describePod(run, wish);
+      const node = await startPod(kube, pod, signal);
+      const inPod = (script: string, ...args: string[]) =>
+        exec(wish.namespace ?? namespace, nameOf(pod), ["sh", "-c", script, "probe", ...args], signal);
+      return { node, run: inPod };
+    },
+    async claim(name, storageClassName, accessMode) {
+      signal.throwIfAborted();
+      const spec = { storageClassName, accessModes: [accessMode], resources: { requests: { storage: "1Gi" } } };
+      const body = { metadata: { name, labels: NO_BACKUPS }, spec };
+      await kube.core.createNamespacedPersistentVolumeClaim({ namespace, body });
+    },
+    pause: (seconds) => pause(seconds, signal),
+  };
+}

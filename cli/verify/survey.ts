@@ -1,0 +1,53 @@
+/** What is in the cluster before the first probe is made. */
+import type {
+  V1Deployment,
+  V1EndpointSlice,
+  V1Node,
+  V1PersistentVolume,
+  V1PersistentVolumeClaim,
+  V1PodSpec,
+  V1Service,
+  V1StorageClass,
+} from "@kubernetes/client-node";
+import { NAMESPACE } from "../../components/clawmanager/names";
+import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
+import { nameOf, type Kube } from "../../components/steps/kube";
+
+export interface Survey {
+  nodes: V1Node[];
+  /** ClawManager's and Longhorn's. */
+  services: V1Service[];
+  slices: V1EndpointSlice[];
+  /** ClawManager's. */
+  deployments: V1Deployment[];
+  claims: V1PersistentVolumeClaim[];
+  classes: V1StorageClass[];
+  volumes: V1PersistentVolume[];
+}
+
+export type Placement = Pick<V1PodSpec, "nodeSelector" | "tolerations">;
+
+const items = async <T>(...lists: Promise<{ items: T[] }>[]): Promise<T[]> =>
+  (await Promise.all(lists)).flatMap((list) => list.items);
+
+export async function takeSurvey({ core, apps, discovery, storage }: Kube): Promise<Survey> {
+  const [ours, longhorn] = [{ namespace: NAMESPACE }, { namespace: LONGHORN_NAMESPACE }];
+  const [nodes, services, slices, deployments, claims, classes, volumes] = await Promise.all([
+    items(core.listNode()),
+    items(core.listNamespacedService(ours), core.listNamespacedService(longhorn)),
+    items(discovery.listNamespacedEndpointSlice(ours), discovery.listNamespacedEndpointSlice(longhorn)),
+    items(apps.listNamespacedDeployment(ours)),
+    items(core.listNamespacedPersistentVolumeClaim(ours)),
+    items(storage.listStorageClass()),
+    items(core.listPersistentVolume()),
+  ]);
+  return { nodes, services, slices, deployments, claims, classes, volumes };
+}
+
+export const podSpecOf = ({ deployments }: Survey, name: string): V1PodSpec | undefined =>
+  deployments.find((deployment) => nameOf(deployment) === name)?.spec?.template.spec;
+
+export const placementOf = (spec: V1PodSpec | undefined): Placement => ({
+  nodeSelector: spec?.nodeSelector,
+  tolerations: spec?.tolerations,
+});
