@@ -2,11 +2,11 @@ import { z } from "zod";
 import { certManagerKinds } from "../cert-manager";
 import { type Controller, each } from "../kube/controllers";
 import { looseCrd } from "../kube/crd";
-import { Crd, Deployment, kind, Namespace } from "../kube/kinds";
+import { Crd, Deployment, kind, Namespace, type Stored } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
 import { workload } from "../kube/objects";
+import type { Site } from "../site";
 import { parseYaml } from "../user-data";
-import type { World } from "../world";
 
 interface Chart {
   spec?: {
@@ -59,20 +59,24 @@ export async function installCertManager(
     };
     const image = `quay.io/jetstack/cert-manager-${component}:${spec.version ?? "latest"}`;
     const pod = { tolerations, nodeSelector, containers: [{ name, image }] };
-    await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));
+    const existing = kube.get(Deployment, name, namespace);
+    if (existing) await kube.patch(Deployment, existing, { spec: { template: { spec: pod } } });
+    else await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));
   });
 }
 
-/** Installs cert-manager when a HelmChart asks for it. Other charts are left alone. */
-export function helmController(world: World): Controller {
+/**
+ * Installs or upgrades cert-manager when a HelmChart asks for it. A Job does that, some time after the edit, and the old
+ * pods serve until then (k3s-io/klipper-helm, entry). Other charts are left alone.
+ */
+export function helmController(world: Site): Controller {
   const { kube } = world;
+  const isDue = ({ metadata: { uid, generation = 1 } }: Stored) =>
+    world.elapsed(`chart ${uid} ${generation}`, generation > 1 ? (world.delays.chartUpgrade ?? 0) : 1500);
 
   return async () => {
     if (world.elapsed("helm-controller", 1000)) await kube.ensure(Crd, looseCrd(HelmChart));
     const charts = kube.list(HelmChart).filter(({ spec }) => /(^|\/)cert-manager$/.test(spec?.chart ?? ""));
-    await each(
-      charts.filter(({ metadata }) => world.elapsed(`chart ${metadata.uid}`, 1500)),
-      (chart) => installCertManager(kube, chart),
-    );
+    await each(charts.filter(isDue), (chart) => installCertManager(kube, chart));
   };
 }

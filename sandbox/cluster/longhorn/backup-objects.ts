@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { each } from "../kube/controllers";
 import type { Kind, Stored } from "../kube/kinds";
 import type { Kube, Manifest } from "../kube/kube";
-import type { BackupConfig, VolumeConfig } from "./backupstore";
+import { type BackupConfig, headerSize, type VolumeConfig } from "./backupstore";
 import { Backup, BackupVolume, finalizer, namespace, released, Volume } from "./kinds";
 
 export interface Found {
@@ -27,7 +27,7 @@ export async function create(kube: Kube, kind: Kind, manifest: Manifest, status:
 }
 
 async function reflectVolume(kube: Kube, url: string, { volume, backups }: Found): Promise<void> {
-  const { Name: volumeName, Size: size } = volume;
+  const [volumeName, size] = [volume.Name, String(Number(volume.Size) - headerSize(volume.Labels))];
   const labels = { "backup-volume": volumeName, "backup-target": "default" };
   const metadata = (name: string) => ({ name, namespace, labels, finalizers: [finalizer] });
   await create(

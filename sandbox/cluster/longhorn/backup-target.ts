@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../log";
 import { each } from "../kube/controllers";
 import { ConfigMap, Secret } from "../kube/kinds";
@@ -11,6 +12,9 @@ import { readMap } from "./settings";
 
 const units: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000 };
 
+/** Every object is looked at again this often (longhorn-manager, util/client/client.go). */
+const resyncMs = 30_000;
+
 const milliseconds = (duration = "") =>
   [...duration.matchAll(/(\d+)([hms])/g)].reduce((sum, [, n, unit = ""]) => sum + Number(n) * (units[unit] ?? 0), 0);
 
@@ -19,6 +23,7 @@ export class DefaultTarget {
   private applied?: string;
   private synced?: { cause: string; requestedAt?: string };
   private poll = 0;
+  private readings = 0;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly site: Site) {}
@@ -35,8 +40,11 @@ export class DefaultTarget {
     const secretVersion = kube.get(Secret, credentialSecret, namespace)?.metadata.resourceVersion;
     const cause = JSON.stringify([backupTargetURL, credentialSecret, secretVersion, this.poll, this.applied]);
     // A request counts only if it is later, in whole seconds, than the last sync.
-    const requested = requestedAt !== this.synced?.requestedAt && (requestedAt ?? "") > (status?.lastSyncedAt ?? "");
+    const requested =
+      (requestedAt ?? "") > (status?.lastSyncedAt ?? "") &&
+      (requestedAt !== this.synced?.requestedAt || this.site.elapsed(`resync ${this.readings}`, resyncMs));
     if (cause === this.synced?.cause && !requested) return;
+    this.synced = undefined;
     await this.sync();
     this.synced = { cause, requestedAt };
   }
@@ -62,6 +70,9 @@ export class DefaultTarget {
   private async read(): Promise<void> {
     const { kube } = this.site;
     const [url, startedAt] = [this.object?.spec.backupTargetURL ?? "", now()];
+    const generation = this.object?.metadata.generation;
+    this.readings++;
+    await sleep(url ? (this.site.delays.backupSync ?? 0) : 0, undefined, { ref: false });
     const found: Found[] = [];
     let problem = "";
     try {
@@ -71,7 +82,9 @@ export class DefaultTarget {
       problem = messageOf(error);
     }
     if (!problem || !url) await reflect(kube, url, found);
-    if (!this.object) return;
+    // The result is written over the object as it was read, so an edit in between loses it. That edit starts the next
+    // reading (longhorn-manager, reconcile in controller/backup_target_controller.go).
+    if (!this.object || this.object.metadata.generation !== generation) return;
     const reason = problem && "Unavailable";
     await kube.setStatus(BackupTarget, this.object, {
       available: !problem,

@@ -39,6 +39,11 @@ export interface Source {
 }
 
 const blockSize = 2 * 2 ** 20;
+/**
+ * An encrypted replica is larger than its volume by its LUKS header, and the engine records the replica's size
+ * (longhorn-manager, GetActualBackendSize in util/util.go and getCorrectedEncryptedVolumeSize in controller/utils.go).
+ */
+export const headerSize = (labels: Labels | null) => (labels?.["volume-encrypted"] === "enabled" ? 16 * 2 ** 20 : 0);
 const lockTypes = { transfer: 1, deletion: 2 };
 
 const checksum = (data: string | Buffer) => createHash("sha512").update(data).digest("hex").slice(0, 64);
@@ -91,7 +96,7 @@ export class Backupstore {
       });
       await this.save(`${this.folderOf(volume)}volume.cfg`, {
         Name: volume,
-        Size: size,
+        Size: String(Number(size) + headerSize(labels)),
         Labels: labels,
         CreatedTime: earlier[0]?.CreatedTime ?? time,
         LastBackupName: name,

@@ -2,7 +2,7 @@ import type { V1StorageClass } from "@kubernetes/client-node";
 import { each } from "../kube/controllers";
 import { Claim, type ClaimObject, Event, PersistentVolume, Secret, StorageClass, type Stored } from "../kube/kinds";
 import { now, quantity } from "../kube/objects";
-import type { World } from "../world";
+import type { Site } from "../site";
 import { csiRuns } from "./csi";
 import { driver, finalizer, namespace, Volume } from "./kinds";
 import { volumeNameOf } from "./mounts";
@@ -29,7 +29,7 @@ function secretFor(use: string, parameters: Record<string, string>, { metadata }
 export class Claims {
   private readonly complaints = new Map<string, string>();
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly world: Site) {}
 
   async reconcile(claim: ClaimObject): Promise<void> {
     const { kube } = this.world;
@@ -82,7 +82,16 @@ export class Claims {
       const encrypted = parameters.encrypted === "true";
       await kube.ensure(Volume, {
         metadata: { name, namespace, labels: { longhornvolume: name }, finalizers: [finalizer] },
-        spec: { size: String(size), numberOfReplicas, accessMode, encrypted, dataEngine: "v1", frontend: "blockdev" },
+        spec: {
+          size: String(size),
+          numberOfReplicas,
+          // Only the CSI driver has a default for it (longhorn-manager, csi/util.go).
+          staleReplicaTimeout: Number(parameters.staleReplicaTimeout) || 2880,
+          accessMode,
+          encrypted,
+          dataEngine: "v1",
+          frontend: "blockdev",
+        },
       });
       // Its replicas take their room before the next claim is weighed.
       const volume = kube.get(Volume, name, namespace);

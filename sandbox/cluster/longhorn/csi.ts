@@ -2,11 +2,13 @@ import { type Controller, each } from "../kube/controllers";
 import { CsiDriver, DaemonSet, Deployment, type Kind } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { workload } from "../kube/objects";
-import type { World } from "../world";
-import { driver, namespace, readyPods } from "./kinds";
+import type { Site } from "../site";
+import { driver, namespace, readyPods, Volume } from "./kinds";
 import { setting } from "./settings";
 
 export const sidecars = ["csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"];
+const plugin = "longhorn-csi-plugin";
+const versionKey = `${driver}/version`;
 
 /** Splits a setting of the form `a:b; c:d`. */
 function pairs(text: string): string[][] {
@@ -35,29 +37,45 @@ export function placementOf(objects: Objects) {
 /** Whether the driver is registered and one of its sidecars can do its work. */
 export function csiRuns(objects: Objects, sidecar: "csi-provisioner" | "csi-resizer"): boolean {
   const registered = objects.get(CsiDriver, driver) !== undefined;
-  return registered && [sidecar, "longhorn-csi-plugin"].every((app) => readyPods(objects, app).length > 0);
+  return registered && [sidecar, plugin].every((app) => readyPods(objects, app).length > 0);
 }
 
 /** Deploys the CSI driver a moment after the manifest looks ready, as the driver deployer does. */
-export function csi(world: World): Controller {
+export function csi(world: Site): Controller {
   const { kube } = world;
 
-  async function deploy(kind: Kind, name: string, replicas?: number): Promise<void> {
+  async function deploy(kind: Kind, name: string, manager: string, replicas?: number): Promise<void> {
     const placement = placementOf(kube);
-    const containers = [{ name, image: `sandbox.invalid/${name}` }];
+    const version = manager.replace(/.*:/, "");
     const existing = kube.get(kind, name, namespace);
-    if (existing) return kube.patch(kind, existing, { spec: { template: { spec: placement } } });
-    return kube.ensure(
-      kind,
-      workload({ name, namespace, labels: { app: name }, replicas, pod: { ...placement, containers } }),
-    );
+    if (!existing) {
+      // The plugin itself is the manager's image (longhorn-manager, csi/deployment.go).
+      const containers = [
+        { name, image: name === plugin ? manager : `sandbox.invalid/${name}` },
+        ...(name === plugin ? [{ name: "node-driver-registrar", image: `sandbox.invalid/${name}` }] : []),
+      ];
+      const made = workload({ name, namespace, labels: { app: name }, replicas, pod: { ...placement, containers } });
+      const labels = { ...made.metadata.labels, "longhorn.io/managed-by": "longhorn-manager" };
+      return kube.ensure(kind, {
+        ...made,
+        metadata: { name, namespace, labels, annotations: { [versionKey]: version } },
+      });
+    }
+    // Another version is deleted and made again, and the same one is left alone (csi/deployment_util.go, deploy).
+    if (existing.metadata.annotations?.[versionKey] !== version) return kube.remove(kind, existing);
+    // New settings wait until every volume is detached (controller/setting_controller.go, updateTaintToleration).
+    if (kube.list(Volume).some(({ status }) => status?.state === "attached")) return;
+    return kube.patch(kind, existing, { spec: { template: { spec: placement } } });
   }
 
   return async () => {
-    const [deployer] = readyPods(kube, "longhorn-driver-deployer");
-    if (!deployer || !world.elapsed(`deployer ${deployer.metadata.uid}`, 1500)) return;
+    const app = "longhorn-driver-deployer";
+    const image = kube.get(Deployment, app, namespace)?.spec?.template.spec?.containers[0]?.image;
+    const deployer = readyPods(kube, app).find(({ spec }) => spec?.containers[0]?.image === image);
+    if (!image || !deployer) return;
+    if (!world.elapsed(`deployer ${deployer.metadata.uid}`, 1500 + (world.delays.driverDeploy ?? 0))) return;
     await kube.ensure(CsiDriver, { metadata: { name: driver }, spec: { attachRequired: true, podInfoOnMount: true } });
-    await deploy(DaemonSet, "longhorn-csi-plugin");
-    await each(sidecars, (name) => deploy(Deployment, name, 3));
+    await deploy(DaemonSet, plugin, image);
+    await each(sidecars, (name) => deploy(Deployment, name, image, 3));
   };
 }

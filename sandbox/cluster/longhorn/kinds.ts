@@ -25,7 +25,14 @@ interface NodeShape {
 }
 
 interface VolumeShape {
-  spec: { size: string; numberOfReplicas?: number; accessMode?: string; encrypted?: boolean; fromBackup?: string };
+  spec: {
+    size: string;
+    numberOfReplicas?: number;
+    staleReplicaTimeout?: number;
+    accessMode?: string;
+    encrypted?: boolean;
+    fromBackup?: string;
+  };
   status?: {
     state?: string;
     robustness?: string;

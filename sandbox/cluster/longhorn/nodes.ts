@@ -62,24 +62,28 @@ const disksConfig = z.array(
   z.object({ path: z.string(), allowScheduling: z.boolean().default(false), storageReserved: z.number().default(0) }),
 );
 
-function configuredDisks({ metadata }: NodeObject, host: Host): Record<string, Disk> | undefined {
+function configuredDisks({ metadata }: NodeObject, host: Host, byDefault: number): Record<string, Disk> | undefined {
   const text = metadata.annotations?.["node.longhorn.io/default-disks-config"];
   // One filesystem is simulated on each host.
   const [disk] = disksConfig.safeParse(parse(text ?? "")).data ?? [];
-  return disk && { [`default-disk-${host.diskId.slice(0, 8)}`]: { ...disk, evictionRequested: false } };
+  if (!disk) return undefined;
+  // Zero counts as not given (longhorn-manager, CreateDisksFromAnnotation in types/types.go).
+  const storageReserved = disk.storageReserved || byDefault;
+  return { [`default-disk-${host.diskId.slice(0, 8)}`]: { ...disk, storageReserved, evictionRequested: false } };
 }
 
 function defaultDisk(objects: Objects, node: NodeObject, host: Host): Record<string, Disk> | undefined {
   const label = node.metadata.labels?.["node.longhorn.io/create-default-disk"];
   const byLabel = setting(objects, "create-default-disk-labeled-nodes") === "true";
-  if (byLabel && label !== "true") return label === "config" ? configuredDisks(node, host) : undefined;
   const share = Number(setting(objects, "storage-reserved-percentage-for-default-disk")) / 100;
+  const storageReserved = Math.floor(dataBytes(host) * share);
+  if (byLabel && label !== "true") return label === "config" ? configuredDisks(node, host, storageReserved) : undefined;
   const disk = {
     path: setting(objects, "default-data-path"),
     diskType: "filesystem",
     allowScheduling: true,
     evictionRequested: false,
-    storageReserved: Math.floor(dataBytes(host) * share),
+    storageReserved,
   };
   return { [`default-disk-${host.diskId.slice(0, 8)}`]: disk };
 }

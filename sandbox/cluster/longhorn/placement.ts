@@ -15,6 +15,8 @@ export interface Copy {
   state: "healthy" | "rebuilding" | "failed";
   /** Its node or disk asks for eviction. */
   evicting: boolean;
+  /** It failed longer ago than its volume's `staleReplicaTimeout`. */
+  stale?: boolean;
 }
 
 export const isHealthy = ({ spec }: ReplicaObject) => spec.healthyAt !== "" && spec.failedAt === "";
@@ -29,7 +31,11 @@ export function pickSlots(slots: readonly Slot[], size: number, count: number, a
   return picked;
 }
 
-/** The next step towards `wanted` replicas. None goes before its successor is healthy. */
+/**
+ * The next step towards `wanted` replicas. None goes before its successor is healthy. Of more than are wanted, only one
+ * that is being evicted goes, and a failed one stays until it is stale (longhorn-manager, cleanupExtraHealthyReplicas
+ * and shouldCleanUpFailedReplica in controller/volume_controller.go).
+ */
 export function planReplicas(
   { size, wanted, copies }: { size: number; wanted: number; copies: readonly Copy[] },
   slots: readonly Slot[],
@@ -40,8 +46,8 @@ export function planReplicas(
 
   const staying = copies.filter(({ state, evicting }) => state !== "failed" && !evicting);
   const occupied = copies.map(({ node }) => node);
-  const surplus = healthy.toSorted((a, b) => Number(a.evicting) - Number(b.evicting)).slice(wanted);
-  const replaced = healthy.length >= wanted ? copies.filter(({ state }) => state === "failed") : [];
+  const surplus = healthy.filter(({ evicting }) => evicting).slice(0, Math.max(0, healthy.length - wanted));
+  const replaced = healthy.length >= wanted ? copies.filter(({ stale }) => stale) : [];
   return {
     add: pickSlots(slots, size, wanted - staying.length, occupied),
     remove: [...surplus, ...replaced].map(({ name }) => name),

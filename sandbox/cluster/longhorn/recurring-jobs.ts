@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Controller, each, persistently } from "../kube/controllers";
-import { Claim, CronJob, PersistentVolume, type Stored } from "../kube/kinds";
+import { Claim, CronJob, PersistentVolume, type PodObject, type Stored } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { now } from "../kube/objects";
 import { commandOf, type Program, succeeded } from "../kubelet/jobs";
@@ -69,7 +69,7 @@ function covers(objects: Objects, { metadata, spec }: RecurringJobObject, volume
 const expired = <T>(oldestFirst: T[], retain: number) => oldestFirst.slice(0, Math.max(0, oldestFirst.length - retain));
 
 /** Plays `longhorn-manager recurring-job NAME`. A trim has nothing to do here. */
-export function recurringJobs({ kube, contents }: Site, target: DefaultTarget): Program {
+export function recurringJobs({ kube, contents, delays }: Site, target: DefaultTarget): Program {
   async function snapshot(job: RecurringJobObject, volume: VolumeObject, retain: number) {
     const [name, volumeName] = [`${job.metadata.name.slice(0, 8)}-${randomUUID()}`, volume.metadata.name];
     const labels = { ...job.spec.labels, RecurringJob: job.metadata.name };
@@ -110,7 +110,20 @@ export function recurringJobs({ kube, contents }: Site, target: DefaultTarget): 
     });
   }
 
-  async function run(name: string): Promise<void> {
+  /**
+   * v1.12.0 calls the manager once, as it starts (longhorn-manager, NewJob in app/recurringjob/job.go). Only a
+   * container that is restarted in its pod has an address that is known by then.
+   */
+  async function reachManager({ spec }: PodObject): Promise<void> {
+    if (!delays.policyAdmission) return;
+    if (spec?.restartPolicy !== "OnFailure" && spec?.containers[0]?.image?.endsWith(":v1.12.0")) {
+      throw new Error("could not create longhorn-manager api client: connection refused");
+    }
+    await sleep(delays.policyAdmission);
+  }
+
+  async function run(pod: PodObject, name: string): Promise<void> {
+    await reachManager(pod);
     // Times are in whole seconds, and no two real runs share one.
     await sleep(1000);
     const job = kube.get(RecurringJob, name, namespace);
@@ -136,6 +149,6 @@ export function recurringJobs({ kube, contents }: Site, target: DefaultTarget): 
 
   return (pod) => {
     const [, name] = /^longhorn-manager (?:-d )?recurring-job (\S+)/.exec(commandOf(pod)) ?? [];
-    return name === undefined ? undefined : run(name).then(succeeded);
+    return name === undefined ? undefined : run(pod, name).then(succeeded);
   };
 }

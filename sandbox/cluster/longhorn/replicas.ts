@@ -3,7 +3,7 @@ import { each } from "../kube/controllers";
 import { Node } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { isReady, now } from "../kube/objects";
-import type { World } from "../world";
+import type { Site } from "../site";
 import { cordonEvicts } from "./drain-policy";
 import { finalizer, namespace, released, Replica, type ReplicaObject, type VolumeObject } from "./kinds";
 import { disksOf } from "./nodes";
@@ -20,9 +20,25 @@ export function wantedReplicas(objects: Objects, given?: number | string): numbe
   return Number(given) || Number(setting(objects, "default-replica-count"));
 }
 
-/** Fails a replica whose disk is away, and brings it back when the disk returns. */
-async function follow(world: World, replica: ReplicaObject, siblings: ReplicaObject[], size: string): Promise<void> {
+function isEvicting(objects: Objects, replica: ReplicaObject, hasSpare: boolean, disks = disksOf(objects)): boolean {
+  const requested = disks.some(({ diskID, evicting }) => diskID === replica.spec.diskID && evicting);
+  return requested || cordonEvicts(objects, replica, hasSpare);
+}
+
+/**
+ * Only an attached volume gets new replicas. Longhorn attaches one by itself for an eviction, and for a missing replica
+ * if a setting says so (longhorn-manager, replenishReplicas in controller/volume_controller.go, and
+ * controller/volume_rebuilding_controller.go).
+ */
+function rebuilds(objects: Objects, { metadata, status }: VolumeObject): boolean {
+  if (status?.state === "attached" || setting(objects, "offline-replica-rebuilding") === "true") return true;
+  return replicasOf(objects, metadata.name).some((replica) => isEvicting(objects, replica, false));
+}
+
+/** Fails a replica whose disk is away, and uses it again when the disk returns, if the volume still lacks one. */
+async function follow(world: Site, replica: ReplicaObject, siblings: ReplicaObject[], volume: VolumeObject) {
   const { kube, hosts } = world;
+  const { size, numberOfReplicas } = volume.spec;
   const { nodeID, diskID, healthyAt, failedAt } = replica.spec;
   const present = isReady(kube.get(Node, nodeID)) && hosts.get(nodeID)?.diskId === diskID;
   const hasSource = siblings.some(isHealthy);
@@ -30,8 +46,10 @@ async function follow(world: World, replica: ReplicaObject, siblings: ReplicaObj
 
   let change = {};
   if (!present) change = { failedAt: failedAt || now() };
-  else if (failedAt && hasSource) change = { failedAt: "", healthyAt: "" };
-  else if (failedAt && isNewest) change = { failedAt: "" };
+  else if (failedAt && hasSource) {
+    const lacksOne = siblings.filter(({ spec }) => !spec.failedAt).length < wantedReplicas(kube, numberOfReplicas);
+    if (lacksOne && rebuilds(kube, volume)) change = { failedAt: "", healthyAt: "" };
+  } else if (failedAt && isNewest) change = { failedAt: "" };
   else if (!healthyAt && hasSource) {
     const rebuild = `rebuild ${replica.metadata.uid} ${replica.metadata.generation ?? 0}`;
     if (world.elapsed(rebuild, rebuildMs)) change = { healthyAt: now() };
@@ -41,14 +59,14 @@ async function follow(world: World, replica: ReplicaObject, siblings: ReplicaObj
 }
 
 /** Takes one volume's replicas a step towards its count, on disks that are there and may keep them. */
-export async function reconcileReplicas(world: World, volume: VolumeObject): Promise<void> {
+export async function reconcileReplicas(world: Site, volume: VolumeObject): Promise<void> {
   const { kube } = world;
   const { name: volumeName, deletionTimestamp } = volume.metadata;
-  const { size } = volume.spec;
+  const { size, staleReplicaTimeout = 0 } = volume.spec;
   const all = replicasOf(kube, volumeName);
   await each(all, (replica) => {
     if (replica.metadata.deletionTimestamp) return kube.patch(Replica, replica, released(replica));
-    return deletionTimestamp ? kube.remove(Replica, replica) : follow(world, replica, all, size);
+    return deletionTimestamp ? kube.remove(Replica, replica) : follow(world, replica, all, volume);
   });
   const replicas = replicasOf(kube, volumeName);
   const isNew = !volume.status?.robustness;
@@ -59,13 +77,16 @@ export async function reconcileReplicas(world: World, volume: VolumeObject): Pro
   const wanted = wantedReplicas(kube, volume.spec.numberOfReplicas);
   const hasSpare = replicas.filter(isHealthy).length > wanted;
   const copies = replicas.map((replica): Copy => {
-    const { nodeID, diskID, failedAt, healthyAt } = replica.spec;
-    const evicting =
-      disks.some((disk) => disk.diskID === diskID && disk.evicting) || cordonEvicts(kube, replica, hasSpare);
+    const { nodeID, failedAt, healthyAt } = replica.spec;
+    const evicting = isEvicting(kube, replica, hasSpare, disks);
+    const stale =
+      failedAt !== "" &&
+      staleReplicaTimeout > 0 &&
+      world.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, world.delays.failedReplica ?? 0);
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
-    return { name: replica.metadata.name, node: nodeID, state, evicting };
+    return { name: replica.metadata.name, node: nodeID, state, evicting, stale };
   });
-  const open = disks.filter((disk) => disk.open);
+  const open = isNew || rebuilds(kube, volume) ? disks.filter((disk) => disk.open) : [];
   const { add, remove } = planReplicas({ size: Number(size), wanted, copies }, open);
 
   await each(add, ({ node, diskID }) =>
@@ -76,7 +97,15 @@ export async function reconcileReplicas(world: World, volume: VolumeObject): Pro
         labels: { longhornvolume: volumeName, longhornnode: node },
         finalizers: [finalizer],
       },
-      spec: { volumeName, volumeSize: size, nodeID: node, diskID, healthyAt: isNew ? now() : "", failedAt: "" },
+      spec: {
+        active: true,
+        volumeName,
+        volumeSize: size,
+        nodeID: node,
+        diskID,
+        healthyAt: isNew ? now() : "",
+        failedAt: "",
+      },
     }),
   );
   await each(

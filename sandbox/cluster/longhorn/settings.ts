@@ -15,6 +15,7 @@ const defaults = {
   "guaranteed-instance-manager-cpu": "12",
   "node-down-pod-deletion-policy": "do-nothing",
   "node-drain-policy": "block-if-contains-last-replica",
+  "offline-replica-rebuilding": "false",
   "priority-class": "",
   "storage-minimal-available-percentage": "25",
   "storage-over-provisioning-percentage": "100",

@@ -2,6 +2,7 @@ import { each } from "../kube/controllers";
 import { Claim, Node, PersistentVolume, Pod } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
 import { claimNames, isReady, ownerOf, truth, withConditions } from "../kube/objects";
+import type { Site } from "../site";
 import type { World } from "../world";
 import { finalizer, namespace, released, Volume, type VolumeObject } from "./kinds";
 import { usersOf, volumeNameOf } from "./mounts";
@@ -61,7 +62,7 @@ export async function removeClaimOf(kube: Kube, volume: VolumeObject): Promise<v
   if (claim) await kube.remove(Claim, claim);
 }
 
-export async function reconcileVolume(world: World, volume: VolumeObject): Promise<void> {
+export async function reconcileVolume(world: Site, volume: VolumeObject): Promise<void> {
   const { kube } = world;
   const { name, deletionTimestamp, finalizers = [] } = volume.metadata;
   await reconcileReplicas(world, volume);

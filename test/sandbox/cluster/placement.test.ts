@@ -20,9 +20,10 @@ describe("simulated Longhorn", () => {
     ["ends an eviction with the old replica", [2, [leaving("b"), on("a"), on("c")], {}], "-b"],
     ["evicts nothing when there is nowhere to go", [2, [on("a"), leaving("b")], { a: 99 }], ""],
     ["replaces a failed replica", [2, [on("a"), on("b", "failed")], { c: 10 }], "+c"],
-    ["drops a failed replica once it is replaced", [2, [on("a"), on("b", "failed"), on("c")], {}], "-b"],
+    ["keeps a failed replica that is replaced", [2, [on("a"), on("b", "failed"), on("c")], {}], ""],
+    ["drops it once it is stale", [2, [on("a"), { ...on("b", "failed"), stale: true }, on("c")], {}], "-b"],
     ["cannot rebuild from nothing", [2, [on("a", "failed")], { b: 10 }], ""],
-    ["drops replicas beyond a lowered count", [1, [on("a"), on("b")], {}], "-b"],
+    ["keeps replicas beyond a lowered count", [1, [on("a"), on("b")], {}], ""],
   ];
   for (const [behaviour, input, expected] of cases) it(behaviour, () => expect(plan(...input)).to.equal(expected));
 

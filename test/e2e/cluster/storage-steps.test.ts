@@ -1,0 +1,224 @@
+import { readFileSync } from "node:fs";
+import { expect } from "chai";
+import { stringify } from "yaml";
+import { settingsPatch } from "../../../components/cluster/node-settings";
+import { CSI } from "../../../components/csi/names";
+import { CSI_STEPS } from "../../../components/csi/steps";
+import { certManagerReady } from "../../../components/edge/cert-manager.step";
+import { backupTarget } from "../../../components/longhorn/backup-target.step";
+import { awaitHealthyVolumes, evictReplicas, setScheduling } from "../../../components/longhorn/replicas";
+import { storageReady } from "../../../components/longhorn/storage-ready.step";
+import { connect, type Kube } from "../../../components/steps/kube";
+import type { StepContext } from "../../../components/steps/logic";
+import { HelmChart } from "../../../sandbox/cluster/k3s/helm";
+import { Claim, ConfigMap, DaemonSet, kind, Namespace, Node, Pod, Secret } from "../../../sandbox/cluster/kube/kinds";
+import { isReady, workload } from "../../../sandbox/cluster/kube/objects";
+import {
+  BackupTarget,
+  LonghornNode,
+  namespace,
+  Replica,
+  Setting,
+  Volume,
+} from "../../../sandbox/cluster/longhorn/kinds";
+import { isHealthy } from "../../../sandbox/cluster/longhorn/placement";
+import { type S3, startS3 } from "../../../sandbox/s3";
+import { failureOf } from "../../components/backups/bucket";
+import { referencePath } from "../reference";
+import { Bench, eventually } from "./bench";
+
+const CsiNode = kind("storage.k8s.io/v1", "CSINode", "cluster");
+const NODES = ["a", "b", "c", "d"];
+const TAINT = { key: "db", operator: "Equal", value: "only", effect: "NoSchedule" };
+
+describe("our steps, where Longhorn and k3s are as slow and as stubborn as the real ones", () => {
+  let bench: Bench;
+  let s3: S3;
+  let kube: Kube;
+  let kubeconfig: string;
+  const context = {} as StepContext;
+  const seconds = 60;
+
+  async function apply(version: string): Promise<void> {
+    const manifest = referencePath(`longhorn-${version}.yaml`);
+    const applied = await bench.kubectl(["apply", "--server-side", "--force-conflicts", "-f", manifest]);
+    expect(applied.code, applied.stderr).to.equal(0);
+  }
+  function ready(changes: object = {}) {
+    const olds = { kubeconfig, version: "v1.12.0", replicas: 3, seconds };
+    return storageReady.apply({ ...olds, ...changes }, olds, context);
+  }
+  const set = (name: string, value: string) => bench.patch(Setting, name, { value }, namespace);
+  const replicasOf = async (volume: string) =>
+    (await bench.list(Replica, namespace)).filter(({ spec }) => spec.volumeName === volume);
+  async function addVolume(name: string, spec: object = {}) {
+    const whole = { size: "1024", numberOfReplicas: 3, ...spec };
+    await bench.create(Volume, { metadata: { name, namespace }, spec: whole });
+    return eventually(async () => {
+      const [first, ...others] = await replicasOf(name);
+      expect(others).to.have.length(2);
+      return first ?? expect.fail("it has no replica");
+    });
+  }
+  const pods = async (where: string, app: string) =>
+    (await bench.list(Pod, where)).filter(({ metadata }) => metadata.labels?.app === app);
+  /** Of the first container of each ready pod. */
+  const imagesOf = async (where: string, app: string) => [
+    ...new Set((await pods(where, app)).filter(isReady).map(({ spec }) => spec?.containers[0]?.image)),
+  ];
+
+  before(async () => {
+    s3 = await startS3();
+    s3.addBucket("claw");
+    s3.addAccount("key", "secret");
+    bench = await Bench.start(s3.endpoint);
+    for (const name of NODES) await bench.addNode(name, { role: name === "a" ? "founder" : "agent" });
+    await bench.nodesAreReady(...NODES);
+    kubeconfig = readFileSync(bench.clusters.kubeconfigPath, "utf8");
+    kube = await connect(kubeconfig);
+    await apply("v1.12.0");
+    await ready();
+  });
+
+  after(() => Promise.all([bench.stop(), s3.stop()]));
+
+  it("lets a slow reading of the backup target finish, and asks for it once", async () => {
+    const url = "s3://claw@fsn1/a/";
+    const stringData = {
+      AWS_ACCESS_KEY_ID: "key",
+      AWS_SECRET_ACCESS_KEY: "secret",
+      AWS_ENDPOINTS: "https://s3.invalid",
+    };
+    await bench.create(Secret, { metadata: { name: "s3", namespace }, stringData });
+    const target = stringify({ "backup-target": url, "backup-target-credential-secret": "s3" });
+    await bench.patch(ConfigMap, "longhorn-default-resource", { data: { "default-resource.yaml": target } }, namespace);
+    const read = () => bench.get(BackupTarget, "default", namespace);
+    await eventually(async () => expect((await read()).status?.available).to.equal(true));
+    const { generation = 0 } = (await read()).metadata;
+    bench.clusters.delays.backupSync = 2000;
+    await backupTarget.apply({ kubeconfig, url, keys: "new", seconds: 20 }, undefined, context);
+    expect((await read()).metadata.generation).to.equal(generation + 1);
+  });
+
+  it("lets no node leave while a detached volume lacks a replica", async () => {
+    await bench.remove(Replica, (await addVolume("stopped")).metadata.name, namespace);
+    await eventually(async () => expect(await replicasOf("stopped")).to.have.length(2));
+    const said = await failureOf(awaitHealthyVolumes(kube, 1));
+    await set("offline-replica-rebuilding", "true");
+    expect(said).to.include("stopped lacks a replica");
+    await awaitHealthyVolumes(kube, seconds);
+    expect((await replicasOf("stopped")).filter(isHealthy)).to.have.length(3);
+  });
+
+  it("empties a node that holds a failed replica which would never go stale", async () => {
+    await addVolume("restored");
+    const node = (await replicasOf("restored")).find(({ spec }) => spec.nodeID !== "a")?.spec.nodeID ?? "";
+    await bench.serverAction(node, "poweroff");
+    await eventually(async () => {
+      const replicas = await replicasOf("restored");
+      expect([replicas.length, replicas.filter(isHealthy).length]).to.deep.equal([4, 3]);
+    });
+    await bench.serverAction(node, "poweron");
+    await bench.nodesAreReady(node);
+    const said = await failureOf(evictReplicas(kube, node, 20));
+    await setScheduling(kube, node, { allowScheduling: true, evictionRequested: false });
+    expect(said).to.equal("it succeeded");
+    expect((await replicasOf("restored")).map(isHealthy)).to.deep.equal([true, true, true]);
+  });
+
+  it("gives a pool's volume and a restored volume what release 0.2.0 failed to", async () => {
+    const settings = { labels: {}, taints: [], cordon: false };
+    await bench.patch(Node, "d", settingsPatch(await bench.get(Node, "d"), "1", settings, true));
+    await bench.patch(Volume, "restored", { spec: { fromBackup: "s3://claw@fsn1/a/?backup=b&volume=v" } }, namespace);
+    await ready();
+    const timeouts = (await bench.list(Volume, namespace)).map(({ spec }) => spec.staleReplicaTimeout);
+    await bench.remove(Volume, "restored", namespace);
+    const disks = (await bench.list(LonghornNode, namespace)).flatMap(({ spec }) => Object.values(spec.disks ?? {}));
+    const reserved = disks.map(({ storageReserved = 0 }) => storageReserved > 2 ** 30);
+    expect({ reserved, timeouts }).to.deep.equal({ reserved: [true, true, true, false], timeouts: [30, undefined] });
+  });
+
+  it("frees the replicas beyond a lowered count, first on nodes that are to leave", async () => {
+    const [, kept = ""] = (await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID);
+    const edited = { metadata: { name: "longhorn" }, provisioner: "driver.longhorn.io" };
+    const data = { "storageclass.yaml": stringify({ ...edited, parameters: { numberOfReplicas: "1" } }) };
+    await bench.patch(ConfigMap, "longhorn-storageclass", { data }, namespace);
+    await ready({ replicas: 1, staying: [kept] });
+    await eventually(async () => {
+      expect((await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID)).to.deep.equal([kept]);
+    }, 10_000);
+  });
+
+  it("ends an upgrade of Longhorn only once the new CSI plugin runs", async () => {
+    bench.clusters.delays.driverDeploy = 3000;
+    await apply("v1.12.1");
+    await ready({ version: "v1.12.1" });
+    for (const app of ["longhorn-manager", "longhorn-csi-plugin"]) {
+      expect(await imagesOf(namespace, app)).to.deep.equal(["docker.io/longhornio/longhorn-manager:v1.12.1"]);
+    }
+  });
+
+  it("brings the CSI plugin to a new tainted node while a volume is attached", async () => {
+    const resources = { requests: { storage: "1Gi" } };
+    const claim = { storageClassName: "longhorn", accessModes: ["ReadWriteOnce"], resources };
+    await bench.create(Claim, { metadata: { name: "data" }, spec: claim });
+    const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+    const containers = [{ name: "db", image: "db:1" }];
+    await bench.create(Pod, { metadata: { name: "db" }, spec: { volumes, containers } });
+    await bench.addNode("db", { role: "agent", config: { "node-taint": ["db=only:NoSchedule"] } });
+    await bench.nodesAreReady("db");
+    await eventually(async () =>
+      expect((await bench.list(Volume, namespace)).map(({ status }) => status?.state)).to.include("attached"),
+    );
+    await set("taint-toleration", "db=only:NoSchedule");
+    await bench.patch(
+      DaemonSet,
+      "longhorn-manager",
+      { spec: { template: { spec: { tolerations: [TAINT] } } } },
+      namespace,
+    );
+    await ready({ version: "v1.12.1", tolerations: [TAINT] });
+    const plugins = (await pods(namespace, "longhorn-csi-plugin")).filter(isReady);
+    expect(plugins.map(({ spec }) => spec?.nodeName)).to.include("db");
+  });
+
+  it("ends an upgrade of cert-manager only once the new one runs, and says when it does not", async () => {
+    const where = "cert-manager";
+    const started = (version: string, limit = seconds) =>
+      certManagerReady.apply({ kubeconfig, namespace: where, version, seconds: limit }, undefined, context);
+    const upgrade = (version: string) => bench.patch(HelmChart, "cert-manager", { spec: { version } }, "kube-system");
+    const chart = { chart: "cert-manager", targetNamespace: where, createNamespace: true, set: { installCRDs: true } };
+    const metadata = { name: "cert-manager", namespace: "kube-system" };
+    await bench.create(HelmChart, { metadata, spec: { ...chart, version: "v1.21.0" } });
+    await started("v1.21.0");
+
+    bench.clusters.delays.chartUpgrade = 1000;
+    const heal = bench.clusters.failImage(/cainjector:v1\.21\.1/);
+    await upgrade("v1.21.1");
+    expect(await failureOf(started("v1.21.1", 3))).to.include("waiting for cert-manager v1.21.1");
+    heal();
+    await started("v1.21.1");
+    expect(await imagesOf(where, "cainjector")).to.deep.equal(["quay.io/jetstack/cert-manager-cainjector:v1.21.1"]);
+  });
+
+  it("does not take the registration of Hetzner's old CSI driver for the new one's", async () => {
+    const pod = (image: string) => ({ tolerations: [{ operator: "Exists" }], containers: [{ name: "driver", image }] });
+    const started = (image: string, limit = seconds) =>
+      CSI_STEPS.CsiReady.apply({ kubeconfig, image, seconds: limit }, undefined, context);
+    await bench.create(Namespace, { metadata: { name: CSI.namespace } });
+    const where = { name: CSI.node, namespace: CSI.namespace, labels: { app: CSI.node } };
+    await bench.create(DaemonSet, workload({ ...where, pod: pod("driver:1") }));
+    for (const { metadata } of await bench.list(Node)) {
+      const drivers = [{ name: CSI.driver, nodeID: metadata.name }];
+      await bench.create(CsiNode, { metadata: { name: metadata.name }, spec: { drivers } });
+    }
+    await started("driver:1");
+
+    const heal = bench.clusters.failImage(/^driver:2/);
+    await bench.patch(DaemonSet, CSI.node, { spec: { template: { spec: pod("driver:2") } } }, CSI.namespace);
+    expect(await failureOf(started("driver:2", 1))).to.include("Timed out");
+    heal();
+    await started("driver:2");
+    expect(await imagesOf(CSI.namespace, CSI.node)).to.deep.equal(["driver:2"]);
+  });
+});
