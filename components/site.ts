@@ -63,7 +63,7 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
   const extras = [
     csi,
     store && new EtcdSnapshots("etcd-snapshots", { store, members }, { provider, deletedWith }),
-    plan.reboots && new Reboots("reboots", plan.reboots, options),
+    plan.reboots && new Reboots("reboots", { ...plan.reboots, loneNode: plan.fleet.nodes.length === 1 }, options),
     dns && domain ? new DnsRecords("dns", { ...dns, domain, ...addresses }, guarded) : undefined,
   ];
   return {

@@ -3,7 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import type { RebootsPlan } from "../../plan/services";
 import { Scope } from "../kubernetes/scope";
 
-export type RebootsArgs = RebootsPlan;
+export interface RebootsArgs extends RebootsPlan {
+  /** The cluster has one node, so its pods have nowhere to go. @default false */
+  loneNode?: boolean;
+}
 
 const NAME = "kured";
 const GROUP = "rbac.authorization.k8s.io";
@@ -50,6 +53,22 @@ function grantRights(scope: Scope): pulumi.Resource[] {
   ];
 }
 
+const AMONG_OTHERS = {
+  // A drain that cannot finish is given up, and the node is not rebooted.
+  "drain-timeout": "20m",
+  // Time for Longhorn to bring the last node's replicas up to date. `lock-release-delay` would give it too, but after a
+  // failed drain kured sleeps through that before it lifts the cordon.
+  "drain-delay": "15m",
+};
+
+const ALONE = {
+  // Detaching a volume needs DNS, and pods that are stopping still write to the NFS server.
+  "drain-pod-selector": "k8s-app!=kube-dns,longhorn.io/component!=share-manager",
+  // The site is down from the drain's start, so to give up would only repeat the outage.
+  "drain-timeout": "5m",
+  "force-reboot": true,
+};
+
 function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]): void {
   const flags = {
     "ds-namespace": scope.namespace,
@@ -61,10 +80,7 @@ function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]
     "time-zone": args.timeZone,
     period: "10m",
     concurrency: 1,
-    // A drain that cannot finish is given up, and the node is not rebooted.
-    "drain-timeout": "20m",
-    // Time for Longhorn to bring the node's replicas up to date before the next node goes.
-    "lock-release-delay": "15m",
+    ...(args.loneNode ? ALONE : AMONG_OTHERS),
     // It would listen for anyone in the cluster.
     "metrics-host": "127.0.0.1",
   };
