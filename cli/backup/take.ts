@@ -29,8 +29,8 @@ async function volumes({ kube, bucket, folder, seconds }: Run): Promise<string> 
   const [before, wanted] = [await newest(), await claimedVolumes(kube)];
   const namespace = LONGHORN_NAMESPACE;
   const template = await templateOfCronJob(kube, namespace, BACKUP_JOB);
-  // A pod that restarts in place takes its last words with it.
-  if (template.spec) template.spec.restartPolicy = "Never";
+  // Its policy stays OnFailure. v1.12.0 calls the manager once, maybe before the network admits a new pod to it.
+  for (const container of template.spec?.containers ?? []) container.terminationMessagePolicy = "FallbackToLogsOnError";
   await runJob(kube, { namespace, name: `${BACKUP_JOB}-manual`, template, goal: "a backup of the volumes", seconds });
   // Longhorn's Job also succeeds when it has skipped a volume.
   const [after, remaining] = [await newest(), new Set((await claimedVolumes(kube)).map(({ name }) => name))];

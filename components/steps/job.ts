@@ -12,6 +12,12 @@ export interface OneJob {
   seconds: number;
 }
 
+/**
+ * A network policy admits a pod only some seconds after its start, and the next pod has a new address. So a program that
+ * does not wait for that must be restarted in its pod. A Job fails as this restart begins, some 30 s after the first.
+ */
+const RESTARTS = 3;
+
 /** The template with other values for variables that its containers have. */
 export function withEnv(template: V1PodTemplateSpec, values: Record<string, string | V1EnvVar["valueFrom"]>) {
   const copy = structuredClone(template);
@@ -36,12 +42,14 @@ export async function templateOfCronJob(kube: Kube, namespace: string, name: str
 const outcomeOf = (job: V1Job): string | undefined =>
   job.status?.conditions?.find(({ type, status }) => status === "True" && ["Complete", "Failed"].includes(type))?.type;
 
-const statesOf = ({ status }: V1Pod) =>
-  [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].map(({ state }) => state);
+const containersOf = ({ status }: V1Pod) => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
 
 /** What the container that ended a pod said, or else why the kubelet ended it. */
 export function lastWords(pod: V1Pod): string {
-  const ends = statesOf(pod).flatMap((state) => state?.terminated ?? []);
+  const ends = containersOf(pod).flatMap(({ state, lastState }) => state?.terminated ?? lastState?.terminated ?? []);
   const end = ends.find(({ exitCode }) => exitCode !== 0) ?? ends.at(-1);
   return (end?.message ?? pod.status?.message ?? "").trim().split("\n").slice(-5).join("\n");
 }
@@ -50,7 +58,7 @@ async function lastWordsOfJob(kube: Kube, namespace: string, job: V1Job): Promis
   const labelSelector = `batch.kubernetes.io/controller-uid=${job.metadata?.uid ?? ""}`;
   const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector });
   const phase = outcomeOf(job) === "Complete" ? "Succeeded" : "Failed";
-  return lastWords(items.findLast((pod) => pod.status?.phase === phase) ?? {});
+  return lastWords(items.findLast((pod) => pod.status?.phase === phase) ?? items.at(-1) ?? {});
 }
 
 /**
@@ -63,12 +71,15 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
   await waitFor(wait, async () => {
     const earlier = await read();
     if (!earlier) return undefined;
+    if (earlier.metadata?.deletionTimestamp) return "an earlier run is being removed";
     // One whose pod never started would block for ever, and has done nothing.
     if (!outcomeOf(earlier) && (await hasStarted(kube, namespace, name))) return "an earlier run has not ended";
     await ifExists(kube.batch.deleteNamespacedJob({ namespace, name, propagationPolicy: "Foreground" }));
     return "an earlier run is being removed";
   });
-  const spec = { backoffLimit: 1, podReplacementPolicy: "Failed", ttlSecondsAfterFinished: 86_400, template };
+  const restartsInPlace = template.spec?.restartPolicy === "OnFailure";
+  const backoffLimit = restartsInPlace ? RESTARTS : 1;
+  const spec = { backoffLimit, podReplacementPolicy: "Failed", ttlSecondsAfterFinished: 86_400, template };
   await kube.batch.createNamespacedJob({ namespace, body: { metadata: { name }, spec } }).catch((error: unknown) => {
     throw hasStatus(error, 409)
       ? new Error(`Someone else has just started the Job ${namespace}/${name}; try again.`)
@@ -78,9 +89,11 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
   await waitFor(wait, async () => {
     const job = await read();
     if (!job) throw new Hopeless(`The Job ${namespace}/${name} was deleted before its end.`);
-    if (!outcomeOf(job)) return "its Job has not ended";
-    said = await lastWordsOfJob(kube, namespace, job);
-    if (outcomeOf(job) === "Complete") return undefined;
+    const outcome = outcomeOf(job);
+    const words = outcome !== undefined || restartsInPlace ? await lastWordsOfJob(kube, namespace, job) : "";
+    // A pod that restarts in place is deleted when its Job fails, so what it says is kept as it goes.
+    if (words || outcome === "Complete") said = words;
+    if (outcome !== "Failed") return outcome ? undefined : "its Job has not ended";
     throw new Hopeless(`The Job for ${goal} failed${said && `: ${said}`}\n${wait.advice}`);
   });
   return said;
@@ -88,5 +101,5 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
 
 async function hasStarted(kube: Kube, namespace: string, name: string): Promise<boolean> {
   const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` });
-  return items.flatMap(statesOf).some((state) => state?.running);
+  return items.flatMap(containersOf).some(({ state }) => state?.running);
 }
