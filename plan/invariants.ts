@@ -20,6 +20,8 @@ export interface Invariants {
   /** The id of the cluster, if the user brought it. */
   ownCluster?: string;
   k3s: string;
+  /** k3s's setting, which a joining server must share with the running ones. */
+  supervisorMetrics?: boolean;
   /** By name. */
   nodes: Record<string, { key: string; storage: boolean }>;
 }
@@ -53,6 +55,7 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
     zone: network.zone,
     ...ofData(config),
     ...recordCsi(config, fleet),
+    supervisorMetrics: config.k3s["supervisor-metrics"] === true,
     nodes: Object.fromEntries(nodes.map(({ name, key, storage }) => [name, { key, storage }])),
   };
 }
@@ -65,6 +68,16 @@ function* nodeViolations(old: Invariants, next: Invariants): Iterable<Problem> {
     if (was?.storage && !storage) {
       const fix = `but its nodes hold volume data; raise ${key}.generation as well, which moves the data off them`;
       yield { key: `${key}.storage`, value: false, fix };
+    }
+    if (
+      !was &&
+      key === "controlPlane" &&
+      (old.supervisorMetrics ?? next.supervisorMetrics) !== next.supervisorMetrics
+    ) {
+      const fix =
+        "but a new control-plane node joins only with the running ones' value; " +
+        "change it in one `pulumi up` and the nodes in another";
+      yield { key: "k3s.supervisor-metrics", value: next.supervisorMetrics ?? false, fix };
     }
     if (!was && minorOf(next.k3s) > minorOf(old.k3s)) {
       const fix = `but new nodes of ${key} would join ahead of the control plane's ${old.k3s}; upgrade first, then add them`;
