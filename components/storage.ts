@@ -21,9 +21,10 @@ export function createStorage({ config, plan, manifest }: Prepared, site: Site, 
   // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
   if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, options };
 
+  const staying = "own" in plan ? undefined : plan.fleet.nodes.map(({ name }) => name);
   const longhorn = new Longhorn(
     "longhorn",
-    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey },
+    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey, staying },
     options,
   );
   const volumes = new RestoredVolumes("restored", { origin, longhorn, store, kubeconfig }, { parent: longhorn });

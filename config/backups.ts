@@ -47,7 +47,9 @@ export const backups = section({
     retention: retention.default(6).describe("How many of each volume are kept."),
   }).describe("Longhorn's snapshots, which stay on the nodes' disks."),
   timeoutMinutes: integer(1, 1440).default(240).describe("How long one dump, load or restore of a volume may take."),
-  trimSchedule: cron.default("45 3 * * 0").describe("When volumes give back the space of deleted files, in UTC."),
+  trimSchedule: cron
+    .default("45 3 * * 0")
+    .describe("When volumes give back the space of deleted files, in UTC. Encrypted ones cannot."),
 })
   .transform((given) => ({ ...given, region: given.region ?? regionOf(given.endpoint) }))
   .optional()

@@ -12,6 +12,7 @@ const labels = z
       .preprocess(fromJson, z.object({ namespace: text, pvcName: text, lastPVCRefAt: text }))
       .optional(),
     "longhorn.io/volume-access-mode": z.string().optional(),
+    "volume-encrypted": z.string().optional(),
   })
   .nullish();
 
@@ -42,6 +43,7 @@ export interface StoredVolume {
   name: string;
   /** Below the stack's folder. */
   path: string;
+  /** As its claim asked for. */
   bytes: number;
   claim?: Claim;
   newest?: { id: string; time: string };
@@ -63,6 +65,14 @@ function claimOf(all: z.output<typeof labels>): Claim | undefined {
   return status?.pvcName && !status.lastPVCRefAt ? { namespace: status.namespace, name: status.pvcName } : undefined;
 }
 
+const LUKS_HEADER = 16 * 2 ** 20;
+
+/** The recorded size is a replica's, which has room for an encrypted volume's header unless the host's cryptsetup is old. */
+function sizeOf({ Size, Labels }: z.output<typeof volumeFile>): number {
+  const hasHeader = Labels?.["volume-encrypted"] === "enabled" && Number(Size) % 2 ** 30 !== 0;
+  return Number(Size) - (hasHeader ? LUKS_HEADER : 0);
+}
+
 export const backupKey = (id: string): string => `backups/backup_${id}.cfg`;
 export const blockKey = (sum: string): string => `blocks/${sum.slice(0, 2)}/${sum.slice(2, 4)}/${sum}.blk`;
 
@@ -77,9 +87,7 @@ export async function listVolumes(bucket: BucketClient, folder: string): Promise
     if (!data) return [];
     const { Name: name, LastBackupName: id, LastBackupAt: at } = data;
     const newest = id && at ? { id, time: new Date(at).toISOString() } : undefined;
-    return [
-      { name, path: path.posix.relative(folder, one), bytes: Number(data.Size), claim: claimOf(data.Labels), newest },
-    ];
+    return [{ name, path: path.posix.relative(folder, one), bytes: sizeOf(data), claim: claimOf(data.Labels), newest }];
   });
   return volumes.flat();
 }

@@ -82,11 +82,11 @@ export class BucketClient {
     }
   }
 
-  /** What lies directly in a folder. "" is the bucket's top. */
-  async list(folder: string): Promise<{ files: Entry[]; folders: string[] }> {
+  /** What lies directly in a folder, or with `deep` every file below it. "" is the bucket's top. */
+  async list(folder: string, { deep = false } = {}): Promise<{ files: Entry[]; folders: string[] }> {
     const items = await this.attempt(
       `list ${folder}/`,
-      (bucket) => this.client.listObjectsV2(bucket, folder && `${folder}/`).toArray() as Promise<BucketItem[]>,
+      (bucket) => this.client.listObjectsV2(bucket, folder && `${folder}/`, deep).toArray() as Promise<BucketItem[]>,
     );
     return {
       files: items.flatMap((item) =>

@@ -12,15 +12,17 @@ export const ANNOTATIONS = {
   managed: "clawfleet/managed",
 } as const;
 
-/** Longhorn's default disk leaves 30 % to the system, which has no use for a volume. */
-const VOLUME_DISK = {
+/** Longhorn's default disk leaves 30 % to the system, which has no use for a volume. It reads 0 as that default. */
+export const VOLUME_DISK = { path: "/var/lib/longhorn/", allowScheduling: true, storageReserved: 1 };
+
+const ON_VOLUME = {
   labels: { [LABELS.storage]: "config" },
-  annotations: {
-    "node.longhorn.io/default-disks-config": JSON.stringify([
-      { path: "/var/lib/longhorn/", allowScheduling: true, storageReserved: 0 },
-    ]),
-  },
+  annotations: { "node.longhorn.io/default-disks-config": JSON.stringify([VOLUME_DISK]) },
 };
+
+/** Whether a node is one of ours with Longhorn's data on a Hetzner Volume. */
+export const isOnVolume = ({ metadata }: V1Node): boolean =>
+  metadata?.labels?.[LABELS.storage] === "config" && ANNOTATIONS.serverId in (metadata.annotations ?? {});
 
 export interface NodeSettings {
   labels: Record<string, string>;
@@ -61,12 +63,12 @@ export function settingsPatch(
       labels: {
         ...Object.fromEntries(before.labels.map((key) => [key, null])),
         ...labels,
-        ...(onVolume && VOLUME_DISK.labels),
+        ...(onVolume && ON_VOLUME.labels),
       },
       annotations: {
         [ANNOTATIONS.serverId]: serverId,
         [ANNOTATIONS.managed]: JSON.stringify(now),
-        ...(onVolume && VOLUME_DISK.annotations),
+        ...(onVolume && ON_VOLUME.annotations),
       },
     },
     spec: {

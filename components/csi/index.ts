@@ -46,7 +46,8 @@ export class HetznerCsi extends pulumi.ComponentResource {
       scope.options(),
     );
     const dependsOn = [createController(scope, args, driver), createNodePlugin(scope, images, driver)];
-    const inputs = { kubeconfig, image: images.driver, seconds };
+    const { driver: image, ...sidecars } = images;
+    const inputs = { kubeconfig, image, sidecars: Object.values(sidecars), seconds };
     const serving = new Step("CsiReady", `${name}-ready`, inputs, { parent: this, dependsOn });
     const ready = [serving, createClass(scope, args.location, keepUsersOut(scope))];
     // The provider expects a claim of such a class to be Pending, and would time out on each edit of a bound one.

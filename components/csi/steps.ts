@@ -2,6 +2,7 @@ import { z } from "zod";
 import { HetznerApi, HetznerError } from "../hetzner/api";
 import { connect, isReady, nameOf, type Kube } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
+import { rolloutProblem } from "../steps/rollout";
 import { waitFor } from "../steps/wait";
 import { CSI, fleetLabel } from "./names";
 import { csiVolumes } from "./volumes.step";
@@ -54,12 +55,17 @@ async function missingPlugins(kube: Kube): Promise<string | undefined> {
   return missing.length > 0 ? `it is not registered on ${missing.map(nameOf).join(", ")}` : undefined;
 }
 
-const csiReady: StepLogic<{ kubeconfig: string; image: string; seconds: number }> = {
+const csiReady: StepLogic<{ kubeconfig: string; image: string; sidecars?: string[]; seconds: number }> = {
   incidental: ["seconds", "kubeconfig"],
-  async apply({ kubeconfig, seconds }) {
+  async apply({ kubeconfig, image, seconds }) {
     const kube = await connect(kubeconfig);
     const advice = `See \`kubectl -n ${CSI.namespace} logs daemonset/${CSI.node}\`.`;
-    await waitFor({ goal: "Hetzner's CSI driver", seconds, advice }, () => missingPlugins(kube));
+    // A node stays registered while its plugin is replaced.
+    const plugin = { kind: "DaemonSet" as const, namespace: CSI.namespace, name: CSI.node, image };
+    await waitFor(
+      { goal: "Hetzner's CSI driver", seconds, advice },
+      async () => (await rolloutProblem(kube, plugin)) ?? missingPlugins(kube),
+    );
     return {};
   },
 };

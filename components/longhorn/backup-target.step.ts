@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { connect, type Kube } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
-import { waitFor } from "../steps/wait";
+import { retry, waitFor, type Wait } from "../steps/wait";
 import { getLonghorn, LONGHORN_NAMESPACE, patchLonghorn } from "./objects";
 
 interface Inputs {
@@ -11,11 +12,24 @@ interface Inputs {
   seconds: number;
 }
 
-/** Has Longhorn read the bucket now. It heeds only a request that is later than its last reading, by its own clock. */
-export async function syncBackupTarget(kube: Kube): Promise<void> {
-  const last = Date.parse((await getLonghorn(kube, "backuptargets", "default"))?.status?.lastSyncedAt ?? "") || 0;
-  const syncRequestedAt = new Date(Math.max(Date.now(), last + 1000)).toISOString().replace(/\.\d+Z$/, "Z");
-  await patchLonghorn(kube, "backuptargets", "default", { syncRequestedAt });
+/**
+ * Asks Longhorn to read the bucket, once: it drops a reading whose object was edited meanwhile, and by itself tries a
+ * request again every 30 s until it succeeds.
+ * @param url waits until that is the target
+ * @returns the time of its reading before the request
+ */
+export function requestSync(kube: Kube, url: string, wait: Wait): Promise<string> {
+  return retry(wait, async () => {
+    const target = await getLonghorn(kube, "backuptargets", "default");
+    if (target?.spec.backupTargetURL !== url) throw new Error("it has not taken up that target");
+    const last = target.status?.lastSyncedAt ?? "";
+    // It heeds only a request that is later than its last reading, in whole seconds and by its own clock.
+    const earliest = (Date.parse(last) || 0) + 1000;
+    await sleep(Math.max(0, Math.min(1000, earliest - Date.now())));
+    const syncRequestedAt = new Date(Math.max(Date.now(), earliest)).toISOString().replace(/\.\d+Z$/, "Z");
+    await patchLonghorn(kube, "backuptargets", "default", { syncRequestedAt }, target.metadata.resourceVersion);
+    return last;
+  });
 }
 
 /** The keys work from the operator's machine by now, but the cluster has another way to the bucket. */
@@ -24,15 +38,13 @@ export const backupTarget: StepLogic<Inputs> = {
   async apply({ kubeconfig, url, seconds }) {
     const kube = await connect(kubeconfig);
     const advice = `See \`kubectl -n ${LONGHORN_NAMESPACE} describe backuptarget default\`, and check backups.endpoint.`;
-    let first: string | undefined;
-    await waitFor({ goal: `Longhorn to reach ${url}`, seconds, advice }, async () => {
-      const target = await getLonghorn(kube, "backuptargets", "default");
-      if (target?.spec.backupTargetURL !== url) return "it has not taken up that target";
-      const { available, lastSyncedAt, conditions } = target.status ?? {};
-      // What it said before this step began is about the old keys.
-      first ??= lastSyncedAt ?? "";
-      if (available && lastSyncedAt && lastSyncedAt !== first) return undefined;
-      await syncBackupTarget(kube);
+    const wait = { goal: `Longhorn to reach ${url}`, seconds, advice };
+    // What it said before this step began is about the old keys.
+    const before = await requestSync(kube, url, wait);
+    await waitFor(wait, async () => {
+      const { available, lastSyncedAt, conditions } =
+        (await getLonghorn(kube, "backuptargets", "default"))?.status ?? {};
+      if (available && lastSyncedAt && lastSyncedAt !== before) return undefined;
       const complaint = conditions?.find(({ type, status }) => type === "Unavailable" && status === "True");
       return complaint?.message ?? "it has not read the bucket yet";
     });

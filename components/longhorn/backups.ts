@@ -39,13 +39,19 @@ interface Cluster {
 }
 
 /** @returns what says that the cluster reaches the bucket */
-export function scheduleBackups(scope: Scope, store: BackupStore, { dependsOn, ...cluster }: Cluster): pulumi.Resource {
+export function scheduleBackups(
+  scope: Scope,
+  store: BackupStore,
+  { dependsOn, ...cluster }: Cluster,
+  encrypted: boolean,
+): pulumi.Resource {
   const { schedule, retention, snapshots, trimSchedule } = store.plan;
   const jobs = {
     // The plain task skips a volume that has not changed, which could then not be told from one whose backups fail.
     [BACKUP_JOB]: { task: "backup-force-create", cron: schedule, retain: retention },
     "clawfleet-snapshot": { task: "snapshot", cron: snapshots.schedule, retain: snapshots.retention },
-    "clawfleet-trim": { task: "filesystem-trim", cron: trimSchedule, retain: 0 },
+    // Longhorn opens an encrypted device without discards, so a trim could only fail.
+    ...(!encrypted && { "clawfleet-trim": { task: "filesystem-trim", cron: trimSchedule, retain: 0 } }),
   };
   for (const [name, job] of Object.entries(jobs)) {
     // The group holds every volume that names no job, so also those that ClawManager makes later.

@@ -9,7 +9,7 @@ import { Step } from "../steps/step";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
 import { ENCRYPTED_CLASS, storeVolumeKey } from "./encryption";
 import { applyManifest, managerImages } from "./manifest";
-import { LONGHORN_NAMESPACE } from "./objects";
+import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "./objects";
 
 export interface LonghornArgs extends LonghornPlan {
   /** The path of that version's manifest. Left out, as `render` must where it has no copy, its objects are too. */
@@ -19,7 +19,11 @@ export interface LonghornArgs extends LonghornPlan {
   backups?: BackupStore;
   /** Encrypts every volume of both classes. It must never change. */
   volumeKey?: pulumi.Input<string>;
+  /** The nodes that are to stay, on which a lowered `replicas` keeps its copies. @default all */
+  staying?: string[];
 }
+
+const WEBHOOK_PORT = 9502;
 
 /** Replicated volumes on the nodes' own disks. Unless it is `deletedWith` its cluster, deleting it uninstalls it. */
 export class Longhorn extends pulumi.ComponentResource {
@@ -35,7 +39,7 @@ export class Longhorn extends pulumi.ComponentResource {
     const { version, replicas, kubeconfig, timeoutSeconds: seconds } = args;
     // The Namespace is ours: a ConfigFile has no order, and its other objects can fill every slot while they wait for it.
     const scope = new Scope(this, name, LONGHORN_NAMESPACE, opts);
-    const fence = this.fence(scope, args.hostRanges);
+    const fence = this.fence(scope, args);
     const { backups, volumeKey } = args;
     const classParameters = { numberOfReplicas: String(replicas), ...(volumeKey && ENCRYPTED_CLASS) };
     const settings = { ...args, classParameters, resources: defaultResources(backups) };
@@ -45,16 +49,18 @@ export class Longhorn extends pulumi.ComponentResource {
     ];
 
     const images = args.manifest ? managerImages(args.manifest) : [];
-    const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
+    const tolerations = args.tolerates.map(toToleration);
+    const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations };
     new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());
 
     const { objects, definitions } = applyManifest(scope, args.manifest, settings, [fence, ...keys]);
-    const inputs = { kubeconfig, version, replicas, seconds };
+    const inputs = { kubeconfig, version, replicas, tolerations, staying: args.staying, seconds };
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
     const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
 
     const cluster = { kubeconfig, seconds };
-    const target = backups && scheduleBackups(scope, backups, { ...cluster, dependsOn: [serving] });
+    const target =
+      backups && scheduleBackups(scope, backups, { ...cluster, dependsOn: [serving] }, volumeKey !== undefined);
     // The uninstaller deletes recurring jobs too, and a delete of what is gone succeeds.
     const uninstall = opts.deletedWith
       ? []
@@ -67,13 +73,15 @@ export class Longhorn extends pulumi.ComponentResource {
   }
 
   /** Longhorn's API, UI and NFS exports ask for no credentials. Nodes mount volumes and call its webhook. */
-  private fence(scope: Scope, hostRanges: string[]): pulumi.Resource {
+  private fence(scope: Scope, { hostRanges, guest }: LonghornArgs): pulumi.Resource {
     const from = [{ podSelector: {} }, ...hostRanges.map((cidr) => ({ ipBlock: { cidr } }))];
+    // Another cluster's API server may call from anywhere, and while it cannot, no claim there can be changed.
+    const webhook = guest ? [{ ports: [{ protocol: "TCP", port: WEBHOOK_PORT }] }] : [];
     return new k8s.networking.v1.NetworkPolicy(
       scope.name("fence"),
       {
         metadata: scope.metadata("clawfleet-fence"),
-        spec: { podSelector: {}, policyTypes: ["Ingress"], ingress: [{ from }] },
+        spec: { podSelector: {}, policyTypes: ["Ingress"], ingress: [{ from }, ...webhook] },
       },
       scope.options(),
     );
@@ -88,7 +96,7 @@ export class Longhorn extends pulumi.ComponentResource {
         allowVolumeExpansion: true,
         reclaimPolicy: "Delete",
         volumeBindingMode: "Immediate",
-        parameters: { ...parameters, staleReplicaTimeout: "30", fsType: "ext4" },
+        parameters: { ...parameters, staleReplicaTimeout: String(STALE_REPLICA_MINUTES), fsType: "ext4" },
       },
       scope.options(),
     );

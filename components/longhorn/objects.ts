@@ -7,21 +7,56 @@ export const LONGHORN_API = { group: "longhorn.io", version: "v1beta2", namespac
 export const KEY_SECRET = { namespace: LONGHORN_NAMESPACE, name: "clawfleet-volume-key" };
 /** The RecurringJob that backs volumes up, and the CronJob that Longhorn makes of it. */
 export const BACKUP_JOB = "clawfleet-backup";
+/** Selects the workloads that Longhorn deploys by itself: its CSI driver, and each engine's image. */
+export const OWN_WORKLOADS = {
+  namespace: LONGHORN_NAMESPACE,
+  labelSelector: "longhorn.io/managed-by=longhorn-manager",
+};
+/** How long a failed replica is kept, in case its node returns. Longhorn's own class says the same. */
+export const STALE_REPLICA_MINUTES = 30;
 
-const metadata = z.object({ name: z.string(), creationTimestamp: z.string().default("") });
 const text = z.string().default("");
+const count = z.coerce.number().default(0);
+const metadata = z.object({
+  name: z.string(),
+  resourceVersion: text,
+  creationTimestamp: text,
+  deletionTimestamp: text,
+});
 const disk = z.object({ conditions: z.array(z.object({ type: text, status: text })).nullish() });
 
 const KINDS = {
-  nodes: z.object({ metadata, status: z.object({ diskStatus: z.record(z.string(), disk).nullish() }).optional() }),
-  replicas: z.object({ metadata, spec: z.object({ nodeID: text, volumeName: text, healthyAt: text, failedAt: text }) }),
+  nodes: z.object({
+    metadata,
+    spec: z.object({ disks: z.record(z.string(), z.object({ path: text, storageReserved: count })).nullish() }),
+    status: z.object({ diskStatus: z.record(z.string(), disk).nullish() }).optional(),
+  }),
+  replicas: z.object({
+    metadata,
+    spec: z.object({
+      nodeID: text,
+      volumeName: text,
+      healthyAt: text,
+      lastHealthyAt: text,
+      failedAt: text,
+      active: z.boolean().default(true),
+      evictionRequested: z.boolean().default(false),
+    }),
+  }),
   volumes: z.object({
     metadata,
-    spec: z.object({ numberOfReplicas: z.number(), fromBackup: text }),
+    spec: z.object({
+      numberOfReplicas: z.number(),
+      size: count,
+      staleReplicaTimeout: count,
+      image: text,
+      fromBackup: text,
+    }),
     status: z
       .object({
         state: text,
         robustness: text,
+        currentImage: text,
         restoreInitiated: z.boolean().optional(),
         restoreRequired: z.boolean().optional(),
         kubernetesStatus: z.object({ namespace: text, pvcName: text, lastPVCRefAt: text }).optional(),
@@ -60,8 +95,16 @@ export async function getLonghorn<Plural extends keyof typeof KINDS>(kube: Kube,
   return reply === undefined ? undefined : (KINDS[plural].parse(reply) as LonghornObject<Plural>);
 }
 
-export async function patchLonghorn(kube: Kube, plural: keyof typeof KINDS, name: string, spec: object): Promise<void> {
-  await ifExists(kube.custom.patchNamespacedCustomObject({ ...LONGHORN_API, plural, name, body: { spec } }));
+/** @param resourceVersion makes it fail if the object has changed since it was read */
+export async function patchLonghorn(
+  kube: Kube,
+  plural: keyof typeof KINDS,
+  name: string,
+  spec: object,
+  resourceVersion?: string,
+): Promise<void> {
+  const body = { metadata: { resourceVersion }, spec };
+  await ifExists(kube.custom.patchNamespacedCustomObject({ ...LONGHORN_API, plural, name, body }));
 }
 
 export async function deleteLonghorn(kube: Kube, plural: keyof typeof KINDS, name: string): Promise<void> {

@@ -1,9 +1,8 @@
 /** What Longhorn needs when a node leaves. */
 import { ifExists, type Kube } from "../steps/kube";
-import { waitFor } from "../steps/wait";
-import { deleteLonghorn, listLonghorn, patchLonghorn, type LonghornObject } from "./objects";
-
-const isHealthy = ({ spec }: LonghornObject<"replicas">): boolean => spec.healthyAt !== "" && spec.failedAt === "";
+import { retry, waitFor } from "../steps/wait";
+import { lacksReplica, readHealth, type VolumeHealth } from "./health";
+import { deleteLonghorn, listLonghorn, patchLonghorn } from "./objects";
 
 export function setScheduling(
   kube: Kube,
@@ -14,56 +13,55 @@ export function setScheduling(
 }
 
 /** Volumes by the claims that people know them by. */
-async function describeVolumes(kube: Kube, names: string[]): Promise<string> {
-  const volumes = await listLonghorn(kube, "volumes");
-  return names
-    .map((name) => {
-      const claim = volumes.find(({ metadata }) => metadata.name === name)?.status?.kubernetesStatus;
-      return claim?.pvcName ? `${claim.namespace}/${claim.pvcName}` : name;
+function describe(volumes: VolumeHealth[]): string {
+  return volumes
+    .map(({ volume: { metadata, status } }) => {
+      const claim = status?.kubernetesStatus;
+      return claim?.pvcName ? `${claim.namespace}/${claim.pvcName}` : metadata.name;
     })
     .join(", ");
 }
 
+const on = (node: string, { replicas }: VolumeHealth) => replicas.filter(({ spec }) => spec.nodeID === node);
+
+/** Detached ones too. One with no replica left is not waited for, since nothing can rebuild it. */
 export async function awaitHealthyVolumes(kube: Kube, seconds: number): Promise<void> {
   const advice =
     "Each replica needs a storage node with room; see `kubectl -n longhorn-system get volumes.longhorn.io`.";
   await waitFor({ goal: "every volume to be healthy", seconds, advice }, async () => {
-    const degraded = (await listLonghorn(kube, "volumes")).filter(({ status }) => status?.robustness === "degraded");
-    if (degraded.length === 0) return undefined;
-    return `${await describeVolumes(
-      kube,
-      degraded.map(({ metadata }) => metadata.name),
-    )} lacks a replica`;
+    const short = (await readHealth(kube)).filter(
+      (one) => one.volume.status?.robustness === "degraded" || (one.healthy.length > 0 && lacksReplica(one)),
+    );
+    return short.length > 0 ? `${describe(short)} lacks a replica` : undefined;
   });
 }
 
-/** Longhorn builds each replica elsewhere before it drops the one here. */
+/** Longhorn builds each replica elsewhere before it drops the one here. A failed one it leaves where it is. */
 export async function evictReplicas(kube: Kube, node: string, seconds: number): Promise<void> {
   const advice =
     "Each needs another storage node with room; see `kubectl -n longhorn-system get replicas.longhorn.io`.";
-  await waitFor({ goal: `Longhorn to move its replicas off node ${node}`, seconds, advice }, async () => {
-    await setScheduling(kube, node, { allowScheduling: false, evictionRequested: true });
-    const here = (await listLonghorn(kube, "replicas")).filter(({ spec }) => spec.nodeID === node);
-    if (here.length === 0) return undefined;
-    return `it still holds ${await describeVolumes(
-      kube,
-      here.map(({ spec }) => spec.volumeName),
-    )}`;
+  const wait = { goal: `Longhorn to move its replicas off node ${node}`, seconds, advice };
+  const holds = (volumes: VolumeHealth[]) => (volumes.length > 0 ? `it still holds ${describe(volumes)}` : undefined);
+  const readHeld = async () => (await readHealth(kube)).filter((one) => on(node, one).length > 0);
+  const isReplaced = (one: VolumeHealth) => on(node, one).every(({ spec }) => spec.failedAt) && !lacksReplica(one);
+
+  await retry(wait, () => setScheduling(kube, node, { allowScheduling: false, evictionRequested: true }));
+  await waitFor(wait, async () => holds((await readHeld()).filter((one) => !isReplaced(one))));
+  await retry(wait, async () => {
+    const failed = (await readHeld()).filter(isReplaced).flatMap((one) => on(node, one));
+    for (const { metadata } of failed) await deleteLonghorn(kube, "replicas", metadata.name);
   });
+  await waitFor(wait, async () => holds(await readHeld()));
 }
 
 /** For a node that is down, whose disk may hold the only good copy of a volume. */
 export async function assertNoLastReplica(kube: Kube, node: string): Promise<void> {
-  const replicas = await listLonghorn(kube, "replicas");
-  const safe = new Set(replicas.filter((r) => r.spec.nodeID !== node && isHealthy(r)).map((r) => r.spec.volumeName));
-  const atRisk = replicas.filter(({ spec }) => spec.nodeID === node && !safe.has(spec.volumeName));
-  if (atRisk.length === 0) return;
-  const volumes = await describeVolumes(
-    kube,
-    atRisk.map(({ spec }) => spec.volumeName),
+  const atRisk = (await readHealth(kube)).filter(
+    (one) => on(node, one).length > 0 && one.healthy.every(({ spec }) => spec.nodeID === node),
   );
+  if (atRisk.length === 0) return;
   throw new Error(
-    `It holds the last replica of ${volumes}. Bring it back, or delete those claims to give up their data.`,
+    `It holds the last replica of ${describe(atRisk)}. Bring it back, or delete those claims to give up their data.`,
   );
 }
 

@@ -1,21 +1,49 @@
-import { connect, ifExists, type Kube } from "../steps/kube";
+import type { V1Toleration } from "@kubernetes/client-node";
+import { connect, ifExists, nameOf, type Kube } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
-import { waitFor } from "../steps/wait";
-import { listLonghorn, LONGHORN_NAMESPACE as namespace, patchLonghorn } from "./objects";
+import { rolloutProblem } from "../steps/rollout";
+import { retry, waitFor } from "../steps/wait";
+import { addTolerations, expireFailedReplicas, freeReservedRoom } from "./live-settings";
+import { listLonghorn, LONGHORN_NAMESPACE as namespace, OWN_WORKLOADS } from "./objects";
+import { changeCount, dropSpareReplicas } from "./replica-count";
 
 interface Inputs {
   kubeconfig: string;
   version: string;
   replicas: number;
+  /** Not in the state of release 0.2.0, whose stacks therefore run this step once more. */
+  tolerations?: V1Toleration[];
+  /** The nodes that the stack keeps, if it has any of its own. */
+  staying?: string[];
   seconds: number;
+}
+
+const [MANAGER, PLUGIN] = ["longhorn-manager", "longhorn-csi-plugin"];
+
+/** After an upgrade the old CSI plugin serves for a while, and is then deleted and made again, as the last part. */
+async function daemonProblem(kube: Kube): Promise<string | undefined> {
+  const manager = await kube.apps.readNamespacedDaemonSet({ namespace, name: MANAGER });
+  // The plugin is the manager's program, so its image tells which Longhorn has deployed it.
+  const image = manager.spec?.template.spec?.containers[0]?.image;
+  const engines = (await kube.apps.listNamespacedDaemonSet(OWN_WORKLOADS)).items.map(nameOf);
+  for (const name of new Set([PLUGIN, MANAGER, ...engines])) {
+    const problem = await rolloutProblem(kube, {
+      kind: "DaemonSet",
+      namespace,
+      name,
+      ...(name === PLUGIN && { image }),
+    });
+    if (problem) return problem;
+  }
+  return undefined;
 }
 
 /** The manifest turns ready long before Longhorn has deployed its CSI driver and found its disks. */
 async function missingPart(kube: Kube, replicas: number): Promise<string | undefined> {
   const storageClass = await ifExists(kube.storage.readStorageClass({ name: "longhorn" }));
   if (storageClass?.parameters?.numberOfReplicas !== String(replicas)) return "class longhorn is not as configured yet";
-  const plugin = await ifExists(kube.apps.readNamespacedDaemonSet({ namespace, name: "longhorn-csi-plugin" }));
-  if (!plugin?.status?.numberReady) return "longhorn-csi-plugin is not ready";
+  const behind = await daemonProblem(kube);
+  if (behind) return behind;
   const provisioner = await ifExists(kube.apps.readNamespacedDeployment({ namespace, name: "csi-provisioner" }));
   if (!provisioner?.status?.availableReplicas) return "csi-provisioner is not available";
   const disks = (await listLonghorn(kube, "nodes")).filter(({ status }) =>
@@ -27,19 +55,20 @@ async function missingPart(kube: Kube, replicas: number): Promise<string | undef
 }
 
 export const storageReady: StepLogic<Inputs> = {
-  incidental: ["seconds", "kubeconfig"],
-  async apply({ kubeconfig, replicas, seconds }, olds) {
+  incidental: ["seconds", "kubeconfig", "staying"],
+  async apply({ kubeconfig, version, replicas, tolerations = [], staying, seconds }, olds) {
     const kube = await connect(kubeconfig);
     const advice = `See \`kubectl -n ${namespace} get pods,nodes.longhorn.io\`.`;
-    await waitFor({ goal: "Longhorn to serve volumes", seconds, advice }, async () => {
-      const missing = await missingPart(kube, replicas);
-      if (missing !== undefined || !olds || olds.replicas === replicas) return missing;
-      // A class reaches new volumes only. Those with a count of their own keep it.
-      for (const { metadata, spec } of await listLonghorn(kube, "volumes")) {
-        if (spec.numberOfReplicas !== olds.replicas) continue;
-        await patchLonghorn(kube, "volumes", metadata.name, { numberOfReplicas: replicas });
-      }
-      return undefined;
+    const wait = (goal: string) => ({ goal: `Longhorn ${version} to ${goal}`, seconds, advice });
+
+    // First, since the driver may have no node left that it tolerates. What Longhorn deploys later has them anyway.
+    await retry(wait("take its tolerations"), () => addTolerations(kube, tolerations));
+    await waitFor(wait("serve volumes"), () => missingPart(kube, replicas));
+    await retry(wait("take its settings"), async () => {
+      await freeReservedRoom(kube);
+      await expireFailedReplicas(kube);
+      await changeCount(kube, olds?.replicas ?? replicas, replicas);
+      await dropSpareReplicas(kube, replicas, staying);
     });
     return {};
   },

@@ -27,6 +27,8 @@ function settings({ replicas, storageNodes, tolerates, guest }: Settings): Recor
     "create-default-disk-labeled-nodes": String(!guest),
     // Otherwise the volume of a stopped instance is never backed up.
     "allow-recurring-job-while-volume-detached": "true",
+    // Otherwise such a volume never gets back a replica that it has lost.
+    "offline-replica-rebuilding": "true",
     // Always present, since removing a key would leave its last value in force.
     "taint-toleration": tolerates.map(showTaint).join(";"),
     // Otherwise a pod on a dead node keeps its volume, and its successor never starts.

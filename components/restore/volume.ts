@@ -1,10 +1,17 @@
 /** One volume's way from a backup to a claim. */
 import type { V1PersistentVolume } from "@kubernetes/client-node";
 import { showClaim } from "../backups/backupstore";
-import { syncBackupTarget } from "../longhorn/backup-target.step";
-import { deleteLonghorn, getLonghorn, KEY_SECRET, LONGHORN_API } from "../longhorn/objects";
+import { requestSync } from "../longhorn/backup-target.step";
+import {
+  deleteLonghorn,
+  getLonghorn,
+  KEY_SECRET,
+  listLonghorn,
+  LONGHORN_API,
+  STALE_REPLICA_MINUTES,
+} from "../longhorn/objects";
 import { ifExists, unlessThere, type Kube } from "../steps/kube";
-import { Hopeless, waitFor } from "../steps/wait";
+import { Hopeless, retry, waitFor } from "../steps/wait";
 import { labelsOf } from "./claims";
 import type { PickedVolume } from "./pick";
 
@@ -33,6 +40,7 @@ export function describeLonghornVolume({ volume, backup }: PickedVolume, setting
     fromBackup: `${settings.targetUrl}?backup=${backup.id}&volume=${volume.name}`,
     size: String(volume.bytes),
     numberOfReplicas: settings.replicas,
+    staleReplicaTimeout: STALE_REPLICA_MINUTES,
     accessMode: backup.shared ? "rwx" : "rwo",
     encrypted: settings.encrypted,
     frontend: "blockdev",
@@ -42,32 +50,49 @@ export function describeLonghornVolume({ volume, backup }: PickedVolume, setting
   return { apiVersion: "longhorn.io/v1beta2", kind: "Volume", metadata, spec };
 }
 
+/** Has Longhorn find the copies in the stack's own folder. */
+export async function awaitBackups(
+  kube: Kube,
+  all: PickedVolume[],
+  { targetUrl, seconds }: VolumeSettings,
+): Promise<void> {
+  const advice = "See `kubectl -n longhorn-system describe backuptarget default`; the next `up` goes on from here.";
+  const wait = { goal: "Longhorn to find the backups", seconds, advice };
+  await requestSync(kube, targetUrl, wait);
+  await waitFor(wait, async () => {
+    const complete = (await listLonghorn(kube, "backups")).filter(({ status }) => status?.state === "Completed");
+    const unseen = all.filter(({ backup }) => !complete.some(({ metadata }) => metadata.name === backup.id));
+    return unseen.length > 0 ? `it has none of ${unseen.map(({ claim }) => showClaim(claim)).join(", ")}` : undefined;
+  });
+}
+
 export async function restoreVolume(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
-  const { volume, backup, claim } = picked;
-  const { name } = volume;
+  const { name } = picked.volume;
+  const claim = showClaim(picked.claim);
   const body = describeLonghornVolume(picked, settings);
   const advice = `See \`kubectl -n longhorn-system describe volumes.longhorn.io ${name}\`; the next \`up\` goes on from here.`;
-  let started = false;
-  await waitFor({ goal: `Longhorn to restore ${showClaim(claim)}`, seconds: settings.seconds, advice }, async () => {
-    const live = await getLonghorn(kube, "volumes", name);
-    if (!live) {
-      if ((await getLonghorn(kube, "backups", backup.id))?.status?.state !== "Completed") {
-        await syncBackupTarget(kube);
-        return "it has not found the backup yet";
-      }
-      started = true;
-      await kube.custom.createNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes", body });
-      return "it has only begun";
-    }
-    const { robustness, state, restoreInitiated, restoreRequired } = live.status ?? {};
-    if (robustness === "faulted" && started)
-      throw new Hopeless(`Longhorn could not restore ${showClaim(claim)}. ${advice}`);
-    if (robustness === "faulted" || live.spec.fromBackup !== body.spec.fromBackup) {
-      // No claim has it, so it holds nothing but what a failed run put there.
-      await deleteLonghorn(kube, "volumes", name);
-      return "an earlier attempt is being removed";
-    }
-    started = true;
+  const wait = { goal: `Longhorn to restore ${claim}`, seconds: settings.seconds, advice };
+  const read = () => getLonghorn(kube, "volumes", name);
+
+  const earlier = await retry(wait, read);
+  const isOfUse =
+    earlier?.spec.fromBackup === body.spec.fromBackup &&
+    earlier.status?.robustness !== "faulted" &&
+    !earlier.metadata.deletionTimestamp;
+  if (earlier && !isOfUse) {
+    // No claim has it, so it holds nothing but what a failed run put there.
+    await retry(wait, () => deleteLonghorn(kube, "volumes", name));
+    await waitFor(wait, async () => (await read()) && "an earlier attempt is being removed");
+  }
+  if (!isOfUse) {
+    await retry(wait, () =>
+      kube.custom.createNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes", body }).catch(unlessThere),
+    );
+  }
+  await waitFor(wait, async () => {
+    const live = await read();
+    const { robustness, state, restoreInitiated, restoreRequired } = live?.status ?? {};
+    if (!live || robustness === "faulted") throw new Hopeless(`Longhorn could not restore ${claim}. ${advice}`);
     return restoreInitiated && !restoreRequired && state === "detached" ? undefined : "it is still copying";
   });
 }

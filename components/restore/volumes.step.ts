@@ -7,7 +7,7 @@ import type { StepLogic } from "../steps/logic";
 import { isRestored, misfits, type ClaimSizes } from "./claims";
 import { copyBackup } from "./copy";
 import { pickBackup } from "./pick";
-import { isInPlace, offerToClaim, restoreVolume, type VolumeSettings } from "./volume";
+import { awaitBackups, isInPlace, offerToClaim, restoreVolume, type VolumeSettings } from "./volume";
 
 interface Restore extends Pick<RestorePlan, "source" | "section" | "at" | "lookBackDays">, VolumeSettings {
   from: string;
@@ -48,6 +48,7 @@ export const restoredVolumes: StepLogic<{ kubeconfig: string; restore?: Restore 
     const volumes = picked.volumes.filter(({ claim }) => isRestored(claim, restore.sizes));
     const missing = (await inParallel(volumes, async (one) => ((await isInPlace(kube, one)) ? [] : [one]))).flat();
     for (const one of missing) await copyBackup(source, own, one);
+    await awaitBackups(kube, missing, restore);
     await inParallel(missing, (one) => restoreVolume(kube, one, restore));
     // Only once all have come back, so that a failure leaves the choice of backup open.
     await inParallel(missing, (one) => offerToClaim(kube, one, restore));

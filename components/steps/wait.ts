@@ -18,7 +18,10 @@ export interface Wait {
   advice: string;
 }
 
-/** Polls until `obstacle` names none. What it throws counts as one, since APIs come and go while a cluster changes. */
+/**
+ * Polls until `obstacle` names none. What it throws counts as one, since APIs come and go while a cluster changes.
+ * It must not write to what it waits on: a controller drops its work on an object that has changed in the meantime.
+ */
 export async function waitFor(
   { goal, seconds, advice }: Wait,
   obstacle: () => Promise<string | undefined>,
@@ -33,4 +36,11 @@ export async function waitFor(
     if (Date.now() >= deadline) throw new Error(`Timed out after ${seconds} s waiting for ${goal}: ${last}. ${advice}`);
     await sleep(Math.min(200 * attempt, 1000));
   }
+}
+
+/** Repeats an action until it has once succeeded. */
+export async function retry<T>(wait: Wait, action: () => Promise<T>): Promise<T> {
+  let result!: T;
+  await waitFor(wait, async () => void (result = await action()));
+  return result;
 }

@@ -32,26 +32,35 @@ export class Shelf {
     this.put(`${folder}/mysql/${id}.json`, { format: 1, id });
   }
 
-  /** Adds one backup, whose id and only block are made from the time. */
-  volume(name: string, claim: string, time: string, { gib = 1, finished = true } = {}): { block: string } {
+  /** Adds one backup, whose id and blocks are made from the time. */
+  volume(
+    name: string,
+    claim: string,
+    time: string,
+    { gib = 1, finished = true, encrypted = false, header = 0, blocks = 1 } = {},
+  ): { block: string } {
     const [namespace, pvcName] = claim.split("/");
     const dir = `${FOLDER}/longhorn/backupstore/volumes/${sum(name).slice(0, 2)}/${sum(name).slice(2, 4)}/${name}`;
-    const [id, checksum] = [`backup-${sum(name + time).slice(0, 16)}`, sum(time)];
-    const block = `${dir}/blocks/${checksum.slice(0, 2)}/${checksum.slice(2, 4)}/${checksum}.blk`;
-    const Labels = { KubernetesStatus: JSON.stringify({ namespace, pvcName, lastPVCRefAt: "" }) };
-    const Blocks = [0, 2 ** 21].map((Offset) => ({ Offset, BlockChecksum: checksum }));
+    const id = `backup-${sum(name + time).slice(0, 16)}`;
+    const sums = Array.from({ length: blocks }, (_, index) => sum(time + String(index)));
+    const keys = sums.map((one) => `${dir}/blocks/${one.slice(0, 2)}/${one.slice(2, 4)}/${one}.blk`);
+    const Labels = {
+      KubernetesStatus: JSON.stringify({ namespace, pvcName, lastPVCRefAt: "" }),
+      ...(encrypted && { "volume-encrypted": "enabled" }),
+    };
+    const Blocks = [...sums, ...sums].map((BlockChecksum, index) => ({ Offset: index * 2 ** 21, BlockChecksum }));
     const outcome = finished ? { CreatedTime: time, Labels, Blocks } : { CreatedTime: "", Labels: null };
     this.put(`${dir}/backups/backup_${id}.cfg`, { Name: id, SnapshotCreatedAt: time, ...outcome });
-    this.put(block, time);
+    for (const key of keys) this.put(key, time);
     if (finished)
       this.put(`${dir}/volume.cfg`, {
         Name: name,
-        Size: String(gib * GIB),
+        Size: String(gib * GIB + header),
         Labels,
         LastBackupName: id,
         LastBackupAt: time,
       });
-    return { block };
+    return { block: keys.at(-1) ?? "" };
   }
 }
 

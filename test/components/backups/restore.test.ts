@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
@@ -12,7 +15,7 @@ import { findSource, pickBackup } from "../../../components/restore/pick";
 import { restoredVolumes } from "../../../components/restore/volumes.step";
 import type { StepContext } from "../../../components/steps/logic";
 import type { OriginPlan, RestorePlan } from "../../../plan/backups";
-import { failureOf, FOLDER, useShelf } from "./bucket";
+import { failureOf, FOLDER, GIB, useShelf } from "./bucket";
 
 const WORKSPACES = "clawmanager-system/clawmanager-workspaces";
 const INSTANCE = "clawmanager-user-3/clawreef-17-pvc";
@@ -110,6 +113,48 @@ describe("a restore", () => {
     expect(shelf().s3.keys("claw", "new/3")).to.deep.equal([]);
   });
 
+  describe("of many blocks", () => {
+    const TIME = "2026-12-24T12:04:00Z";
+    const blocksWritten = () => shelf().s3.writes.filter(({ key }) => key.endsWith(".blk")).length;
+    async function copyTo(endpoint = shelf().settings.endpoint): Promise<void> {
+      const source = { bucket: await shelf().open(), folder: FOLDER };
+      const { volumes } = await pickBackup(source.bucket, FOLDER, { at: "latest", lookBackDays: 7 });
+      const one = volumes.find(({ volume }) => volume.name === "pvc-i") ?? expect.fail("it was not picked");
+      await copyBackup(source, { bucket: await shelf().open({ endpoint }), folder: "new/1" }, one);
+    }
+
+    it("copies only those that an earlier run did not", async () => {
+      shelf().volume("pvc-i", INSTANCE, TIME, { blocks: 40 });
+      await copyTo();
+      // As a run leaves it that was killed after 30 blocks.
+      for (const key of shelf()
+        .s3.keys("claw", "new/1")
+        .filter((key, index) => index > 30 || !key.endsWith(".blk"))) {
+        shelf().s3.remove("claw", key);
+      }
+      await copyTo();
+      expect([blocksWritten(), shelf().s3.keys("claw", "new/1").length]).to.deep.equal([50, 42]);
+    });
+
+    it("outlasts connections that break", async () => {
+      shelf().volume("pvc-i", INSTANCE, TIME, { blocks: 5 });
+      const seen = new Set<string>();
+      // It breaks off each request the first time.
+      const relay = createServer((incoming, reply) => {
+        const { method = "", url = "", headers } = incoming;
+        if (seen.size < seen.add(method + url).size) return void incoming.socket.destroy();
+        const onward = request(new URL(url, shelf().settings.endpoint), { method, headers }, (answer) =>
+          answer.pipe(reply.writeHead(answer.statusCode ?? 502, answer.headers)),
+        );
+        incoming.pipe(onward);
+      }).listen(0, "127.0.0.1");
+      await once(relay, "listening");
+      const { port } = relay.address() as AddressInfo;
+      await copyTo(`http://127.0.0.1:${port}`).finally(() => relay.close().closeAllConnections());
+      expect([blocksWritten(), shelf().s3.keys("claw", "new/1").length]).to.deep.equal([5, 7]);
+    });
+  });
+
   it("gives users' claims the labels by which ClawManager keeps them", () => {
     const of = (name: string, namespace = "clawmanager-user-3") => labelsOf({ namespace, name });
     expect(of("clawreef-17-pvc")?.claim).to.deep.equal({
@@ -157,6 +202,21 @@ describe("a restore", () => {
       expect((await check({ ...KIT, keepSecrets: false }, { encrypted: true })).secrets).to.deep.equal({
         "volume-key": "the key",
       });
+    });
+
+    it("takes an encrypted volume's size without its header, and copies the recorded size as it is", async () => {
+      const header = 16 * 2 ** 20;
+      shelf().stack(FOLDER, { keyFingerprint: fingerprintOf("the key") });
+      // Where the host's cryptsetup is older than 2.1, Longhorn adds no room for it.
+      for (const extra of [0, header]) {
+        shelf().volume("pvc-w", WORKSPACES, "2026-12-24T12:03:00Z", { gib: 50, encrypted: true, header: extra });
+        expect(await failureOf(check(KIT, { encrypted: true }))).to.equal("it succeeded");
+      }
+      const bucket = await shelf().open();
+      const { volumes } = await pickBackup(bucket, FOLDER, { at: "latest", lookBackDays: 7 });
+      for (const one of volumes) await copyBackup({ bucket, folder: FOLDER }, { bucket, folder: "new/1" }, one);
+      const copied = await bucket.readJson(`new/1/${volumes[0]?.volume.path ?? ""}/volume.cfg`);
+      expect(copied).to.include({ Size: String(50 * GIB + header) });
     });
 
     it("says why it could not work", async () => {

@@ -5,6 +5,7 @@ import { expect } from "chai";
 import type { Report } from "../../../cli/status/judge";
 import type { Inventory } from "../../../components/backups/inventory";
 import type { Kit } from "../../../components/backups/kit";
+import type { VolumeObject } from "../../../sandbox/cluster/longhorn/kinds";
 import { capture } from "../../../sandbox/process";
 import { startS3, type S3 } from "../services/support/s3";
 import { install, scratchDirectory } from "../services/support/servers";
@@ -27,6 +28,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
   let s3: S3;
   let database: Database;
   const stack = useStack("dev", async (first) => {
+    Object.assign(first.cluster.delays, { backupSync: 1500, policyAdmission: 500 });
     [s3, database] = await Promise.all([startS3(), startDatabase(first)]);
   });
   after(() => Promise.all([s3.stop(), database.stop()]));
@@ -163,11 +165,11 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       restore: { from: "clawfleet-dev" },
       "storage.volumes.workspaces": "60Gi",
     });
-    expect(text).to.include("restore.kit is not set, but only it has the key").and.include("but its backup is of");
+    expect(text).to.include("restore.kit is not set, but only it has the key").and.include("but its backup is of 50Gi");
     expect(second.hetzner.inventory()).to.deep.equal([]);
   });
 
-  it("comes back in a new stack, with every volume and the database as they were before the app starts", async () => {
+  it("comes back in a new stack, with every encrypted volume and the database as they were before the app starts", async () => {
     database.jobs.length = 0;
     const restore = { kit: readFileSync(kitFile(), "utf8"), passphrase: source.passphrase };
     await second.up({ restore, "storage.encrypted": true, "storage.volumes": undefined });
@@ -175,6 +177,9 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     for (const [namespace, claim] of VOLUMES) {
       await eventually(() => expect(second.cluster.readVolume(namespace, claim)).to.equal(`last ${claim}`));
     }
+    const restored = (await second.list<VolumeObject>("volumes.longhorn.io")).filter(({ spec }) => spec.fromBackup);
+    const traits = restored.map(({ spec }) => [spec.encrypted, Number(spec.size) % 2 ** 30, spec.staleReplicaTimeout]);
+    expect(traits).to.deep.equal(VOLUMES.map(() => [true, 0, 30]));
     expect(database.jobs).to.deep.equal(["mysql-load", "clawmanager-bootstrap"]);
     expect(await checksum()).to.equal(source.checksum);
     expect((await second.outputs()).adminPassword).to.equal(source.adminPassword);

@@ -1,0 +1,47 @@
+/** Takes a new `storage.replicas` to the volumes that exist. */
+import type { Kube } from "../steps/kube";
+import { readHealth, type Replica, type VolumeHealth } from "./health";
+import { deleteLonghorn, listLonghorn, patchLonghorn } from "./objects";
+
+/** A class reaches new volumes only. Those with a count of their own keep it. */
+export async function changeCount(kube: Kube, from: number, to: number): Promise<void> {
+  for (const { metadata, spec } of await listLonghorn(kube, "volumes")) {
+    if (from === to || spec.numberOfReplicas !== from) continue;
+    await patchLonghorn(kube, "volumes", metadata.name, { numberOfReplicas: to });
+  }
+}
+
+/**
+ * The healthy replicas beyond `count`: first those that would have to move anyway, then those on the fullest nodes.
+ * @param staying the nodes that the stack keeps; all, if left out
+ */
+export function spareReplicas(all: VolumeHealth[], count: number, staying?: string[]): Replica[] {
+  const load = new Map<string, number>();
+  const loadOf = ({ spec }: Replica): number => load.get(spec.nodeID) ?? 0;
+  const add = (replica: Replica, bytes: number) => load.set(replica.spec.nodeID, loadOf(replica) + bytes);
+  for (const { volume, replicas } of all) for (const replica of replicas) add(replica, volume.spec.size);
+  const leaves = ({ spec }: Replica): number =>
+    Number(spec.evictionRequested || staying?.includes(spec.nodeID) === false);
+
+  const ours = all.filter(({ volume }) => volume.spec.numberOfReplicas === count);
+  return ours
+    .sort((a, b) => b.volume.spec.size - a.volume.spec.size)
+    .flatMap(({ volume, healthy }) => {
+      const spare = healthy.toSorted((a, b) => leaves(a) - leaves(b) || loadOf(a) - loadOf(b)).slice(count);
+      for (const replica of spare) add(replica, -volume.spec.size);
+      return spare;
+    });
+}
+
+/** Longhorn keeps the replicas beyond a lowered count, and with them their room. */
+export async function dropSpareReplicas(kube: Kube, count: number, staying?: string[]): Promise<void> {
+  const all = await readHealth(kube);
+  const spare = spareReplicas(all, count, staying);
+  // The twins of an engine's upgrade share their data, so to delete one would harm the other.
+  const upgrading = all.find(
+    ({ volume: { spec, status }, replicas }) =>
+      replicas.some((replica) => spare.includes(replica)) && spec.image !== (status?.currentImage || spec.image),
+  );
+  if (upgrading) throw new Error(`the engine of volume ${upgrading.volume.metadata.name} is being upgraded`);
+  for (const { metadata } of spare) await deleteLonghorn(kube, "replicas", metadata.name);
+}
