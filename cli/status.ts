@@ -3,17 +3,23 @@ import { describeError } from "../components/steps/wait";
 import { run } from "./project";
 import { checkBackups } from "./status/backups";
 import { gather } from "./status/gather";
-import { judge } from "./status/judge";
-import { readOutputs } from "./status/outputs";
+import { judge, type Report } from "./status/judge";
+import { readOutputs, type Outputs } from "./status/outputs";
 import { toTables } from "./status/print";
+import { parseSeconds, untilHealthy } from "./status/wait";
 
 const EXIT = { healthy: 0, unhealthy: 1, unknown: 2 };
 
-async function status({ stack, json }: { stack?: string; json?: boolean }): Promise<void> {
-  const [outputs, now] = [await readOutputs(stack), new Date()];
+async function look(outputs: Outputs): Promise<Report> {
+  const now = new Date();
   const facts = await gather(outputs);
   const kubeconfig = "unreachable" in facts.cluster ? undefined : outputs.kubeconfig;
-  const report = judge(facts, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
+  return judge(facts, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
+}
+
+async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolean; wait?: number }): Promise<void> {
+  const outputs = await readOutputs(stack);
+  const report = await untilHealthy(() => look(outputs), wait, console.error);
   console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
   process.exitCode = report.healthy ? EXIT.healthy : EXIT.unhealthy;
 }
@@ -29,6 +35,7 @@ const command = new Command("npm run -s status --")
   .description("Show a deployed stack's health. Exits with 0 if healthy, 1 if not, and 2 if it cannot tell.")
   .option("--stack <name>", "the stack to look at (default: the selected one)")
   .option("--json", "print JSON in place of tables")
+  .option("--wait <seconds>", "look again until it is healthy, for at most this long", parseSeconds)
   .exitOverride()
   .action(status);
 run(() => command.parseAsync().catch(cannotTell));

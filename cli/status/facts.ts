@@ -20,6 +20,8 @@ export interface Volume {
   state: string;
   /** Longhorn says "unknown" of every detached volume. */
   robustness: string;
+  /** Counted, and so known of a detached volume too. Absent where Longhorn has no volume for the claim. */
+  replicas?: { healthy: number; wanted: number };
 }
 
 export interface Workload {

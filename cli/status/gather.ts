@@ -3,7 +3,8 @@ import { get, type RequestOptions } from "node:https";
 import { TLSSocket } from "node:tls";
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
-import { claimOf, listLonghorn, LONGHORN_API } from "../../components/longhorn/objects";
+import { readHealth } from "../../components/longhorn/health";
+import { claimOf, LONGHORN_API } from "../../components/longhorn/objects";
 import { connect, ifExists, isReady, nameOf, type Kube } from "../../components/steps/kube";
 import { describeError } from "../../components/steps/wait";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
@@ -44,10 +45,11 @@ function describeNode(node: V1Node): NodeFacts {
 }
 
 async function longhornVolumes(kube: Kube): Promise<Volume[]> {
-  return (await listLonghorn(kube, "volumes")).map((volume) => ({
+  return (await readHealth(kube)).map(({ volume, healthy }) => ({
     name: claimOf(volume) ?? volume.metadata.name,
     state: volume.status?.state || "creating",
     robustness: volume.status?.robustness || "unknown",
+    replicas: { healthy: healthy.length, wanted: volume.spec.numberOfReplicas },
   }));
 }
 

@@ -99,8 +99,11 @@ function* serviceProblems({ versions: { longhorn }, workloads, volumes }: Cluste
   for (const { kind, namespace, name, ready, wanted } of workloads) {
     if (ready < wanted) yield `${kind} ${namespace}/${name} has ${ready} of ${wanted} replicas ready`;
   }
-  for (const { name, robustness } of volumes) {
+  for (const { name, robustness, replicas } of volumes) {
     if (robustness === "degraded" || robustness === "faulted") yield `volume ${name} is ${robustness}`;
+    else if (replicas && replicas.healthy < replicas.wanted) {
+      yield `volume ${name} has ${replicas.healthy} of ${replicas.wanted} replicas`;
+    }
   }
 }
 

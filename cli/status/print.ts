@@ -15,8 +15,11 @@ function nodeRow({ name, role, planned, registered, ready, cordoned, version }: 
   return [name, role, list(state), version ?? "-"];
 }
 
-function showVolume({ name, state, robustness }: Volume): string {
-  return `${name.replace(/.*\//, "")} (${robustness === "unknown" ? state : `${state}, ${robustness}`})`;
+function showVolume({ name, state, robustness, replicas }: Volume): string {
+  const facts = [state];
+  if (robustness !== "unknown") facts.push(robustness);
+  if (replicas) facts.push(`${replicas.healthy}/${replicas.wanted} replicas`);
+  return `${name.replace(/.*\//, "")} (${list(facts)})`;
 }
 
 function clusterTables({ nodes, versions, etcd, workloads }: ClusterReport): string[] {

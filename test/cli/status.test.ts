@@ -3,6 +3,7 @@ import { NAMESPACES, type ClusterFacts, type Facts, type NodeFacts } from "../..
 import { judge } from "../../cli/status/judge";
 import { parseOutputs } from "../../cli/status/outputs";
 import { toTables } from "../../cli/status/print";
+import { parseSeconds, untilHealthy } from "../../cli/status/wait";
 
 const now = new Date("2027-01-01T00:00:00Z");
 const release = { k3s: "v1.36.5+k3s1", longhorn: "v1.12.0" };
@@ -38,9 +39,9 @@ const node =
   ({ cluster }) =>
     Object.assign(cluster.nodes.find((candidate) => candidate.name === name) ?? {}, change);
 const volume =
-  (state: string, robustness: string): Edit =>
+  (state: string, robustness: string, healthy = 3): Edit =>
   ({ cluster }) =>
-    Object.assign(cluster.volumes[0] ?? {}, { state, robustness });
+    Object.assign(cluster.volumes[0] ?? {}, { state, robustness, replicas: { healthy, wanted: 3 } });
 const expiring =
   (notAfter: string): Edit =>
   (facts) =>
@@ -73,8 +74,9 @@ describe("status: judging", () => {
       "Deployment clawfleet-edge/main has 1 of 2 replicas ready",
       ({ cluster }) => Object.assign(cluster.workloads[1] ?? {}, { ready: 1 }),
     ],
-    ["volume clawmanager-system/data is degraded", volume("attached", "degraded")],
-    ["volume clawmanager-system/data is faulted", volume("detached", "faulted")],
+    ["volume clawmanager-system/data is degraded", volume("attached", "degraded", 2)],
+    ["volume clawmanager-system/data has 2 of 3 replicas", volume("detached", "unknown", 2)],
+    ["volume clawmanager-system/data is faulted", volume("detached", "faulted", 0)],
     ["certificate edge-tls expires on 2027-01-14", expiring("2027-01-14T23:59:59Z")],
     ["certificate edge-tls expired on 2026-12-31", expiring("2026-12-31T23:59:59Z")],
     ["certificate edge-tls is missing", (facts) => facts.certificates.push({ name: "edge-tls", state: "missing" })],
@@ -109,7 +111,7 @@ describe("status: printing", () => {
   it("shows a missing node and a detached volume, and gives each problem a line", () => {
     const text = toTables(reportAfter(({ cluster }) => cluster.nodes.pop(), volume("detached", "unknown")));
     expect(text).to.match(/^w-1 +agent +missing +-$/m);
-    expect(text).to.include("data (detached)");
+    expect(text).to.include("data (detached, 3/3 replicas)");
     expect(text).to.match(/Unhealthy:\n- node w-1 is missing from the cluster$/);
   });
 
@@ -117,6 +119,35 @@ describe("status: printing", () => {
     expect(toTables(reportAfter(unreachable)))
       .to.include("kubeconfig")
       .and.not.to.include("NODE");
+  });
+});
+
+describe("status: waiting", () => {
+  /** On a clock that only pauses move. */
+  async function wait(seconds: number, healthyFrom: number) {
+    let ms = 0;
+    const clock = { now: () => ms, sleep: (pause: number) => Promise.resolve(void (ms += pause)) };
+    const look = () => Promise.resolve({ healthy: ms >= healthyFrom * 1000, problems: ["a volume is degraded"] });
+    const said: string[] = [];
+    const { healthy } = await untilHealthy(look, seconds, (line) => said.push(line), clock);
+    return { healthy, after: ms / 1000, said };
+  }
+  const said = ["Waiting: a volume is degraded"];
+
+  it("ends at the first healthy look, and says once what it waits for", async () => {
+    expect(await wait(600, 0)).to.deep.equal({ healthy: true, after: 0, said: [] });
+    expect(await wait(600, 58)).to.deep.equal({ healthy: true, after: 60, said });
+  });
+
+  it("looks a last time when the time is up, and only once with none", async () => {
+    expect(await wait(7, 7)).to.deep.equal({ healthy: true, after: 7, said });
+    expect(await wait(600, Infinity)).to.deep.equal({ healthy: false, after: 600, said });
+    expect(await wait(0, Infinity)).to.deep.equal({ healthy: false, after: 0, said: [] });
+  });
+
+  it("takes whole seconds only", () => {
+    expect(["600", "600s", "0"].map(parseSeconds)).to.deep.equal([600, 600, 0]);
+    for (const text of ["10m", "-1", "1.5", "", "--json"]) expect(() => parseSeconds(text)).to.throw("such as 600");
   });
 });
 

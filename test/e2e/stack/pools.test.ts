@@ -1,6 +1,9 @@
 import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
+import type { Report } from "../../../cli/status/judge";
+import type { ReplicaObject } from "../../../sandbox/cluster/longhorn/kinds";
+import { addUserClaim } from "./claims";
 import { APP, eventually, useStack } from "./harness";
 
 describe("node pools", () => {
@@ -125,6 +128,31 @@ describe("node pools", () => {
     await stack().expectFleet({ control: 1, workers: 3 });
   });
 
+  it("is unhealthy while a stopped instance's volume lacks a replica, and `status --wait` sees it come back", async () => {
+    await addUserClaim(stack(), 3, "clawreef-17-pvc");
+    const longhorn = (...args: string[]) => stack().kubectl("-n", "longhorn-system", ...args);
+    const rebuild = (value: string) =>
+      longhorn(
+        "patch",
+        "settings.longhorn.io/offline-replica-rebuilding",
+        "--type=merge",
+        "-p",
+        JSON.stringify({ value }),
+      );
+    const volume = await stack().kubectl("get", "pvc", "-n", "clawmanager-user-3", "-o", "jsonpath={..volumeName}");
+    const replica = (await stack().list<ReplicaObject>("replicas.longhorn.io")).find(
+      ({ spec }) => spec.volumeName === volume,
+    );
+    await rebuild("false");
+    await longhorn("delete", "replicas.longhorn.io", replica?.metadata.name ?? "");
+    const { code, stdout, stderr } = await stack().npm("status", "--json", "--wait", "1");
+    const problem = "volume clawmanager-user-3/clawreef-17-pvc has 1 of 2 replicas";
+    expect([code, (JSON.parse(stdout) as Report).problems]).to.deep.equal([1, [problem]]);
+    expect(stderr).to.include(`Waiting: ${problem}`);
+    await rebuild("true");
+    expect((await stack().npm("status", "--wait", "600")).code).to.equal(0);
+  });
+
   it("fails a dead node's pods over, and removes it in a roll of the others", async () => {
     const mysqlHost = async () =>
       (await stack().pods()).find(
@@ -158,6 +186,7 @@ describe("node pools", () => {
     ).to.deep.equal([]);
     expect(await stack().kubectl("get", "pv", "-o", "name")).to.equal(volumes);
     expect(await stack().list("nodes.longhorn.io")).to.have.length(3);
+    expect(await stack().list("replicas.longhorn.io")).to.have.length(6 * 2);
     await stack().expectFleet({ control: 1, workers: 3 });
   });
 
