@@ -2,6 +2,8 @@
 import { logToStderr, SandboxError } from "./log";
 import { signalExitCode } from "./process";
 
+export const CONTAINERS_HELP = "run each server as a real node, with real containers; needs root";
+
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 type SignalHandler = (signal: NodeJS.Signals) => void;

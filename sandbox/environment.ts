@@ -1,5 +1,6 @@
 import path from "node:path";
 import { cacheDir } from "../config/cache";
+import { ADDRESSES } from "./containers/addresses";
 
 /** Variables that could lead a tool to the user's own account, state or cluster, or away from loopback. */
 const FOREIGN = /^(PULUMI_(?!PARALLEL$)|HCLOUD_|HETZNER_|KUBE|(https?|all|grpc|no|no_grpc)_proxy$)/i;
@@ -37,6 +38,7 @@ export function sandboxEnvironment(outer: NodeJS.ProcessEnv, places: Places, acc
     PWD: places.project,
     CLAWFLEET_CACHE: cacheDir(),
     CLAWFLEET_S3_ENDPOINT: access.s3Endpoint,
+    CLAWFLEET_METADATA_ADDRESS: ADDRESSES.metadata,
     PULUMI_HOME: places.pulumiHome,
     PULUMI_BACKEND_URL: `file://${places.state}`,
     PULUMI_CONFIG_PASSPHRASE: access.passphrase,

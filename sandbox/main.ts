@@ -1,24 +1,25 @@
-// npm run sandbox -- [--stack-file FILE] -- CMD...
+// npm run sandbox -- [--stack-file FILE] [--containers] -- CMD...
 import { Command } from "commander";
-import { runCommand } from "./command";
+import { CONTAINERS_HELP, runCommand } from "./command";
 import { runInForeground } from "./foreground";
 import { userProject } from "./project";
-import { startSandbox } from "./sandbox";
+import { type SandboxOptions, startSandbox } from "./sandbox";
 
 const program = new Command("npm run sandbox --")
   .description("Runs a command against an empty, simulated Hetzner project, and exits as the command did.")
-  .usage("[--stack-file FILE] -- COMMAND...")
+  .usage("[--stack-file FILE] [--containers] -- COMMAND...")
   .option("--stack-file <FILE>", "the stack file to deploy a copy of (default: Pulumi.dev.yaml)")
+  .option("--containers", CONTAINERS_HELP)
   .argument("<COMMAND...>", "such as `pulumi up` or `bash`; pulumi and kubectl are on its PATH")
   .passThroughOptions()
   .showHelpAfterError();
 
 runCommand(async () => {
-  const { stackFile } = program.parse().opts<{ stackFile?: string }>();
+  const { stackFile, containers } = program.parse().opts<SandboxOptions>();
   const [command = "", ...args] = program.args;
   if (command === "") program.error("error: the command is empty");
 
-  const sandbox = await startSandbox(userProject(stackFile));
+  const sandbox = await startSandbox({ ...userProject(stackFile), containers });
   try {
     return await runInForeground(command, args, { cwd: sandbox.dir, env: sandbox.env });
   } finally {

@@ -2,6 +2,8 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFil
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { type ClusterDelays, startClusters } from "./cluster";
+import { checkContainers, type Containers, prepareContainers } from "./containers";
+import { BUCKET_URL } from "./containers/addresses";
 import { placesIn, sandboxEnvironment } from "./environment";
 import { type Hetzner, type Options as HetznerOptions, startHetzner } from "./hetzner";
 import { type Log, logToStderr, SandboxError } from "./log";
@@ -14,7 +16,7 @@ import { mirrorProject } from "./project";
 import { removeOnExit } from "./reaper";
 import { type S3, startS3 } from "./s3";
 import { readStackFile, sandboxCopy, type StackFile } from "./stack-file";
-import { bucketsOf, namesCluster, withCluster } from "./stack-needs";
+import { bucketsOf, namesCluster, withBucketsAt, withCluster } from "./stack-needs";
 import { acquireTools } from "./tools";
 
 export interface SandboxOptions {
@@ -24,6 +26,8 @@ export interface SandboxOptions {
   project?: string;
   hetzner?: HetznerOptions;
   delays?: ClusterDelays;
+  /** Runs each server as a real node, with real containers. It needs root. */
+  containers?: boolean;
   /** For measurements: an engine that has to be built from source is built to run fast. */
   optimised?: boolean;
   log?: Log;
@@ -49,6 +53,7 @@ export interface Sandbox {
   /** It outlives every stack and cluster. */
   s3: S3;
   cluster: Awaited<ReturnType<typeof startClusters>>;
+  containers?: Containers;
   run(command: string, args: readonly string[], options?: RunOptions): Promise<Output>;
   /** Adds a stack in the same Hetzner project without selecting it, and returns its name. */
   addStack(file: string): Promise<string>;
@@ -84,6 +89,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   // The user's mistakes come to light before any long install.
   const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"));
   const plugins = userPlugins();
+  if (options.containers) checkContainers(firstStack);
   const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log, options.optimised), newCipher()]);
 
   const places = placesIn(realpathSync(mkdtempSync(path.join(tmpdir(), "clawfleet-"))));
@@ -93,6 +99,8 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   mirrorProject(project, places.project);
   symlinkSync(engine.cli, path.join(places.bin, "pulumi"));
   symlinkSync(path.join(binDir, "kubectl"), path.join(places.bin, "kubectl"));
+  const nodesDir = path.join(places.root, "nodes");
+  const containers = options.containers ? await prepareContainers(firstStack, binDir, nodesDir, log) : undefined;
   log(engine.description);
   log(`Plugins, ${installPlugins(places.pulumiHome, engine.plugins, plugins)}`);
   const longhorn = await longhornEnvironment(firstStack, places.root, log);
@@ -102,7 +110,9 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   const s3 = await startS3();
   defer(() => s3.stop());
   const s3Endpoint = s3.endpoint;
-  const cluster = await startClusters({ hetzner, binDir, dir: clusterDir, s3Endpoint, delays: options.delays });
+  const realNodes = containers?.nodesWith(s3Endpoint);
+  const { delays } = options;
+  const cluster = await startClusters({ hetzner, binDir, dir: clusterDir, s3Endpoint, delays, realNodes });
   defer(() => cluster.stop());
 
   const { endpoint, token } = hetzner;
@@ -138,6 +148,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
       log("Starting a simulated cluster in place of the one that cluster.kubeconfig names ...");
       stack = withCluster(stack, await cluster.bootBareCluster({ certManager: true }));
     }
+    if (containers) stack = withBucketsAt(stack, BUCKET_URL.origin);
     const { text, replaced, config } = sandboxCopy(stack, token, cipher);
     for (const { bucket, accessKey, secretKey } of bucketsOf(config)) {
       if (bucket) s3.addBucket(bucket);
@@ -158,6 +169,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     hetzner,
     s3,
     cluster,
+    containers,
     run,
     addStack: async (file) => initStack(readStackFile(file), "--no-select"),
   };

@@ -16,11 +16,25 @@ function sections(config: Section, name: string): [string, Section][] {
   });
 }
 
+export const sectionOf = ({ document }: StackFile, name: string): Section | undefined =>
+  sections(configOf(document), name)[0]?.[1];
+
+const WITH_BUCKETS = ["backups", "restore", "objectStorage"];
+
+/** The stack with all its buckets at this endpoint. */
+export function withBucketsAt(stack: StackFile, endpoint: string): StackFile {
+  const document = stack.document.clone();
+  for (const [key, section] of WITH_BUCKETS.flatMap((name) => sections(configOf(document), name))) {
+    if (section.endpoint) document.setIn(["config", key], document.createNode({ ...section, endpoint }));
+  }
+  return { ...stack, document };
+}
+
 /** The buckets and accounts in a config whose secrets are in the clear. `restore` takes what it lacks from `backups`. */
 export function bucketsOf(config: Section): Partial<Record<"bucket" | "accessKey" | "secretKey", string>>[] {
-  const [backups, restore] = ["backups", "restore"].map((name) => sections(config, name)[0]?.[1]);
+  const [backups, restore, objectStorage] = WITH_BUCKETS.map((name) => sections(config, name)[0]?.[1]);
   const text = (value: unknown) => (typeof value === "string" ? value.trim() : undefined);
-  return [backups, restore && { ...backups, ...restore }].flatMap((section) =>
+  return [backups, restore && { ...backups, ...restore }, objectStorage].flatMap((section) =>
     section
       ? { bucket: text(section.bucket), accessKey: text(section.accessKey), secretKey: text(section.secretKey) }
       : [],

@@ -3,11 +3,11 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import type { z } from "zod";
-import { onSignal, runCommand } from "./command";
+import { CONTAINERS_HELP, onSignal, runCommand } from "./command";
 import { logToStderr, SandboxError } from "./log";
 import { spawnOwned } from "./process";
 import { userProject } from "./project";
-import { type Sandbox, startSandbox } from "./sandbox";
+import { type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
 import { quote } from "./shell";
 import { deploymentList, type Findings, nodeList, stackOutputs, summarise, unavailable } from "./summary";
 
@@ -17,6 +17,7 @@ const SETTLE_MS = 30_000;
 const program = new Command("npm start --")
   .description("Runs `pulumi up` against a simulated Hetzner project, and shows the result.")
   .option("--stack-file <FILE>", "the stack file to deploy a copy of (default: Pulumi.dev.yaml)")
+  .option("--containers", CONTAINERS_HELP)
   .showHelpAfterError();
 
 async function up({ dir, env }: Sandbox): Promise<void> {
@@ -46,14 +47,20 @@ async function inspect(sandbox: Sandbox): Promise<Findings> {
   }
   const [nodes, outputs] = await Promise.all([
     ask(nodeList, "kubectl", "get", "nodes", "-o", "json"),
-    ask(stackOutputs, "pulumi", "stack", "output", "--json"),
+    ask(stackOutputs, "pulumi", "stack", "output", "--json", "--show-secrets"),
   ]);
-  return { inventory: sandbox.hetzner.inventory(), nodes: nodes.items, deployments, outputs };
+  return {
+    inventory: sandbox.hetzner.inventory(),
+    nodes: nodes.items,
+    deployments,
+    outputs,
+    real: Boolean(sandbox.containers),
+  };
 }
 
 runCommand(async () => {
-  const { stackFile } = program.parse().opts<{ stackFile?: string }>();
-  const sandbox = await startSandbox(userProject(stackFile));
+  const { stackFile, containers } = program.parse().opts<SandboxOptions>();
+  const sandbox = await startSandbox({ ...userProject(stackFile), containers });
   try {
     await up(sandbox);
     const findings = await inspect(sandbox);

@@ -17,6 +17,8 @@ export const deploymentList = z.object({
 });
 
 export const stackOutputs = z.object({
+  url: z.string().optional(),
+  adminPassword: z.string().optional(),
   monthlyCost: z.object({ currency: z.string(), total: z.coerce.number() }).optional(),
 });
 
@@ -26,6 +28,8 @@ export interface Findings {
   nodes: z.output<typeof nodeList>["items"];
   deployments: z.output<typeof deploymentList>["items"];
   outputs: z.output<typeof stackOutputs>;
+  /** Whether containers run. */
+  real?: boolean;
 }
 type Deployment = Findings["deployments"][number];
 
@@ -46,7 +50,8 @@ function section(title: string, rows: [string, string][]): string {
   return [title, ...rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`)].join("\n");
 }
 
-export function summarise({ inventory, nodes, deployments, outputs: { monthlyCost } }: Findings): string {
+export function summarise({ inventory, nodes, deployments, outputs, real }: Findings): string {
+  const { url = "", adminPassword = "", monthlyCost } = outputs;
   const objects = inventory.map((entry): [string, string] => {
     const split = entry.lastIndexOf(" ");
     return [entry.slice(0, split), entry.slice(split + 1)];
@@ -54,15 +59,20 @@ export function summarise({ inventory, nodes, deployments, outputs: { monthlyCos
   return [
     section("Hetzner objects (simulated)", objects),
     section(
-      "Nodes (simulated, in a real Kubernetes API server)",
+      real
+        ? "Nodes (real kubelets, in namespaces of this machine)"
+        : "Nodes (simulated, in a real Kubernetes API server)",
       nodes.map(({ metadata, status }) => [metadata.name, holds(status, "Ready") ? "Ready" : "NotReady"]),
     ),
     section(
-      "Deployments (no container runs)",
+      real
+        ? "Deployments (real containers, but for those of Longhorn and metrics-server)"
+        : "Deployments (no container runs)",
       deployments.map((d) => [fullName(d), `${d.status.availableReplicas}/${d.spec.replicas} available`]),
     ),
     ...(monthlyCost
       ? [`At Hetzner this would cost about ${monthlyCost.total.toFixed(2)} ${monthlyCost.currency} a month.`]
       : []),
+    ...(real ? [`The site is at ${url}. Log in as admin, with this sandbox's own password ${adminPassword}`] : []),
   ].join("\n\n");
 }

@@ -25,6 +25,8 @@ import { leases, nodes } from "./kubelet/nodes";
 import { pods } from "./kubelet/pods";
 import { longhorn } from "./longhorn";
 import { longhornKinds } from "./longhorn/kinds";
+import type { KeyPair } from "./pki";
+import type { RealNodes } from "./real-nodes";
 import { Relay } from "./relay";
 import type { ClusterDelays, Site } from "./site";
 import { Watcher } from "./watcher";
@@ -44,6 +46,8 @@ export interface ClusterOptions {
   runJob: (pod: PodObject, kube: Kube) => Promise<JobResult> | undefined;
   /** What runs in it besides k3s. */
   extras?: (world: World) => Controller[];
+  /** Left out, its kubelets are simulated. */
+  realNodes?: RealNodes;
   /** Its membership or its nodes have changed. */
   onChange: () => void;
 }
@@ -83,6 +87,10 @@ export class Cluster {
     return this.options.name;
   }
 
+  get realNodes(): RealNodes | undefined {
+    return this.options.realNodes;
+  }
+
   /** Where the real API server listens, unless the API is down. */
   get apiPort(): number | undefined {
     return this.stopped || this.apiForcedDown || !this.etcd.hasQuorum ? undefined : this.running?.admin.port;
@@ -113,12 +121,14 @@ export class Cluster {
     const service = "kubernetes.default.svc";
     for (const name of [service, `${service}.${clusterDomain}`, nthAddress(serviceCidr, 1)]) this.names.add(name);
     const onExit = (message: string) => journal.incident("simulator-error", message);
-    this.plane = new ControlPlane({ binDir, dir, authorities, names: [...this.names], podCidr, clusterDomain, onExit });
+    const real = this.realNodes && { serviceCidr, tunnel: this.realNodes.tunnel };
+    const names = [...this.names];
+    this.plane = new ControlPlane({ binDir, dir, authorities, names, podCidr, clusterDomain, real, onExit });
     const admin = await this.plane.start();
     const publicPort = await this.door.listen("127.0.0.1", 0);
     if (this.stopped) this.door.close();
     this.checkWanted();
-    this.running = { admin, publicPort, config, ...this.startControllers(admin, config) };
+    this.running = { admin, publicPort, config, ...this.startControllers(admin, config, authorities.client) };
   }
 
   admit(host: Host): void {
@@ -141,6 +151,7 @@ export class Cluster {
   /** Takes in a change to its hosts or its outage. */
   refresh(): void {
     this.door.review();
+    this.realNodes?.refresh();
     this.running?.watcher.checkPower();
     for (const skew of skews([...this.hosts.values()])) this.options.journal.incident("version-skew", skew);
     this.controllers.wake();
@@ -150,7 +161,7 @@ export class Cluster {
     this.stopped = true;
     this.door.close();
     this.running?.kube.stop();
-    await this.plane?.stop();
+    await Promise.all([this.realNodes?.stop(), this.plane?.stop()]);
   }
 
   /** Adds a server's names to the API's certificate. */
@@ -177,14 +188,14 @@ export class Cluster {
     if (this.stopped) throw new Error("the cluster ended while it was starting");
   }
 
-  private startControllers(admin: Credentials, config: K3sConfig) {
-    const { hosts, etcd, controllers } = this;
+  private startControllers(admin: Credentials, config: K3sConfig, clientAuthority: KeyPair) {
+    const { hosts, etcd, controllers, realNodes } = this;
     const { journal, imageFails, updateFails, onChange, delays, openBucket, runJob, extras } = this.options;
     const kinds = { builtIn: watchedKinds, custom: [...longhornKinds, ...certManagerKinds, HelmChart] };
     const kube = new Kube(new ApiConnection(admin), kinds, () => controllers.wake());
     const contents = new Contents(kube);
     const elapsed = (key: string, ms: number) => controllers.elapsed(key, ms);
-    const world: Site = { kube, hosts, imageFails, elapsed, contents, delays, openBucket };
+    const world: Site = { kube, hosts, imageFails, elapsed, contents, delays, openBucket, realNodes };
 
     // The watcher goes first, to see a deleted Node's host before it is forgotten.
     const watcher = new Watcher(kube, hosts, journal);
@@ -210,7 +221,7 @@ export class Cluster {
     );
     controllers.add(
       nodes(world, etcd),
-      leases(world),
+      realNodes?.serve({ site: world, config, admin, clientAuthority, apiPort: () => this.apiPort }) ?? leases(world),
       memberRemovals(world, etcd, onChange),
       pods(world, updates, jobs),
     );

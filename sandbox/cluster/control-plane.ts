@@ -17,6 +17,8 @@ export interface ControlPlaneOptions {
   names: string[];
   podCidr: string;
   clusterDomain: string;
+  /** For real nodes: the Services' range, and the socket through which the API reaches those nodes. */
+  real?: { serviceCidr: string; tunnel: string };
   onExit: (message: string) => void;
 }
 
@@ -52,7 +54,7 @@ export class ControlPlane {
       const credentials = { port, ca: authorities.server.cert, ...admin };
       try {
         this.startEtcd(etcdPort, peerPort);
-        this.startApiServer(port, etcdPort);
+        this.startApiServer(etcdPort, credentials);
         await this.ready(credentials);
         this.startControllers(credentials);
         return credentials;
@@ -96,8 +98,8 @@ export class ControlPlane {
     });
   }
 
-  private startApiServer(port: number, etcdPort: number): void {
-    const { authorities, clusterDomain } = this.options;
+  private startApiServer(etcdPort: number, { port, cert, key }: Credentials): void {
+    const { authorities, clusterDomain, real } = this.options;
     const serviceKey = this.file("service.key", authorities.serviceKey);
     this.run("kube-apiserver", {
       "etcd-servers": `http://127.0.0.1:${etcdPort}`,
@@ -105,8 +107,11 @@ export class ControlPlane {
       "advertise-address": "127.0.0.1",
       "secure-port": port,
       "endpoint-reconciler-type": "none",
-      "service-cluster-ip-range": "127.43.0.0/16",
-      "egress-selector-config-file": this.file("egress.json", JSON.stringify(noEgress)),
+      "service-cluster-ip-range": real?.serviceCidr ?? "127.43.0.0/16",
+      "egress-selector-config-file": this.file("egress.json", JSON.stringify(egressThrough(real?.tunnel))),
+      "kubelet-client-certificate": this.file("admin.crt", cert),
+      "kubelet-client-key": this.file("admin.key", key),
+      "kubelet-preferred-address-types": "InternalIP",
       "tls-cert-file": path.join(this.options.dir, "serving.crt"),
       "tls-private-key-file": this.file("serving.key", this.servingKey),
       "client-ca-file": this.file("client-ca.crt", authorities.client.cert),
@@ -194,15 +199,15 @@ export class ControlPlane {
   }
 }
 
-/** Sends calls to nodes, pods and webhooks to a socket that does not exist, so that none leaves the machine. */
-const noEgress = {
+/** Sends calls to nodes, pods and webhooks to a socket, by default one that does not exist, so that none leaves the machine. */
+const egressThrough = (udsName = "no-container-runs-in-the-sandbox") => ({
   apiVersion: "apiserver.k8s.io/v1beta1",
   kind: "EgressSelectorConfiguration",
   egressSelections: ["cluster", "controlplane"].map((name) => ({
     name,
-    connection: { proxyProtocol: "HTTPConnect", transport: { uds: { udsName: "no-container-runs-in-the-sandbox" } } },
+    connection: { proxyProtocol: "HTTPConnect", transport: { uds: { udsName } } },
   })),
-};
+});
 
 async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));

@@ -1,6 +1,17 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
+/** Joins two connections until either fails or both have ended. */
+export function splice(one: Socket, other: Socket): void {
+  for (const [from, to] of [
+    [one, other],
+    [other, one],
+  ] as const) {
+    from.on("error", () => to.destroy()).on("close", () => to.destroySoon());
+    from.pipe(to);
+  }
+}
+
 /** A TCP listener that passes each connection on to a port on loopback, or closes it when there is none. */
 export class Relay {
   private readonly server = createServer({ noDelay: true }, (client) => this.accept(client));
@@ -35,12 +46,7 @@ export class Relay {
     }
     const upstream = connect({ host: "127.0.0.1", port, noDelay: true });
     this.clients.set(client, port);
-    client.pipe(upstream).pipe(client);
-    upstream.on("error", () => client.destroy());
-    client.on("error", () => client.destroy());
-    client.on("close", () => {
-      upstream.destroy();
-      this.clients.delete(client);
-    });
+    client.on("close", () => this.clients.delete(client));
+    splice(client, upstream);
   }
 }

@@ -2,11 +2,13 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hetzner, Server } from "../hetzner";
+import { messageOf } from "../log";
 import { bucketsBehind } from "../s3/client";
 import { Balancers } from "./balancers";
 import { type BareCluster, bareControllers, bareHosts, type BareOptions } from "./bare";
 import { Cluster, type ClusterOptions } from "./cluster";
 import { hetznerCsi } from "./csi";
+import { Forwarding } from "./forwarding";
 import { Journal } from "./journal";
 import type { Founding } from "./k3s/setup";
 import { ConfigMap, Node, type PodObject } from "./kube/kinds";
@@ -16,6 +18,7 @@ import { secretText, type Texts } from "./kube/secrets";
 import { kubeconfig, replaceFile } from "./kubeconfig";
 import type { JobResult } from "./kubelet/jobs";
 import { Machine, type Surroundings } from "./machine";
+import type { RealNodes } from "./real-nodes";
 import type { ClusterDelays } from "./site";
 import type { Host } from "./world";
 
@@ -28,6 +31,8 @@ export interface ClustersOptions {
   /** Where Longhorn and k3s find every bucket whose endpoint is not on loopback. */
   s3Endpoint?: string;
   delays?: ClusterDelays;
+  /** Makes real nodes for a new cluster. */
+  realNodes?: (onError: (error: unknown) => void) => RealNodes;
 }
 
 /** A string must equal the whole name. */
@@ -67,6 +72,8 @@ export class Simulation implements Surroundings {
   readonly delays: ClusterDelays;
   readonly balancers: Balancers;
   readonly machines = new Map<number, Machine>();
+  private readonly forwarding?: Forwarding;
+  private readonly report = (error: unknown) => this.journal.incident("simulator-error", messageOf(error));
   private readonly networksThatHeldVolumes = new Set<number>();
   private readonly pending: Promise<unknown>[] = [];
   private founded = 0;
@@ -77,6 +84,7 @@ export class Simulation implements Surroundings {
     const { hetzner, dir } = options;
     this.delays = { ...options.delays };
     this.balancers = new Balancers(hetzner, this.machines, this.journal);
+    if (options.realNodes) this.forwarding = new Forwarding(hetzner, this.balancers, this.report);
     this.kubeconfigPath = path.resolve(dir, "kubeconfig");
     mkdirSync(dir, { recursive: true });
     this.writeKubeconfig();
@@ -102,11 +110,13 @@ export class Simulation implements Surroundings {
     }
     for (const cluster of this.clusters.values()) cluster.refresh();
     this.balancers.refresh();
+    this.forwarding?.refresh();
   }
 
   async stop(): Promise<void> {
     this.stopped = true;
     this.balancers.stop();
+    this.forwarding?.stop();
     for (const network of this.clusters.keys()) this.end(network);
     await Promise.all(this.pending);
   }
@@ -175,6 +185,7 @@ export class Simulation implements Surroundings {
     const cluster = new Cluster({
       name,
       extras,
+      realNodes: this.options.realNodes?.(this.report),
       journal: this.journal,
       binDir: path.resolve(this.options.binDir),
       dir: path.resolve(this.options.dir, `cluster-${++this.founded}`),

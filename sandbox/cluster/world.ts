@@ -1,6 +1,7 @@
 import type { ServerType } from "../hetzner";
 import type { NodeSetup } from "./k3s/setup";
 import type { Kube } from "./kube/kube";
+import type { RealNodes } from "./real-nodes";
 
 /** One installation of k3s on one disk. A rebuilt server is another host. */
 export interface Host {
@@ -32,4 +33,6 @@ export interface World {
   /** Whether this long has passed since the first call with this key. */
   elapsed(key: string, ms: number): boolean;
   imageFails(image: string): boolean;
+  /** Set if its nodes have real kubelets. */
+  readonly realNodes?: Pick<RealNodes, "runs">;
 }

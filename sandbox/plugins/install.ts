@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { messageOf, SandboxError } from "../log";
-import { CHECKOUT, isExecutable, setting, userPath } from "../paths";
+import { isExecutable, nodeCommand, setting, userPath } from "../paths";
 import { execLine, quote, writeScript } from "../shell";
 import { BUNDLED, type Engine } from "../tools/cli-layout";
 import { sdkVersion } from "../tools/versions";
@@ -30,10 +30,7 @@ export function userPlugins(): Map<string, string> {
 
 /** Script bodies for the plugins of our own, by file name. */
 function standIns(): Map<string, string> {
-  const extension = path.extname(__filename);
-  const compiler = extension === ".ts" ? ["--require", path.join(CHECKOUT, "cli/register.cjs")] : [];
-  const ours = (name: string) =>
-    execLine(process.execPath, ...compiler, path.join(__dirname, name, `main${extension}`));
+  const ours = (name: string) => execLine(...nodeCommand(require.resolve(`./${name}/main`)));
   const node = quote(process.execPath);
   const fromSdk = (name: string) => `exec ${node} "$(${node} -p 'require.resolve("@pulumi/pulumi/cmd/${name}")')" "$@"`;
   return new Map([

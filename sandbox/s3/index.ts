@@ -34,8 +34,7 @@ export async function startS3(): Promise<S3> {
 
   async function replyTo(request: IncomingMessage): Promise<Reply> {
     try {
-      const body = await buffer(request);
-      authenticate(request, body, accounts);
+      const body = authenticate(request, await buffer(request), accounts);
       return answer(request, body, buckets, writes);
     } catch (error) {
       const { status, code, message } = error instanceof S3Error ? error : new S3Error("InvalidRequest");

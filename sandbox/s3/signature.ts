@@ -18,8 +18,24 @@ function canonicalQuery(query: string): string {
     .join("&");
 }
 
-/** Throws unless a known account has signed the request, in its headers. */
-export function authenticate({ method, url = "", headers }: IncomingMessage, body: Buffer, accounts: Accounts): void {
+/** How mc uploads over plain HTTP. Each chunk is `SIZE;chunk-signature=...`, a line end, its data and another line end. */
+const SIGNED_CHUNKS = "STREAMING-AWS4-HMAC-SHA256-PAYLOAD";
+
+/** The chunks' own signatures are not checked. */
+function unchunk(body: Buffer): Buffer {
+  const chunks = [];
+  for (let at = 0; at < body.length;) {
+    const start = body.indexOf("\r\n", at) + 2;
+    const size = parseInt(body.toString("latin1", at, start), 16);
+    if (!(size >= 0)) throw new S3Error("InvalidRequest");
+    chunks.push(body.subarray(start, start + size));
+    at = start + size + 2;
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Returns the request's content, and throws unless a known account has signed its headers. */
+export function authenticate({ method, url = "", headers }: IncomingMessage, body: Buffer, accounts: Accounts): Buffer {
   const [, accessKey, scope = "", signed = "", signature] = authorization.exec(headers.authorization ?? "") ?? [];
   if (accessKey === undefined) throw new S3Error("AccessDenied");
   const secrets = accounts.get(accessKey);
@@ -34,6 +50,8 @@ export function authenticate({ method, url = "", headers }: IncomingMessage, bod
     [...scope.split("/"), text].reduce(hmac, Buffer.from(`AWS4${secret}`)).toString("hex") === signature;
   if (![...secrets].some(signs)) throw new S3Error("SignatureDoesNotMatch");
 
+  if (payload === SIGNED_CHUNKS) return unchunk(body);
   if (payload.startsWith("STREAMING-")) throw new S3Error("NotImplemented");
   if (payload !== "UNSIGNED-PAYLOAD" && payload !== sha256(body)) throw new S3Error("XAmzContentSHA256Mismatch");
+  return body;
 }

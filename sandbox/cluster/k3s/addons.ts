@@ -20,16 +20,17 @@ function deployment(name: string, app: string, priorityClassName: string): [Kind
   return [Deployment, workload({ name, namespace, labels: { "k8s-app": app }, replicas: 1, pod })];
 }
 
-const dnsService = {
+const dnsService = (clusterIP?: string) => ({
   metadata: { name: "kube-dns", namespace, labels: { "k8s-app": "kube-dns" } },
   spec: {
+    clusterIP,
     selector: { "k8s-app": "kube-dns" },
     ports: [
       { name: "dns", port: 53, protocol: "UDP" },
       { name: "dns-tcp", port: 53, protocol: "TCP" },
     ],
   },
-};
+});
 
 const localPath = {
   metadata: { name: "local-path", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
@@ -37,15 +38,17 @@ const localPath = {
   volumeBindingMode: "WaitForFirstConsumer",
 };
 
-const packaged: Record<string, [Kind, Manifest][]> = {
-  coredns: [deployment("coredns", "kube-dns", "system-cluster-critical"), [Service, dnsService]],
+const packaged = (dnsAddress?: string): Record<string, [Kind, Manifest][]> => ({
+  coredns: [deployment("coredns", "kube-dns", "system-cluster-critical"), [Service, dnsService(dnsAddress)]],
   "metrics-server": [deployment("metrics-server", "metrics-server", "system-node-critical")],
   "local-storage": [[StorageClass, localPath]],
-};
+});
 
 /** Deploys k3s's packaged components, once. */
-export function addons({ kube }: World, config: K3sConfig): Controller {
-  let pending = Object.entries(packaged).flatMap(([name, objects]) => (config.disable.includes(name) ? [] : objects));
+export function addons({ kube, realNodes }: World, config: K3sConfig): Controller {
+  // Without real nodes, Services have addresses on loopback.
+  const components = packaged(realNodes && config["cluster-dns"][0]);
+  let pending = Object.entries(components).flatMap(([name, objects]) => (config.disable.includes(name) ? [] : objects));
   return async () => {
     if (!kube.get(Namespace, namespace)) return;
     await each(pending, ([kind, manifest]) => kube.ensure(kind, manifest));

@@ -8,20 +8,22 @@ import { nodeOf } from "./registration";
 const leaseNamespace = "kube-node-lease";
 const renewMs = 20_000;
 
-function conditionsOf(host: Host, etcd: Etcd): Condition[] {
+function conditionsOf(host: Host, etcd: Etcd, isReal: boolean): Condition[] {
   const pressures = ["MemoryPressure", "DiskPressure", "PIDPressure"];
   // The node controller would write this itself, but only after a grace period that needs frequent heartbeats.
   if (!host.live)
     return [...pressures, "Ready"].map((type) => ({ type, status: "Unknown", reason: "NodeStatusUnknown" }));
+  const ofK3s = host.setup.role === "server" ? [{ type: "EtcdIsVoter", status: truth(etcd.members.has(host)) }] : [];
+  if (isReal) return ofK3s;
   return [
     ...pressures.map((type) => ({ type, status: "False" })),
-    ...(host.setup.role === "server" ? [{ type: "EtcdIsVoter", status: truth(etcd.members.has(host)) }] : []),
+    ...ofK3s,
     { type: "Ready", status: "True", reason: "KubeletReady" },
   ];
 }
 
 /** Registers each host once, and keeps its Node true to its power and to the setup that k3s last started with. */
-export function nodes({ kube, hosts }: World, etcd: Etcd): Controller {
+export function nodes({ kube, hosts, realNodes }: World, etcd: Etcd): Controller {
   const registered = new WeakSet<Host>();
   const reported = new WeakMap<Host, Host["setup"]>();
   return () =>
@@ -41,7 +43,7 @@ export function nodes({ kube, hosts }: World, etcd: Etcd): Controller {
         await kube.patch(Node, node, { metadata: { labels: metadata.labels } });
         reported.set(host, setup);
       }
-      const conditions = withConditions(node.status?.conditions, conditionsOf(host, etcd));
+      const conditions = withConditions(node.status?.conditions, conditionsOf(host, etcd, realNodes !== undefined));
       await kube.setStatus(Node, node, { conditions });
     });
 }

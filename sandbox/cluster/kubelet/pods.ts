@@ -4,6 +4,7 @@ import { type Controller, each } from "../kube/controllers";
 import { Node, Pod, type PodObject } from "../kube/kinds";
 import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
 import { upgradeProblem } from "../longhorn/upgrade";
+import { PLAYED_FROM } from "../real-nodes";
 import type { Site } from "../site";
 import type { Host } from "../world";
 import type { Jobs } from "./jobs";
@@ -11,9 +12,9 @@ import { type Outcome, podStatus } from "./pod-status";
 import { delayOf } from "./start-up";
 import { containersOf, obstacleOf } from "./verdict";
 
-/** Plays every kubelet's part for its pods. No container runs. */
+/** Plays every kubelet's part for its pods, but for those that a real kubelet runs. */
 export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller {
-  const { kube, hosts } = world;
+  const { kube, hosts, realNodes } = world;
   const deletedNodes = new Set<string>();
   kube.observe(Node, (before, after) => {
     if (after) deletedNodes.delete(after.metadata.name);
@@ -41,7 +42,7 @@ export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller 
     if (pod.spec?.hostNetwork) return host.address;
     const range = kube.get(Node, host.name)?.spec?.podCIDR;
     if (!range) return undefined;
-    let offset = 2;
+    let offset = realNodes ? PLAYED_FROM : 2;
     while (taken.has(nthAddress(range, offset))) offset++;
     taken.add(nthAddress(range, offset));
     return nthAddress(range, offset);
@@ -64,6 +65,7 @@ export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller 
       // Kubernetes collects these too, but takes a minute.
       if (deletedNodes.has(nodeName)) return kube.remove(Pod, pod);
       if (!host?.live) return markUnreachable(pod);
+      if (realNodes?.runs(pod)) return;
       if (pod.metadata.deletionTimestamp) return kube.remove(Pod, pod);
       if (isFinished(pod)) return;
 

@@ -34,7 +34,7 @@ function taintsOf(config: K3sConfig) {
   });
 }
 
-function kubeletArg(config: K3sConfig, name: string): string | undefined {
+export function kubeletArg(config: K3sConfig, name: string): string | undefined {
   const args = config["kubelet-arg"].map((arg) => arg.replace(/^--/, ""));
   return args.findLast((arg) => arg.startsWith(`${name}=`))?.slice(name.length + 1);
 }

@@ -74,7 +74,9 @@ export function csi(world: Site): Controller {
     const deployer = readyPods(kube, app).find(({ spec }) => spec?.containers[0]?.image === image);
     if (!image || !deployer) return;
     if (!world.elapsed(`deployer ${deployer.metadata.uid}`, 1500 + (world.delays.driverDeploy ?? 0))) return;
-    await kube.ensure(CsiDriver, { metadata: { name: driver }, spec: { attachRequired: true, podInfoOnMount: true } });
+    // A real kubelet would wait for a VolumeAttachment, which nothing here makes.
+    const spec = { attachRequired: !world.realNodes, podInfoOnMount: true };
+    await kube.ensure(CsiDriver, { metadata: { name: driver }, spec });
     await deploy(DaemonSet, plugin, image);
     await each(sidecars, (name) => deploy(Deployment, name, image, 3));
   };

@@ -1,0 +1,72 @@
+// Carries the balancers' TCP services from their addresses on loopback to real nodes.
+import { createServer, type Server, type Socket } from "node:net";
+import ipaddr from "ipaddr.js";
+import type { Hetzner, LoadBalancer, Service } from "../hetzner";
+import type { Balancers } from "./balancers";
+import { splice } from "./relay";
+import { apiPort } from "./traffic";
+
+type Route = readonly [LoadBalancer, Service];
+
+const PROXY_V2_TCP4 = Buffer.from("\r\n\r\n\0\r\nQUIT\n\x21\x11\0\x0c", "latin1");
+
+/** The PROXY protocol's header, which tells a target who the balancer's client is. */
+function proxyHeader({ remoteAddress = "", remotePort = 0, localAddress = "", localPort = 0 }: Socket): Buffer {
+  const addresses = [remoteAddress, localAddress].flatMap((address) => ipaddr.parse(address).toByteArray());
+  const ports = [remotePort, localPort].flatMap((port) => [port >> 8, port & 255]);
+  return Buffer.from([...PROXY_V2_TCP4, ...addresses, ...ports]);
+}
+
+export class Forwarding {
+  private readonly servers = new Map<string, Server>();
+  private services = new Map<string, Route>();
+  private connections = 0;
+
+  constructor(
+    private readonly hetzner: Hetzner,
+    private readonly balancers: Balancers,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  refresh(): void {
+    const balancers = [...this.hetzner.project.loadBalancers.values()].filter(({ public_net }) => public_net.enabled);
+    this.serve(
+      balancers.flatMap((balancer) =>
+        balancer.services
+          .filter(({ protocol, destination_port }) => protocol === "tcp" && destination_port !== apiPort)
+          .map((service) => [`${balancer.public_net.ipv4.ip}:${service.listen_port}`, [balancer, service]] as const),
+      ),
+    );
+  }
+
+  stop(): void {
+    this.serve([]);
+  }
+
+  private serve(services: (readonly [string, Route])[]): void {
+    this.services = new Map(services);
+    for (const [place, server] of this.servers) {
+      if (!this.services.has(place) && this.servers.delete(place)) server.close();
+    }
+    for (const place of this.services.keys()) {
+      if (this.servers.has(place)) continue;
+      const [host, port] = place.split(":");
+      const server = createServer({ noDelay: true }, (client) => {
+        client.on("error", () => client.destroy());
+        this.accept(place, client).catch(() => client.destroy());
+      });
+      this.servers.set(place, server.on("error", this.onError).listen(Number(port), host));
+    }
+  }
+
+  private async accept(place: string, client: Socket): Promise<void> {
+    const [balancer, service] = this.services.get(place) ?? [];
+    const targets = balancer && service ? this.balancers.healthyTargets(balancer, service) : [];
+    const { host, cluster } = targets[this.connections++ % targets.length] ?? {};
+    const from = balancer?.private_net[0]?.ip;
+    if (!service || !host || !from || !cluster?.realNodes) throw new Error("there is no healthy target");
+    const upstream = await cluster.realNodes.dial(from, host.address, service.destination_port);
+    if (service.proxyprotocol) upstream.write(proxyHeader(client));
+    splice(client, upstream);
+  }
+}

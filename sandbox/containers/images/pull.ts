@@ -1,0 +1,39 @@
+// Images from their registries, fetched by skopeo and kept in the cache.
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { parseReference } from "../../../cli/pin/reference";
+import type { Log } from "../../log";
+import { capture } from "../../process";
+import { cacheEntry, installOnce } from "../../tools/cache";
+import { debianPackages, librariesIn } from "../../tools/debian";
+import { runStep } from "../../tools/step";
+import { type Image, sha256, writeBlob } from "./image";
+
+async function download(reference: string, dir: string, log: Log): Promise<void> {
+  const root = await debianPackages("skopeo", ["skopeo"], log);
+  const [skopeo, env] = [path.join(root, "usr/bin/skopeo"), { ...process.env, ...librariesIn(root) }];
+  const { registry, digest } = parseReference(reference);
+  // As for Docker, a registry on loopback needs no certificate.
+  const verify = `tls-verify=${String(!/^(localhost|127\.[\d.]+)(:|$)/.test(registry))}`;
+  const source = `docker://${reference}`;
+
+  // A download may take long, but a registry that is out of reach must not.
+  const ask = ["--command-timeout=20s", "inspect", "--raw", `--${verify}`, source];
+  const { code, stderr } = await capture(skopeo, ask, { env });
+  if (code !== 0) throw new Error(stderr.replace(/^[^]*msg="|"\s*$/g, ""));
+
+  // A digest may be that of the list of all platforms' images.
+  const platforms = digest ? ["--all"] : [];
+  const copy = ["--insecure-policy", "copy", ...platforms, `--src-${verify}`, source, `dir:${dir}`];
+  await runStep(`Pulling ${reference}`, [skopeo, ...copy], log, { env });
+  for (const name of readdirSync(dir).filter((file) => file.endsWith("manifest.json"))) {
+    writeBlob(dir, readFileSync(path.join(dir, name)));
+  }
+}
+
+/** Rejects, with the registry's answer, if it cannot be had. */
+export async function pull(reference: string, log: Log): Promise<Image> {
+  const blobs = cacheEntry("pulled", [reference]);
+  await installOnce(blobs, log, (dir) => download(reference, dir, log));
+  return { blobs, digest: `sha256:${sha256(readFileSync(path.join(blobs, "manifest.json")))}` };
+}

@@ -1,0 +1,16 @@
+// Which pods stay simulated on a real node: those that would act on this machine, or whose part the sandbox plays.
+import type { PodObject } from "../cluster/kube/kinds";
+
+const NAMESPACES = ["longhorn-system", "cert-manager"];
+const LABELS = { app: ["kured", "clawfleet-host-update"], "k8s-app": ["metrics-server"] };
+
+export const isPlayed = ({ metadata: { namespace = "", labels = {} } }: PodObject): boolean =>
+  NAMESPACES.includes(namespace) || Object.entries(LABELS).some(([key, values]) => values.includes(labels[key] ?? ""));
+
+/** The same rule in the API's terms: these select all other pods. */
+export const REAL_PODS = {
+  fieldSelector: NAMESPACES.map((namespace) => `metadata.namespace!=${namespace}`).join(),
+  labelSelector: Object.entries(LABELS)
+    .map(([key, values]) => `${key} notin (${values.join()})`)
+    .join(),
+};
