@@ -203,7 +203,8 @@ export class Cluster {
       const host = before && !after ? hosts.get(before.metadata.name) : undefined;
       if (!host) return;
       hosts.delete(host.name);
-      etcd.remove(host);
+      // k3s skips a Node whose member it believes to be gone (onRemove in pkg/etcd/member_controller.go).
+      if (!before?.metadata.annotations?.["etcd.k3s.cattle.io/removed-node-name"]) etcd.remove(host);
       onChange();
     });
 

@@ -27,6 +27,8 @@ export interface RealNodes {
   runs(pod: PodObject): boolean;
   /** Called once the API is up. */
   serve(cluster: RealCluster): Controller;
+  /** Makes the files on a Longhorn volume the text that stands for it, which is what a backup takes. */
+  saveFiles(volume: string): Promise<void>;
   /** A server's power may have changed. */
   refresh(): void;
   /** Opens a connection on the private network. */

@@ -34,5 +34,5 @@ export interface World {
   elapsed(key: string, ms: number): boolean;
   imageFails(image: string): boolean;
   /** Set if its nodes have real kubelets. */
-  readonly realNodes?: Pick<RealNodes, "runs">;
+  readonly realNodes?: Pick<RealNodes, "runs" | "saveFiles">;
 }

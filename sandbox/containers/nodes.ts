@@ -56,6 +56,10 @@ export class Nodes implements RealNodes {
     this.changes = this.changes.then(() => this.reconcile()).catch(this.options.onError);
   }
 
+  async saveFiles(volume: string): Promise<void> {
+    await this.cluster?.volumes.save(volume);
+  }
+
   async dial(from: string, address: string, port: number): Promise<Socket> {
     return (await this.outside).dial(from, address, port);
   }

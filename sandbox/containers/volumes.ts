@@ -1,5 +1,5 @@
 // The file systems behind one cluster's claims: a sparse ext4 image for each volume, which all its nodes can mount.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { PersistentVolume, Pod } from "../cluster/kube/kinds";
 import { quantity } from "../cluster/kube/objects";
@@ -10,6 +10,13 @@ import type { Mount, Mounter } from "./node/csi";
 
 const MOUNT = 'mkdir -p "$1" && { mountpoint -q "$1" || mount -o loop,noinit_itable "/volumes/$2" "$1"; }';
 const UNMOUNT = '{ ! mountpoint -q "$1" || umount "$1"; } && { ! test -d "$1" || rmdir "$1"; }';
+
+/** For a mount namespace of their own. The archive is text, since the simulated Longhorn keeps a text for each volume. */
+const OPEN = 'mount -o loop,noinit_itable "$1" /mnt';
+const PACK = `${OPEN} && tar -C /mnt --sparse --numeric-owner -c . | gzip -1 | base64`;
+const UNPACK = `${OPEN} && base64 -d "$1.saved" | tar -C /mnt --numeric-owner -xz`;
+
+const withImage = (script: string, image: string) => succeed("unshare", "--mount", "sh", "-c", script, "sh", image);
 
 export class Volumes {
   /** Two mounts of one image share a loop device only if they do not look for one at the same time. */
@@ -35,6 +42,19 @@ export class Volumes {
     };
   }
 
+  save(volume: string): Promise<void> {
+    const { image, claim } = this.describe(volume);
+    return this.inTurn(async () => {
+      if (existsSync(image)) this.site.contents.write(...claim, await withImage(PACK, image));
+    });
+  }
+
+  private describe(volume: string) {
+    const { spec } = this.site.kube.list(PersistentVolume).find((pv) => pv.spec?.csi?.volumeHandle === volume) ?? {};
+    const claim = [spec?.claimRef?.namespace ?? "", spec?.claimRef?.name ?? ""] as const;
+    return { image: path.join(this.dir, volume), bytes: quantity(spec?.capacity?.storage), claim };
+  }
+
   private async inTurn(work: () => Promise<unknown>): Promise<void> {
     await (this.queue = this.queue.then(work, work));
   }
@@ -54,11 +74,14 @@ export class Volumes {
     if (problem) throw new Error(problem);
   }
 
+  /** A volume that was restored gets the files of its backup. */
   private async format(volume: string): Promise<void> {
-    const image = path.join(this.dir, volume);
+    const { image, bytes, claim } = this.describe(volume);
     if (existsSync(image)) return;
-    const { spec } = this.site.kube.list(PersistentVolume).find((pv) => pv.spec?.csi?.volumeHandle === volume) ?? {};
-    const size = `${Math.floor(quantity(spec?.capacity?.storage) / 1024)}k`;
-    await succeed("mkfs.ext4", "-q", "-m0", "-E", "lazy_itable_init,lazy_journal_init", image, size);
+    await succeed("mkfs.ext4", "-q", "-m0", "-E", "lazy_itable_init,lazy_journal_init", image, `${Math.ceil(bytes / 1024)}k`);
+    const saved = this.site.contents.read(...claim);
+    if (!saved) return;
+    writeFileSync(`${image}.saved`, saved);
+    await withImage(UNPACK, image);
   }
 }

@@ -15,6 +15,15 @@ function deployment(name: string, app: string, priorityClassName: string): [Kind
       { key: "CriticalAddonsOnly", operator: "Exists" },
       { key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" },
     ],
+    // As in k3s's manifests/coredns.yaml. It means nothing for a single replica.
+    topologySpreadConstraints: [
+      {
+        maxSkew: 1,
+        topologyKey: "kubernetes.io/hostname",
+        whenUnsatisfiable: "DoNotSchedule",
+        labelSelector: { matchLabels: { "k8s-app": app } },
+      },
+    ],
     containers: [{ name, image: `sandbox.invalid/${name}`, resources }],
   };
   return [Deployment, workload({ name, namespace, labels: { "k8s-app": app }, replicas: 1, pod })];
