@@ -21,7 +21,9 @@ export function createMysql(context: Context): Backend {
   const data = claim(context, "mysql");
   // `mysqladmin ping` would also succeed when access is denied.
   const query = `MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -e 'SELECT 1' "$MYSQL_DATABASE"`;
-  const checks = probes({ exec: { command: ["sh", "-c", query] } }, { exec: { command: ["mysqladmin", "ping"] } });
+  // With a real login, since MySQL may log a warning for each unknown user.
+  const ping = `MYSQL_PWD="$MYSQL_PASSWORD" mysqladmin -u "$MYSQL_USER" ping`;
+  const checks = probes({ exec: { command: ["sh", "-c", query] } }, { exec: { command: ["sh", "-c", ping] } });
   const workload = deployment(scope, {
     name: PODS.mysql,
     size: args.workloads.mysql,

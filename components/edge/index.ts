@@ -102,13 +102,15 @@ function createTraefik(scope: Scope, args: EdgeArgs, settings: EdgeSettings, dep
     [FILES.routes]: stringify(routesConfig(settings), { lineWidth: 0 }),
   };
   const files = new k8s.core.v1.ConfigMap(scope.name(name), { metadata: scope.metadata(name), data }, scope.options());
-  const only = (key: string) => ({ name, items: [{ key, path: key }] });
+  const only = (key: string, path = key) => ({ name, items: [{ key, path }] });
   const acmeItems = [
     { key: "tls.crt", path: FILES.acmeCert },
     { key: "tls.key", path: FILES.acmeKey },
   ];
   const sources = [
-    { configMap: only(FILES.routes) },
+    // The kubelet keeps the files in a hidden directory and links to them. Traefik searches that directory and follows
+    // a link to a file, but not one to a directory, so this way it finds the routes once.
+    { configMap: only(FILES.routes, `config/${FILES.routes}`) },
     { secret: { name: TLS_SECRET } },
     ...(settings.solverUrl ? [{ secret: { name: ACME_SECRET, optional: true, items: acmeItems } }] : []),
   ];

@@ -77,6 +77,10 @@ describe("the edge's transport", () => {
       expect(await edge.connect(undefined, old).catch(String)).to.include("alert protocol version");
     });
 
+    it("reads its routes once, although the kubelet's volume shows a file in two places", () => {
+      expect(edge.log()).to.include("Starting provider").and.not.include("already configured");
+    });
+
     it("serves the stack's certificate until Let's Encrypt's exists, and follows its renewal", async () => {
       expect(await shown(edge, DOMAIN)).to.equal("first");
       await edge.renewOwnCertificate("second");

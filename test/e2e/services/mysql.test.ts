@@ -80,6 +80,15 @@ describe("MySQL's container, through the life of one volume", () => {
     expect(await wrong.passes("liveness")).to.equal(true);
   });
 
+  it("is probed with a real login, since a refused one may put a warning in the log", async () => {
+    const refused = async () => (await mysql.query("root", current.root, "SHOW STATUS LIKE 'Aborted_connects'")).stdout;
+    const before = await refused();
+    expect(await mysql.container(current).passes("liveness")).to.equal(true);
+    expect(await refused())
+      .to.equal(before)
+      .and.match(/\d/);
+  });
+
   it("shuts down cleanly, and keeps its data over a second start", async () => {
     expect(await runs.at(-1)?.end("SIGTERM")).to.equal(0);
     await restartWith(current);

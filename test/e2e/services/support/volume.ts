@@ -35,15 +35,19 @@ export function filesOf({ configMap, projected }: V1Volume, objects: Record<stri
   return Object.fromEntries(entries);
 }
 
-/** Each file is a link through `..data`, which is turned to a new directory in one step. New links come after that. */
+/** Each name at the top is a link through `..data`, which is turned to a new directory in one step. New links come after that. */
 export function project(directory: string, files: Files): void {
   const at = (name: string): string => path.join(directory, name);
   mkdirSync(directory, { recursive: true });
   const previous = existsSync(at("..data")) ? readlinkSync(at("..data")) : undefined;
   const next = mkdtempSync(at(`..${Date.now()}.`));
-  for (const [name, text] of Object.entries(files)) writeFileSync(path.join(next, name), text);
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(path.dirname(path.join(next, name)), { recursive: true });
+    writeFileSync(path.join(next, name), text);
+  }
   symlinkSync(path.basename(next), at("..data_tmp"));
   renameSync(at("..data_tmp"), at("..data"));
-  for (const name of Object.keys(files)) if (!existsSync(at(name))) symlinkSync(`..data/${name}`, at(name));
+  for (const [name = ""] of Object.keys(files).map((file) => file.split("/")))
+    if (!existsSync(at(name))) symlinkSync(`..data/${name}`, at(name));
   if (previous) rmSync(at(previous), { recursive: true });
 }
