@@ -25,6 +25,9 @@ export const cluster = section({
   nodeCidrs: list(cidr)
     .default([])
     .describe("Further ranges from which nodes reach pods, for nodes that join between two runs of `up`."),
+  podCidrs: list(cidr)
+    .optional()
+    .describe("The ranges of the pods' addresses, in which Hermes trusts a proxy. By default all private ranges."),
   web: defaulted({
     serviceType: oneOf("a type of Service", ["LoadBalancer", "NodePort", "ClusterIP"])
       .default("LoadBalancer")

@@ -13,7 +13,7 @@ export interface Problem {
 export const HIDDEN = Symbol("hidden");
 
 // Whole sections, since a mistyped key in one of them may hold a secret too.
-const SECRET_SECTION = /^(secrets|backups|restore|registries|hcloud:token)/i;
+const SECRET_SECTION = /^(secrets|backups|restore|registries|hcloud:token|(app\.)?env\b)/i;
 const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
 /** What is known to be harmless in those sections. */
 const PLAIN = [

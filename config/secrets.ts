@@ -23,6 +23,9 @@ export const SECRET_NAMES = [
 ] as const;
 export type SecretName = (typeof SECRET_NAMES)[number];
 
+/** Data is encrypted under these, so they are never generated anew, and go wherever the data goes. */
+export const DATA_KEYS = ["volume-key", "auth-config-key"];
+
 const PURPOSE: Record<SecretName, string> = {
   "mysql-root-password": "the password of MySQL's root",
   "mysql-password": "the app's MySQL password",
@@ -55,11 +58,14 @@ const accountName = credential(3).refine((name) => /^\w[\w.@-]*$/.test(name), {
   error: "but an account name may hold only letters, digits and _.@-",
 });
 
-export const secrets = defaulted(
-  eachOf(SUPPLIABLE_SECRETS, (name) =>
+export const secrets = defaulted({
+  ...eachOf(SUPPLIABLE_SECRETS, (name) =>
     (isAccountName(name) ? accountName : credential(12)).optional().describe(`Supplies ${PURPOSE[name]}.`),
   ),
-).describe("Values of your own, in place of generated ones; set them with `--secret`.");
+  "auth-config-key": credential(12)
+    .optional()
+    .describe("Supplies the key of the LDAP password in the database, for a dump that another stack made."),
+}).describe("Values of your own, in place of generated ones; set them with `--secret`.");
 
 export const secretGenerations = defaulted(
   eachOf(SECRET_NAMES, (name) => generation.describe(`Rotates ${PURPOSE[name]}.`)),

@@ -1,4 +1,5 @@
 /** What runs on the cluster, how large it is, and where its data goes. */
+import { appEnv } from "./app-env";
 import { cpu, memory, volumeSize } from "./quantities";
 import { sha256 } from "./release";
 import { BUCKET_KEYS } from "./s3";
@@ -59,4 +60,11 @@ export const app = defaulted({
     .default(false)
     .describe("Gives the app cluster-admin, for a release that needs more than its role."),
   instancesPerRuntime: integer(1, 100).default(10).describe("How many agents share one runtime pod."),
+  env: appEnv.describe("Further variables for ClawManager's server. All are kept in a Secret."),
+  upgradePools: flag
+    .default(false)
+    .describe("Lets the app upgrade OpenClaw into a copy of its runtime, which config then no longer describes."),
+  instanceNetworkLock: flag
+    .default(false)
+    .describe("Has the app confine each new Pro agent to its proxy, until that instance is next started."),
 }).describe("ClawManager's own settings.");

@@ -105,6 +105,7 @@ export function planOwnCluster(config: Config, own: OwnCluster, found: ClusterSu
   const reach = {
     hostRanges: [...new Set([...found.hostRanges, ...apiServers.cidrs, ...own.nodeCidrs])].sort(),
     apiServers,
+    podCidrs: own.podCidrs?.length ? own.podCidrs : undefined,
     entrance: { proxyFrom, service: { type, annotations } },
   };
   const { longhorn, edge, ...services } = planServices(config, reach, storage, workloads);

@@ -22,7 +22,15 @@ export interface AppPlan {
   volumesGib: Record<VolumeName, number>;
   /** Where the Kubernetes API servers listen. */
   apiServers: { cidrs: string[]; ports: number[] };
+  /** Where the pods' addresses are. @default all private ranges */
+  podCidrs?: string[];
   clusterAdmin: boolean;
+  /** Further variables for the server, all kept secret. Ours win over them. @default none */
+  env?: Record<string, string>;
+  /** Whether the app may upgrade OpenClaw into a copy of its runtime. @default false */
+  upgradePools?: boolean;
+  /** Whether the app gives each new Pro agent a network policy. @default false */
+  instanceNetworkLock?: boolean;
   instancesPerRuntime: number;
   /** The user's own S3. @default a store in the cluster */
   objectStorage?: Config["objectStorage"];
@@ -64,7 +72,7 @@ export interface ServicesPlan extends DataPlan {
 }
 
 /** What network policies must know of the cluster. */
-export interface Reach extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers"> {
+export interface Reach extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers" | "podCidrs"> {
   entrance: Entrance;
 }
 
@@ -72,6 +80,7 @@ export function reachOf(network: NetworkPlan): Reach {
   return {
     hostRanges: hostRanges(network),
     apiServers: { cidrs: [network.nodesSubnet], ports: [PORTS.api] },
+    podCidrs: [network.podCidr],
     entrance: { proxyFrom: [`${network.webAddress}/32`] },
   };
 }
@@ -95,7 +104,11 @@ export function planServices(
       workloads,
       volumesGib,
       apiServers: reach.apiServers,
+      podCidrs: reach.podCidrs,
       clusterAdmin: app.clusterAdmin,
+      env: app.env,
+      upgradePools: app.upgradePools,
+      instanceNetworkLock: app.instanceNetworkLock,
       instancesPerRuntime: app.instancesPerRuntime,
       objectStorage: config.objectStorage,
       protect: config.protect,

@@ -13,7 +13,7 @@ export const kitContent = z.object({
   name: z.string(),
   /** Without the keys, which get rotated. */
   backups: z.object({ endpoint: z.string(), bucket: z.string(), region: z.string(), folder: z.string() }),
-  /** By the names in `secretGenerations`, with `admin-password-hash` and perhaps `volume-key`. */
+  /** By the names in `secretGenerations`, with `admin-password-hash` and perhaps `volume-key` and `auth-config-key`. */
   secrets: texts,
   webCa: z.object({ cert: z.string(), key: z.string() }),
   /** What an etcd snapshot cannot be read without. Absent for a cluster that the user brought. */

@@ -1,3 +1,4 @@
+import { DATA_KEYS } from "../../config/secrets";
 import type { OriginPlan } from "../../plan/backups";
 import { BucketClient } from "../backups/bucket";
 import { readManifest } from "../backups/catalog";
@@ -35,7 +36,7 @@ export const origin: StepLogic<OriginPlan, Outputs> = {
           "restore never overwrites data. Remove it, and restore into a new stack, or the database alone with restore.database.",
       );
     }
-    const kept = Object.keys(state.secrets).some((name) => name !== "volume-key");
+    const kept = Object.keys(state.secrets).some((name) => !DATA_KEYS.includes(name));
     if (!restore.kit || restore.keepSecrets === kept) return false;
     throw new Error(
       `restore.kit and restore.keepSecrets count only at a stack's first \`up\`, and this one ${kept ? "took the kit's" : "made its own"} ` +
@@ -53,7 +54,9 @@ export const origin: StepLogic<OriginPlan, Outputs> = {
       ...misfits(await pickBackup(bucket, folder, restore), sizes),
     ];
     if (problems.length > 0) throw new Error([`${folder} cannot be restored here:`, ...problems].join("\n  - "));
-    const taken = Object.entries(kit?.secrets ?? {}).filter(([name]) => restore.keepSecrets || name === "volume-key");
+    const taken = Object.entries(kit?.secrets ?? {}).filter(
+      ([name]) => restore.keepSecrets || DATA_KEYS.includes(name),
+    );
     // `restore` is given back without the kit, so that taking that out of config takes it out of the state.
     return { folder, secrets: Object.fromEntries(taken), restore: kept };
   },

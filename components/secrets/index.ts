@@ -7,7 +7,7 @@ import { Step } from "../steps/step";
 
 export interface SecretsArgs {
   /** Values to use in place of generated ones. */
-  supplied?: Partial<Record<SecretName, pulumi.Input<string>>>;
+  supplied?: Partial<Record<SecretName | "auth-config-key", pulumi.Input<string>>>;
   /** Changing a secret's number generates it anew. @default 1 */
   generations?: Partial<Record<SecretName, number>>;
   /** Another stack's `all`. Each stands in for the generated one until that is generated anew. */
@@ -22,6 +22,8 @@ export class Secrets extends pulumi.ComponentResource {
   readonly adminPasswordHash: pulumi.Output<string>;
   /** It never changes: every volume and every backup is under it. */
   readonly volumeKey: pulumi.Output<string> | undefined;
+  /** It never changes either: ClawManager encrypts the LDAP password in its database with it. */
+  readonly authConfigKey: pulumi.Output<string>;
   /** All of those by name, as a recovery kit holds them. */
   readonly all: Record<string, pulumi.Output<string>>;
   /** Mixed into the checksums that restart pods, which more people can read than can read the secrets. */
@@ -64,12 +66,15 @@ export class Secrets extends pulumi.ComponentResource {
       generated["admin-password"].bcryptHash,
       "admin-password-hash",
     );
-    this.volumeKey = args.encrypted
-      ? pulumi.all([inherited, generate("volume-key", 64).result]).apply(([theirs, own]) => theirs["volume-key"] ?? own)
-      : undefined;
+    const dataKey = (id: string) =>
+      pulumi.all([inherited, generate(id, 64).result]).apply(([theirs, own]) => theirs[id] ?? own);
+    this.volumeKey = args.encrypted ? dataKey("volume-key") : undefined;
+    const authConfigKey = dataKey("auth-config-key");
+    this.authConfigKey = pulumi.secret(args.supplied?.["auth-config-key"] ?? authConfigKey);
     this.all = {
       ...this.values,
       "admin-password-hash": this.adminPasswordHash,
+      "auth-config-key": this.authConfigKey,
       ...(this.volumeKey && { "volume-key": this.volumeKey }),
     };
     this.salt = generate("salt", 40).result;

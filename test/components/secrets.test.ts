@@ -38,6 +38,14 @@ describe("secrets that come from a recovery kit", () => {
     });
   });
 
+  it("include the key of the LDAP password, which a kit without it leaves to be generated", async () => {
+    const key = async (args: SecretsArgs) => (await valuesOf(args))["auth-config-key"];
+    expect(await key({})).to.equal("new-auth-config-key 1");
+    const inherited = { ...INHERITED, "auth-config-key": "old" };
+    expect(await key({ inherited })).to.equal("old");
+    expect(await key({ inherited, supplied: { "auth-config-key": "mine" } })).to.equal("mine");
+  });
+
   it("give way, one by one, to a rotation", async () => {
     await valuesOf({ generations: { "jwt-secret": 5 } });
     expect(await valuesOf({ generations: { "jwt-secret": 6, "admin-password": 2 } })).to.include({
