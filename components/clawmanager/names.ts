@@ -18,6 +18,12 @@ export const PODS = {
   hermes: "hermes-runtime",
 } as const;
 
+/** The types of Lite instance for which we run a runtime. */
+export const RUNTIMES = ["openclaw", "hermes"] as const;
+
+/** The labels of a copy of OpenClaw's runtime that ClawManager has made in order to upgrade it, and of its pods. */
+export const UPGRADE_POOL = { "clawmanager.io/runtime-type": "openclaw", "clawmanager.io/pool-role": "upgrade-target" };
+
 export const SERVICES = {
   frontend: "clawmanager-frontend",
   gateway: "clawmanager-gateway",
@@ -29,6 +35,8 @@ export const PORTS = {
   api: 9001,
   mysql: 3306,
   redis: 6379,
+  /** One of the few pod ports that ClawManager's own policy for a locked instance leaves open. */
+  openWhenLocked: 3128,
   s3: 9000,
   skillScanner: 8000,
   runtimeAgent: 19090,

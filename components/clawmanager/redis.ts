@@ -1,5 +1,6 @@
 import { asUser, UNPRIVILEGED } from "../kubernetes/security";
 import { deployment, probes, service } from "../kubernetes/workload";
+import type { ClawManagerArgs } from "./args";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
 import { PODS, PORTS } from "./names";
@@ -13,21 +14,49 @@ const INSTANCES = {
     password: "platform-redis-password",
     passwordVariable: "PLATFORM_REDIS_PASSWORD",
     urlVariables: ["PLATFORM_REDIS_URL"],
+    // The app adds to it at every heartbeat of a runtime, reads only its end, and never trims it.
+    env: { REDIS_TRIMMED_STREAM: "clawmanager:runtime-events" },
   },
   teamRedis: {
     password: "team-redis-password",
     passwordVariable: "TEAM_REDIS_PASSWORD",
     urlVariables: ["TEAM_REDIS_URL", "CLAWMANAGER_TEAM_REDIS_URL"],
+    env: {},
   },
 } as const;
 
-export function createRedis(context: Context, instance: keyof typeof INSTANCES): Backend {
+type Instance = keyof typeof INSTANCES;
+
+/** The pod's port. The Service's is always the usual one. */
+export const redisPort = ({ instanceNetworkLock }: ClawManagerArgs, instance: Instance): number =>
+  instance === "teamRedis" && instanceNetworkLock ? PORTS.openWhenLocked : PORTS.redis;
+
+/** What Redis takes with no data. */
+const OWN_MIB = 16;
+
+/**
+ * Makes Redis refuse writes well before it would be killed or its volume fill up. A rewrite of the append-only file may
+ * need the data twice in memory, and on disk the old file at twice the data's size, the new one and what comes meanwhile.
+ */
+function bounds(limitMib: number, volumeGib: number): string[] {
+  const eighth = (limitMib - OWN_MIB) / 8;
+  const mib = (amount: number) => `${Math.max(2, Math.floor(amount))}mb`;
+  return Object.entries({
+    maxmemory: mib(Math.min(3 * eighth, (volumeGib * 1024) / 5)),
+    // Clients' buffers, and the one value that takes it over its bound.
+    "maxmemory-clients": mib(eighth),
+    "proto-max-bulk-len": mib(Math.min(eighth, 512)),
+  }).flatMap(([name, value]) => [`--${name}`, value]);
+}
+
+export function createRedis(context: Context, instance: Instance): Backend {
   const { scope, args, secret, fences } = context;
-  const { password, passwordVariable, urlVariables } = INSTANCES[instance];
+  const { password, passwordVariable, urlVariables, env } = INSTANCES[instance];
+  const port = redisPort(args, instance);
   const name = PODS[instance];
   const data = claim(context, instance);
   // While Redis loads its data it answers, but not with PONG.
-  const ping = `[ "$(REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli ping)" = PONG ]`;
+  const ping = `[ "$(REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli -p "$REDIS_PORT" ping)" = PONG ]`;
   const workload = deployment(scope, {
     name,
     size: args.workloads[instance],
@@ -36,9 +65,10 @@ export function createRedis(context: Context, instance: keyof typeof INSTANCES):
       name: "redis",
       image: args.images.redis,
       command: script("redis-start"),
+      args: bounds(args.workloads[instance].memoryLimitMib, args.volumesGib[instance]),
       workingDir: "/data",
-      env: { REDIS_PASSWORD: secret(password) },
-      ports: [{ name: "redis", containerPort: PORTS.redis }],
+      env: { REDIS_PASSWORD: secret(password), REDIS_PORT: String(port), ...env },
+      ports: [{ name: "redis", containerPort: port }],
       volumeMounts: [{ name: data.volume.name, mountPath: "/data" }],
       securityContext: UNPRIVILEGED,
       ...probes({ exec: { command: ["sh", "-c", ping] } }, { tcpSocket: { port: "redis" } }),

@@ -4,8 +4,9 @@ import { expect } from "chai";
 import type { Declared } from "../../../cli/declare";
 import { capture, type CaptureOptions } from "../../../sandbox/process";
 import { declaredBy } from "../../support/stack";
-import { Container, Image, type Running } from "./support/container";
+import { Container, type Image, type Running } from "./support/container";
 import { containerOf, declaredObject } from "./support/kubelet";
+import { redisImage } from "./support/redis";
 import { freePort, install, until } from "./support/servers";
 
 describe("the Redis containers", () => {
@@ -32,8 +33,8 @@ describe("the Redis containers", () => {
   const container = (url: URL, port: number, secrets = {}): Container =>
     new Container(containerOf(declared, workloadAt(url)), image, {
       secrets,
-      env: { PORT: String(port) },
-      args: (own) => [...own, "--bind", "127.0.0.1", "--port", String(port)],
+      env: { REDIS_PORT: String(port) },
+      args: (own) => [...own, "--bind", "127.0.0.1"],
       cwd: path.join(image.root, url.hostname),
     });
 
@@ -60,8 +61,7 @@ describe("the Redis containers", () => {
     declared = await declaredBy();
     const packages = await install("redis");
     cli = path.join(packages, "redis-cli");
-    image = new Image(["sh", "redis-server"], packages);
-    image.add("redis-cli", `exec "${cli}" -p "$PORT" "$@"`);
+    image = redisImage(packages);
     const { env } = new Container(containerOf(declared, "clawmanager-app"), image);
     expect(env.CLAWMANAGER_TEAM_REDIS_URL).to.equal(env.TEAM_REDIS_URL);
     [platform, team] = [new URL(env.PLATFORM_REDIS_URL ?? ""), new URL(env.TEAM_REDIS_URL ?? "")];
