@@ -2,6 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../kubernetes/scope";
+import type { ClawManagerArgs } from "./args";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "./names";
 
 type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec;
@@ -14,7 +15,15 @@ const matching = (operations: string[], apiGroups: string[], resources: string[]
   resourceRules: [{ operations, apiGroups, apiVersions: ["*"], resources }],
 });
 
-const APP_SCOPE: PolicySpec = {
+/**
+ * Each upgrade adds -u<id> to the name of the Deployment that it copies, cut to 63 characters. The pods must have that
+ * name as their `app` label, or they could pass for MySQL's.
+ */
+const UPGRADE_POOLS = `${HERE} == '${NAMESPACE}' && variables.kind == 'deployments' &&
+  variables.target.matches('^${PODS.openclaw}(-u[0-9]*)+$') &&
+  (request.operation == 'DELETE' || dyn(object).spec.template.metadata.labels[?'app'].orValue('') == variables.target)`;
+
+const appScope = (upgradePools = false): PolicySpec => ({
   matchConstraints: matching(["*"], ["*"], ["*/*"]),
   matchConditions: [
     { name: "app", expression: `request.userInfo.username == 'system:serviceaccount:${NAMESPACE}:${SERVICE_ACCOUNT}'` },
@@ -35,14 +44,17 @@ const APP_SCOPE: PolicySpec = {
           variables.kind == 'deployments' && request.operation == 'UPDATE' &&
             variables.target in ['${PODS.openclaw}', '${PODS.hermes}', '${PODS.skillScanner}'] ||
           request.operation == 'CONNECT' && variables.target.matches('^(${PODS.openclaw}|${PODS.hermes})-'))`,
+        ...(upgradePools ? [UPGRADE_POOLS] : []),
         // Asking "can I?" and "who am I?" counts as a create.
         "variables.kind.startsWith('selfsubject')",
       ].join(" ||\n"),
-      message: "ClawManager may change only its users' namespaces and its own runtimes",
+      message:
+        "ClawManager may change only its users' namespaces and its own runtimes" +
+        (upgradePools ? "" : "; its upgrades of OpenClaw need app.upgradePools"),
       reason: "Forbidden",
     },
   ],
-};
+});
 
 /** What the container runtime grants anyway. */
 const ORDINARY_CAPABILITIES =
@@ -103,11 +115,11 @@ const SERVICE_SAFETY: PolicySpec = {
   ],
 };
 
-export function createAdmission(scope: Scope, clusterAdmin: boolean): pulumi.Resource[] {
+export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: ClawManagerArgs): pulumi.Resource[] {
   const policies = {
     "clawmanager-pod-safety": POD_SAFETY,
     "clawmanager-service-safety": SERVICE_SAFETY,
-    ...(!clusterAdmin && { "clawmanager-app-scope": APP_SCOPE }),
+    ...(!clusterAdmin && { "clawmanager-app-scope": appScope(upgradePools) }),
   };
   const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
   return Object.entries(policies).map(([name, spec]) => {

@@ -17,10 +17,21 @@ export function sharedEnv({ secret }: Context): Env {
   };
 }
 
-/** How the app's server is to treat Kubernetes. */
-export function clusterEnv({ scope, args }: Context): Env {
+/** What Hermes's web desktop needs, alike on the app and on its runtime. The app refuses these from a Secret. */
+export const hermesWebEnv = (context: Context): Env => ({
+  CLAWMANAGER_HERMES_DESKTOP_WEB_ENABLED: "true",
+  CLAWMANAGER_CONTROL_UI_ORIGIN: gatewayUrl(context),
+});
+
+/** What the server needs in order to start, in the app's pods and in the migration's. */
+export function serverEnv({ scope, args, secret, userEnv }: Context): Env {
   const { singleWriter, shared } = args.storage.classes;
   return {
+    ...userEnv,
+    JWT_SECRET: secret("jwt-secret"),
+    // The prefix makes the server derive its 32 bytes from text of any length.
+    AUTH_CONFIG_PASSPHRASE: secret("auth-config-key"),
+    AUTH_CONFIG_ENCRYPTION_KEY: "sha256:$(AUTH_CONFIG_PASSPHRASE)",
     SERVER_MODE: "release",
     // The app reads SERVER_MODE but does nothing with it.
     GIN_MODE: "release",
@@ -42,7 +53,6 @@ export function appEnv(context: Context): Env {
   const { args, secret } = context;
   return {
     SERVER_ADDRESS: `:${PORTS.api}`,
-    JWT_SECRET: secret("jwt-secret"),
     OPENCLAW_GATEWAY_TOKEN: secret("openclaw-gateway-token"),
     CLAWMANAGER_WORKSPACE_ARCHIVE_MAX_MIB: "500",
     CLAWMANAGER_DESKTOP_DIRECT_PROXY: "true",
@@ -51,7 +61,9 @@ export function appEnv(context: Context): Env {
     RUNTIME_MAX_GATEWAYS_PER_POD: String(args.instancesPerRuntime),
     RUNTIME_SCHEDULER_ENABLED: "true",
     RUNTIME_HEARTBEAT_TIMEOUT: "10s",
-    ...clusterEnv(context),
+    ...(args.instanceNetworkLock && { CLAWMANAGER_INSTANCE_NETWORK_LOCK: "true" }),
+    ...hermesWebEnv(context),
+    ...serverEnv(context),
     ...sharedEnv(context),
   };
 }

@@ -1,26 +1,30 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { preferNodeOf } from "../kubernetes/affinity";
+import type { Env } from "../kubernetes/env";
 import { UNPRIVILEGED } from "../kubernetes/security";
 import { job, toToleration, type Container } from "../kubernetes/workload";
 import { Step } from "../steps/step";
-import { clusterEnv } from "./app-env";
+import { serverEnv } from "./app-env";
 import { script, type Context } from "./context";
 import { MYSQL_UID, type Backend } from "./mysql";
-import { PODS, PORTS, SERVICE_ACCOUNT } from "./names";
+import { PODS, PORTS, RUNTIMES, SERVICE_ACCOUNT } from "./names";
+
+const afterDatabase = (name: string): string[] => [...script("after-database"), ...script(name)];
+
+/** A container that runs the script of its name with MySQL's client. */
+const sqlTask = ({ args }: Context, mysql: Backend, name: string, env: Env): Container => ({
+  name,
+  image: args.images.mysql,
+  command: afterDatabase(name),
+  env: { ...mysql.env, ...env },
+  securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
+});
 
 /** Sets the images of the desktops that ClawManager starts by itself, if the release names any. */
-function desktopImages({ args: { images } }: Context, mysql: Backend): Container[] {
-  const { openclawDesktop = "", hermesDesktop = "" } = images;
+function desktopImages(context: Context, mysql: Backend): Container[] {
+  const { openclawDesktop = "", hermesDesktop = "" } = context.args.images;
   if (!openclawDesktop && !hermesDesktop) return [];
-  return [
-    {
-      name: "desktop-images",
-      image: images.mysql,
-      command: script("desktop-images"),
-      env: { ...mysql.env, OPENCLAW_IMAGE: openclawDesktop, HERMES_IMAGE: hermesDesktop },
-      securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
-    },
-  ];
+  return [sqlTask(context, mysql, "desktop-images", { OPENCLAW_IMAGE: openclawDesktop, HERMES_IMAGE: hermesDesktop })];
 }
 
 function prefetchApp({ scope, args, fences }: Context): void {
@@ -31,8 +35,8 @@ function prefetchApp({ scope, args, fences }: Context): void {
 }
 
 /**
- * Migrates the database and replaces the published admin password, in a pod that no Service selects.
- * It runs again for each new app image and each loaded dump, ahead of the rollout.
+ * Migrates the database, withdraws the instance types that cannot run, and replaces the published admin password, in
+ * a pod that no Service selects. It runs again for each new app image and each loaded dump, ahead of the rollout.
  */
 export function createBootstrap(
   context: Context,
@@ -49,28 +53,21 @@ export function createBootstrap(
       {
         name: "migrate",
         image: args.images.app,
-        command: [...script("after-database"), ...script("migrate")],
+        command: afterDatabase("migrate"),
         env: {
           SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
-          // It would fall back to a published constant.
-          JWT_SECRET: secret("jwt-secret"),
           RUNTIME_SCHEDULER_ENABLED: "false",
           // Where the leader's lease is sought. This pod must never lead, and with the election off it would at once.
           POD_NAMESPACE: "clawfleet-no-such-namespace",
-          ...clusterEnv(context),
+          ...serverEnv(context),
           ...mysql.env,
           ...objectStore.env,
         },
       },
+      sqlTask(context, mysql, "instance-types", { RUNTIME_TYPES: RUNTIMES.join() }),
       ...desktopImages(context, mysql),
     ],
-    container: {
-      name: "admin-password",
-      image: args.images.mysql,
-      command: script("admin-password"),
-      env: { ...mysql.env, ADMIN_PASSWORD_HASH: secret("admin-password-hash") },
-      securityContext: { ...UNPRIVILEGED, runAsUser: MYSQL_UID },
-    },
+    container: sqlTask(context, mysql, "admin-password", { ADMIN_PASSWORD_HASH: secret("admin-password-hash") }),
     spec: {
       // The server's start-up expects a Kubernetes client.
       serviceAccountName: SERVICE_ACCOUNT,

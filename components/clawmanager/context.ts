@@ -3,7 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { showMib } from "../../config/quantities";
 import type { VolumeName } from "../../config/schema";
-import type { SecretKey } from "../kubernetes/env";
+import type { Env, SecretKey } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import { scriptCommand } from "../kubernetes/script";
 import type { ClawManagerArgs } from "./args";
@@ -15,6 +15,8 @@ export interface Context {
   scope: Scope;
   args: ClawManagerArgs;
   secret: (name: StoredSecret) => SecretKey;
+  /** The further variables that the user gives the server. */
+  userEnv: Env;
   /** The network and admission policies. No pod starts before them. */
   fences: pulumi.Resource[];
 }

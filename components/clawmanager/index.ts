@@ -8,12 +8,12 @@ import { createBootstrap } from "./bootstrap";
 import { claim, type Context } from "./context";
 import { createDumps } from "./dumps";
 import { createMysql } from "./mysql";
-import { NAMESPACE, PODS, PORTS, SERVICES } from "./names";
+import { NAMESPACE, PODS, PORTS, RUNTIMES, SERVICES } from "./names";
 import { createObjectStore } from "./object-store";
 import { createRbac } from "./rbac";
 import { createRedis } from "./redis";
-import { createRuntime, RUNTIMES } from "./runtimes";
-import { storeSecrets } from "./secrets";
+import { createRuntime } from "./runtimes";
+import { storeSecrets, storeUserEnv } from "./secrets";
 import { createSkillScanner } from "./skill-scanner";
 import { createNetworkPolicies } from "./traffic";
 
@@ -40,10 +40,15 @@ export class ClawManager extends pulumi.ComponentResource {
   constructor(name: string, args: ClawManagerArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super("clawfleet:index:ClawManager", name, {}, opts);
     const scope = new Scope(this, name, NAMESPACE, opts);
-    const { clusterAdmin } = args;
-    const rights = createRbac(scope, clusterAdmin, createAdmission(scope, clusterAdmin));
+    const rights = createRbac(scope, args, createAdmission(scope, args));
     const fences = [...rights, ...createNetworkPolicies(scope, args)];
-    const context: Context = { scope, args, fences, secret: storeSecrets(scope, args) };
+    const context: Context = {
+      scope,
+      args,
+      fences,
+      secret: storeSecrets(scope, args),
+      userEnv: storeUserEnv(scope, args),
+    };
 
     const mysql = createMysql(context);
     const objectStore = createObjectStore(context);

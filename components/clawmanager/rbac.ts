@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../kubernetes/scope";
+import type { ClawManagerArgs } from "./args";
 import { SERVICE_ACCOUNT } from "./names";
 
 const GROUP = "rbac.authorization.k8s.io";
@@ -11,7 +12,7 @@ const rule = (group: string, resources: string, verbs: string) => ({
 });
 
 /** Every call in the app's source. Cluster-wide, since user namespaces appear on demand; admission narrows the writes. */
-const CLUSTER_RULES = [
+const clusterRules = ({ instanceNetworkLock }: ClawManagerArgs) => [
   rule("", "namespaces", "get list create"),
   rule("", "nodes", "list"),
   rule("", "pods persistentvolumes", "get list delete"),
@@ -19,13 +20,13 @@ const CLUSTER_RULES = [
   rule("", "services persistentvolumeclaims", "get list create delete"),
   rule("", "configmaps secrets", "get list create update delete"),
   rule("apps", "deployments", "get list create update patch delete"),
-  rule("networking.k8s.io", "networkpolicies", "list delete"),
+  rule("networking.k8s.io", "networkpolicies", instanceNetworkLock ? "get list create update delete" : "list delete"),
   rule("storage.k8s.io", "storageclasses", "get"),
 ];
 const LEADER_RULES = [rule("coordination.k8s.io", "leases", "get create update")];
 
 /** @param limits the admission policies, which must hold before the rights do */
-export function createRbac(scope: Scope, clusterAdmin: boolean, limits: pulumi.Resource[]): pulumi.Resource[] {
+export function createRbac(scope: Scope, args: ClawManagerArgs, limits: pulumi.Resource[]): pulumi.Resource[] {
   const account = new k8s.core.v1.ServiceAccount(
     scope.name(SERVICE_ACCOUNT),
     { metadata: scope.metadata(SERVICE_ACCOUNT) },
@@ -51,7 +52,7 @@ export function createRbac(scope: Scope, clusterAdmin: boolean, limits: pulumi.R
     account,
     new k8s.rbac.v1.ClusterRole(
       scope.name(manager),
-      { metadata: { name: manager }, rules: CLUSTER_RULES },
+      { metadata: { name: manager }, rules: clusterRules(args) },
       scope.options(),
     ),
     bind(manager, manager),
@@ -60,6 +61,6 @@ export function createRbac(scope: Scope, clusterAdmin: boolean, limits: pulumi.R
       { metadata: scope.metadata(leader), roleRef: leaderRole, subjects },
       scope.options({ dependsOn: [role] }),
     ),
-    ...(clusterAdmin ? [bind("clawmanager-app-cluster-admin", "cluster-admin")] : []),
+    ...(args.clusterAdmin ? [bind("clawmanager-app-cluster-admin", "cluster-admin")] : []),
   ];
 }

@@ -1,20 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
 import { checksum, PodField, type Env } from "../kubernetes/env";
-import { deployment, podTemplate, probes, type DeploymentSpec } from "../kubernetes/workload";
+import { deployment, podTemplate, probes, restartAnnotations, type DeploymentSpec } from "../kubernetes/workload";
 import { Step } from "../steps/step";
-import { gatewayUrl, sharedEnv } from "./app-env";
+import { PRIVATE_RANGES } from "../kubernetes/network-policy";
+import { gatewayUrl, hermesWebEnv, sharedEnv } from "./app-env";
 import type { Claim, Context } from "./context";
-import { PODS, PORTS, WORKSPACES } from "./names";
+import { PODS, PORTS, WORKSPACES, type RUNTIMES } from "./names";
 
-export const RUNTIMES = ["openclaw", "hermes"] as const;
 type Runtime = (typeof RUNTIMES)[number];
 
-function ownEnv({ secret }: Context, runtime: Runtime): Env {
+function ownEnv(context: Context, runtime: Runtime): Env {
   if (runtime === "openclaw") {
     return {
-      RUNTIME_GATEWAY_COMMAND:
+      RUNTIME_GATEWAY_COMMAND: [
+        // The supervisor would hand its own tokens to every agent.
+        "/usr/bin/env -u RUNTIME_AGENT_CONTROL_TOKEN -u RUNTIME_AGENT_REPORT_TOKEN",
         "/usr/local/bin/openclaw gateway run --allow-unconfigured --auth token --bind lan --force",
-      OPENCLAW_GATEWAY_TOKEN: secret("openclaw-gateway-token"),
+      ].join(" "),
+      OPENCLAW_GATEWAY_TOKEN: context.secret("openclaw-gateway-token"),
     };
   }
   return {
@@ -23,8 +26,9 @@ function ownEnv({ secret }: Context, runtime: Runtime): Env {
     CLAWMANAGER_AGENT_PORT: String(PORTS.runtimeAgent),
     CLAWMANAGER_GATEWAY_PORT_START: String(PORTS.firstGateway),
     CLAWMANAGER_GATEWAY_PORT_END: String(PORTS.lastGateway),
-    CLAWMANAGER_AGENT_CONTROL_TOKEN: secret("runtime-agent-control-token"),
-    CLAWMANAGER_AGENT_REPORT_TOKEN: secret("runtime-agent-report-token"),
+    ...hermesWebEnv(context),
+    // Whose forwarding headers a gateway believes. The network policy lets only the app's pods connect.
+    CLAWMANAGER_TRUSTED_PROXY_CIDRS: (context.args.podCidrs ?? PRIVATE_RANGES).join(),
   };
 }
 
@@ -67,5 +71,9 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
   const revision = checksum([pulumi.jsonStringify(podTemplate(describe(released)))]);
   const inputs = { kubeconfig: args.kubeconfig, namespace: scope.namespace, deployment: name, released, revision };
   const image = new Step("RuntimeImage", scope.name(name), inputs, { parent: scope.parent }, ["image"]);
-  deployment(scope, describe(image.output("image")));
+  const { resource } = deployment(scope, describe(image.output("image")));
+  if (runtime === "openclaw" && (args.upgradePools || args.clusterAdmin)) {
+    const pools = { kubeconfig: args.kubeconfig, annotations: restartAnnotations(describe(released)) ?? {} };
+    new Step("UpgradePools", scope.name("upgrade-pools"), pools, { parent: scope.parent, dependsOn: resource });
+  }
 }

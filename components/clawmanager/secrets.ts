@@ -1,36 +1,50 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { SecretName } from "../../config/secrets";
-import { checksum, SecretKey } from "../kubernetes/env";
+import { eachOf } from "../../config/values";
+import { checksum, SecretKey, type Env } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
 
-const NAME = "clawmanager-secrets";
-
 /** Of the admin's password the cluster gets only the hash. */
-export type StoredSecret = Exclude<SecretName, "admin-password"> | "admin-password-hash";
+export type StoredSecret = Exclude<SecretName, "admin-password"> | "admin-password-hash" | "auth-config-key";
+
+/** @returns how a pod refers to each key */
+function store(
+  scope: Scope,
+  name: string,
+  stringData: Record<string, pulumi.Output<string>>,
+  salt: pulumi.Input<string>,
+) {
+  const resource = new k8s.core.v1.Secret(
+    scope.name(name),
+    { metadata: scope.metadata(name), type: "Opaque", stringData },
+    scope.options(),
+  );
+  // Salted, a digest is safe to show, and a preview can then say which pods will restart.
+  return (key: string) => new SecretKey(name, key, resource, pulumi.unsecret(checksum([salt, stringData[key] ?? ""])));
+}
 
 export function storeSecrets(
   scope: Scope,
   { secrets, objectStorage }: ClawManagerArgs,
 ): (key: StoredSecret) => SecretKey {
   const values = {
-    ...secrets.values,
-    "admin-password": undefined,
+    ...Object.fromEntries(Object.entries(secrets.values).filter(([key]) => key !== "admin-password")),
     "admin-password-hash": secrets.adminPasswordHash,
+    "auth-config-key": secrets.authConfigKey,
     ...(objectStorage && {
       "minio-access-key": pulumi.secret(objectStorage.accessKey),
       "minio-secret-key": pulumi.secret(objectStorage.secretKey),
     }),
   };
-  const stringData = Object.fromEntries(
-    Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])),
-  );
-  const resource = new k8s.core.v1.Secret(
-    scope.name(NAME),
-    { metadata: scope.metadata(NAME), type: "Opaque", stringData },
-    scope.options(),
-  );
-  // Salted, a digest is safe to show, and a preview can then say which pods will restart.
-  return (key) => new SecretKey(NAME, key, resource, pulumi.unsecret(checksum([secrets.salt, values[key]])));
+  return store(scope, "clawmanager-secrets", values, secrets.salt);
+}
+
+/** All go in a Secret: Pulumi does not tell which values of a map were set with `--secret`. */
+export function storeUserEnv(scope: Scope, { env = {}, secrets }: ClawManagerArgs): Env {
+  const names = Object.keys(env).sort();
+  if (names.length === 0) return {};
+  const values = eachOf(names, (name) => pulumi.secret(env[name] ?? ""));
+  return eachOf(names, store(scope, "clawmanager-app-env", values, secrets.salt));
 }

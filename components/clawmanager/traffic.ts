@@ -12,11 +12,16 @@ import {
 } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
-import { PODS, PORTS } from "./names";
+import { PODS, PORTS, UPGRADE_POOL } from "./names";
+import { redisPort } from "./redis";
 
-/** One of our workloads by its `app` label, or a peer outside the namespace. */
+/** Pods of this namespace by their name in `labelsOf`, or a peer outside it. */
 type Party = string | Peer;
 type Route = [from: Party[], to: Party[], ports?: Flow["ports"]];
+
+/** Fenced whatever config says, since such a pool outlives the setting that allowed it. */
+const UPGRADED = "openclaw-upgrade-pools";
+const labelsOf = (name: string): Record<string, string> => (name === UPGRADED ? UPGRADE_POOL : { app: name });
 
 /** The pods of "Pro" instances, in the namespaces that the app creates. */
 const INSTANCES: Peer = {
@@ -34,23 +39,22 @@ function dumpRoutes({ port, protocol }: URL): Route[] {
   ];
 }
 
-function routes({ apiServers, objectStorage, backups }: ClawManagerArgs): Route[] {
+function routes(args: ClawManagerArgs): Route[] {
+  const { apiServers, objectStorage, backups } = args;
   const { app, bootstrap, bucket } = PODS;
-  const runtimes = [PODS.openclaw, PODS.hermes];
+  const runtimes = [PODS.openclaw, UPGRADED, PODS.hermes];
   return [
     [[pods(EDGE.app, EDGE.namespace)], [app], [PORTS.https]],
     [[app, bootstrap], [PODS.mysql], [PORTS.mysql]],
     [[app, bootstrap], apiServers.cidrs.map((cidr) => ({ ipBlock: { cidr } })), apiServers.ports],
-    [[app], [PODS.redis, PODS.teamRedis], [PORTS.redis]],
+    [[app], [PODS.redis], [PORTS.redis]],
     objectStorage ? [[bucket], [INTERNET]] : [[app, bucket], [PODS.objectStore], [PORTS.s3]],
     [[app], [PODS.skillScanner], [PORTS.skillScanner]],
     [[app], runtimes, [PORTS.runtimeAgent, [PORTS.firstGateway, PORTS.lastGateway]]],
     [[app], [INSTANCES], [3000, 3001, 8082]],
-    // The API and the agents' unfiltered proxy share this port, so agents can reach all that the app can.
+    // The API and the agents' proxy share this port.
     [[...runtimes, INSTANCES], [app], [PORTS.api]],
-    // For an agent's tool that ignores NO_PROXY, and so calls the API through the proxy.
-    [[app], [app], [PORTS.api]],
-    [[...runtimes, INSTANCES], [PODS.teamRedis], [PORTS.redis]],
+    [[app, ...runtimes, INSTANCES], [PODS.teamRedis], [redisPort(args, "teamRedis")]],
     [[app, ...runtimes, PODS.skillScanner], [INTERNET]],
     ...(backups ? dumpRoutes(new URL(backups.bucket.endpoint)) : []),
   ];
@@ -59,7 +63,9 @@ function routes({ apiServers, objectStorage, backups }: ClawManagerArgs): Route[
 export function createNetworkPolicies(scope: Scope, args: ClawManagerArgs): pulumi.Resource[] {
   const all = routes(args);
   const flow = (parties: Party[], ports: Flow["ports"]): Flow => ({
-    peers: parties.map((party) => (typeof party === "string" ? pods(party) : party)),
+    peers: parties.map((party) =>
+      typeof party === "string" ? { podSelector: { matchLabels: labelsOf(party) } } : party,
+    ),
     ports,
   });
   const ours = new Set(all.flatMap(([from, to]) => [...from, ...to]).filter((party) => typeof party === "string"));
@@ -68,7 +74,7 @@ export function createNetworkPolicies(scope: Scope, args: ClawManagerArgs): pulu
     ...[...ours].map((app) => {
       const incoming = all.filter(([, to]) => to.includes(app)).map(([from, , ports]) => flow(from, ports));
       const outgoing = all.filter(([from]) => from.includes(app)).map(([, to, ports]) => flow(to, ports));
-      return allow(scope, app, incoming, outgoing);
+      return allow(scope, app, incoming, outgoing, labelsOf(app));
     }),
   ];
 }

@@ -16,16 +16,14 @@ export const pods = (app: string, namespace?: string): Peer => ({
   ...(namespace && { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } }),
 });
 
+export const PRIVATE_RANGES = ["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"];
+const LINK_LOCAL = "169.254.0.0/16";
+
 /** Leaves out nodes, balancers, other pods and the metadata service. */
-export const INTERNET: Peer = {
-  ipBlock: {
-    cidr: "0.0.0.0/0",
-    except: ["10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"],
-  },
-};
+export const INTERNET: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: [...PRIVATE_RANGES, LINK_LOCAL].sort() } };
 
 /** Also private networks, where a bucket may be. Only for pods that run nothing but our own scripts. */
-export const ANYWHERE_BUT_METADATA: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: ["169.254.0.0/16"] } };
+export const ANYWHERE_BUT_METADATA: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: [LINK_LOCAL] } };
 
 const toPorts = ({ ports }: Flow): networking.NetworkPolicyPort[] | undefined =>
   ports?.map((port) => ({
@@ -55,11 +53,17 @@ export function denyAll(scope: Scope): k8s.networking.v1.NetworkPolicy {
   return policy(scope, "default-deny", { podSelector: {}, policyTypes: ["Ingress", "Egress"], egress: [dns] });
 }
 
-/** Opens what `denyAll` closed, for the pods with one `app` label. */
-export function allow(scope: Scope, app: string, incoming: Flow[], outgoing: Flow[]): k8s.networking.v1.NetworkPolicy {
+/** Opens what `denyAll` closed, for the pods whose `app` label is `name`, or else for those with `labels`. */
+export function allow(
+  scope: Scope,
+  name: string,
+  incoming: Flow[],
+  outgoing: Flow[],
+  labels: Record<string, string> = { app: name },
+): k8s.networking.v1.NetworkPolicy {
   // The API server drops empty lists, which a refresh would then report.
-  return policy(scope, app, {
-    podSelector: { matchLabels: { app } },
+  return policy(scope, name, {
+    podSelector: { matchLabels: labels },
     policyTypes: ["Ingress", "Egress"],
     ...(incoming.length > 0 && { ingress: incoming.map((flow) => ({ from: flow.peers, ports: toPorts(flow) })) }),
     ...(outgoing.length > 0 && { egress: outgoing.map((flow) => ({ to: flow.peers, ports: toPorts(flow) })) }),

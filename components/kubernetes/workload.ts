@@ -79,14 +79,16 @@ const selectorOf = (pod: Pod): Record<string, string> => ({ app: pod.name, ...po
 const secretsOf = (pod: Pod) =>
   [...(pod.initContainers ?? []), pod.container].flatMap((one) => secretKeysOf(one.env ?? {}));
 
+/** What changes in a pod's template when something that it reads at its start does. */
+export function restartAnnotations(pod: Pod): Record<string, pulumi.Output<string>> | undefined {
+  const read = [...secretsOf(pod).map(({ digest }) => digest), ...(pod.restartOn ?? [])];
+  return read.length > 0 ? { "clawfleet/checksum": checksum(read) } : undefined;
+}
+
 export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.PodTemplateSpec {
   const { size, container, initContainers } = pod;
-  const read = [...secretsOf(pod).map(({ digest }) => digest), ...(pod.restartOn ?? [])];
   return {
-    metadata: {
-      labels: selectorOf(pod),
-      annotations: read.length > 0 ? { "clawfleet/checksum": checksum(read) } : undefined,
-    },
+    metadata: { labels: selectorOf(pod), annotations: restartAnnotations(pod) },
     spec: {
       automountServiceAccountToken: pod.spec?.serviceAccountName !== undefined,
       // A Service named mysql would otherwise set MYSQL_PORT to a URL, and one named minio MINIO_PORT.

@@ -6,6 +6,7 @@ import { backupStore } from "../backups/store.step";
 import { loadedDatabase } from "../clawmanager/load.step";
 import { runtimeImage } from "../clawmanager/runtime-image.step";
 import { upgradeDump } from "../clawmanager/upgrade-dump.step";
+import { upgradePools } from "../clawmanager/upgrade-pools.step";
 import { userNamespaces } from "../clawmanager/user-namespaces.step";
 import { CLUSTER_STEPS } from "../cluster/steps";
 import { CSI_STEPS } from "../csi/steps";
@@ -34,6 +35,7 @@ export const STEPS = {
   BackupStore: backupStore,
   BackupTarget: backupTarget,
   UpgradeDump: upgradeDump,
+  UpgradePools: upgradePools,
   Origin: origin,
   RestoredVolumes: restoredVolumes,
   LoadedDatabase: loadedDatabase,

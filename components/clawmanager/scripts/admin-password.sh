@@ -13,22 +13,18 @@ published=\$2a\$10\$pbenze514mwv3pvQySQBVOsF5J4DBXL2kVo1hLa8JFhQu5x3AKvBi
 
 sql() { MYSQL_PWD=$DB_PASSWORD mysql -h "$DB_HOST" -P "$DB_PORT" -u "$DB_USER" --batch --skip-column-names "$DB_NAME"; }
 
-# A new pod's network policy takes a moment to reach the node.
-for _ in {1..15}; do
-  sql <<<'DO 1' 2>/dev/null && break
-  sleep 2
-done
-
 # One transaction, so that an interrupted run leaves both the password and its record, or neither.
 outcome=$(
   sql <<SQL
 CREATE TABLE IF NOT EXISTS clawfleet_admin_passwords (fingerprint CHAR(64) CHARACTER SET ascii PRIMARY KEY);
 START TRANSACTION;
+-- The first of that name: a later one is a directory's user.
+SET @admin = (SELECT MIN(id) FROM users WHERE username = 'admin');
 INSERT IGNORE INTO clawfleet_admin_passwords
-  SELECT SHA2('$ADMIN_PASSWORD_HASH', 256) FROM users WHERE username = 'admin';
+  SELECT SHA2('$ADMIN_PASSWORD_HASH', 256) FROM DUAL WHERE @admin IS NOT NULL;
 SET @fresh = ROW_COUNT();
 UPDATE users SET password_hash = '$ADMIN_PASSWORD_HASH'
-  WHERE username = 'admin' AND (@fresh = 1 OR password_hash = '$published');
+  WHERE id = @admin AND (@fresh = 1 OR password_hash = '$published');
 SET @changed = ROW_COUNT();
 COMMIT;
 SELECT @changed, COUNT(*) FROM clawfleet_admin_passwords WHERE fingerprint = SHA2('$ADMIN_PASSWORD_HASH', 256);

@@ -34,6 +34,11 @@ export function partiesOf(declared: Declared[], network: NetworkPlan): Record<st
     pod(`clawmanager-user-${user}`, labels, { ...byClawManager, "user-id": user });
   return {
     ...Object.fromEntries(ours),
+    "upgraded OpenClaw runtime": pod("clawmanager-system", {
+      app: "openclaw-runtime-u3",
+      "clawmanager.io/runtime-type": "openclaw",
+      "clawmanager.io/pool-role": "upgrade-target",
+    }),
     "Pro instance": instance("7"),
     "other user's Pro instance": instance("8"),
     "user's pod labelled as the app": instance("9", { app: "clawmanager-app" }),

@@ -37,16 +37,16 @@
   set:
     Deployment/clawmanager-app container startupProbe: HTTPS https /healthz
     Deployment/clawmanager-app container readinessProbe: TCP proxy
-    Deployment/mysql container startupProbe: mysqladmin ping
+    Deployment/mysql container startupProbe: sh -c MYSQL_PWD="$MYSQL_PASSWORD" mysqladmin -u "$MYSQL_USER" ping
     Deployment/mysql container readinessProbe: >-
       sh -c MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -e 'SELECT 1' "$MYSQL_DATABASE"
-    Deployment/mysql container livenessProbe: mysqladmin ping
+    Deployment/mysql container livenessProbe: sh -c MYSQL_PWD="$MYSQL_PASSWORD" mysqladmin -u "$MYSQL_USER" ping
     Deployment/minio container startupProbe: HTTP api /minio/health/live
     Deployment/minio container readinessProbe: HTTP api /minio/health/cluster
     Deployment/minio container livenessProbe: HTTP api /minio/health/live
     Deployment/clawmanager-team-redis container startupProbe: TCP redis
     Deployment/clawmanager-team-redis container readinessProbe: >-
-      sh -c [ "$(REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli ping)" = PONG ]
+      sh -c [ "$(REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli -p "$REDIS_PORT" ping)" = PONG ]
     Deployment/clawmanager-team-redis container livenessProbe: TCP redis
     Deployment/skill-scanner container startupProbe: TCP http
     Deployment/skill-scanner container readinessProbe: HTTP http /health
@@ -126,11 +126,40 @@
       redis://:$(TEAM_REDIS_PASSWORD)@clawmanager-team-redis.clawmanager-system.svc.cluster.local:6379/0
 
 - reason: Our script passes the settings on standard input, which keeps the password off the command line.
-  removed: [Deployment/clawmanager-team-redis container args]
   added: [Deployment/clawmanager-team-redis container command]
   set: { Deployment/clawmanager-team-redis container workingDir: /data }
 
+- reason: Redis refuses writes before its limit would kill it, since it could then not load its data again.
+  set:
+    Deployment/clawmanager-team-redis container args:
+      [--maxmemory, 90mb, --maxmemory-clients, 30mb, --proto-max-bulk-len, 30mb]
+
+# The runtimes
+
+- reason: The supervisors would hand these tokens to every agent. Hermes's does not read the two that are removed.
+  removed:
+    - Deployment/hermes-runtime container env CLAWMANAGER_AGENT_CONTROL_TOKEN
+    - Deployment/hermes-runtime container env CLAWMANAGER_AGENT_REPORT_TOKEN
+  set:
+    Deployment/openclaw-runtime container env RUNTIME_GATEWAY_COMMAND value: >-
+      /usr/bin/env -u RUNTIME_AGENT_CONTROL_TOKEN -u RUNTIME_AGENT_REPORT_TOKEN
+      /usr/local/bin/openclaw gateway run --allow-unconfigured --auth token --bind lan --force
+
+- reason: The default images are newer than the manifest, and Hermes's web desktop needs these.
+  added:
+    - Deployment/clawmanager-app container env CLAWMANAGER_HERMES_DESKTOP_WEB_ENABLED
+    - Deployment/clawmanager-app container env CLAWMANAGER_CONTROL_UI_ORIGIN
+    - Deployment/hermes-runtime container env CLAWMANAGER_HERMES_DESKTOP_WEB_ENABLED
+    - Deployment/hermes-runtime container env CLAWMANAGER_CONTROL_UI_ORIGIN
+    - Deployment/hermes-runtime container env CLAWMANAGER_TRUSTED_PROXY_CIDRS
+
 # The app
+
+- reason: The default image is newer than the manifest, and saves no LDAP password without this key.
+  added:
+    - Secret/clawmanager-secrets stringData auth-config-key
+    - Deployment/clawmanager-app container env AUTH_CONFIG_PASSPHRASE
+    - Deployment/clawmanager-app container env AUTH_CONFIG_ENCRYPTION_KEY
 
 - reason: The app does nothing with SERVER_MODE, and its router would stay in debug mode.
   added: [Deployment/clawmanager-app container env GIN_MODE]

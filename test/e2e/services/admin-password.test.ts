@@ -7,6 +7,7 @@ import { declaredBy } from "../../support/stack";
 import { referencePath } from "../reference";
 import { Container, type Running } from "./support/container";
 import { containerOf } from "./support/kubelet";
+import { admittedLate } from "./support/late-network";
 import { Mysql } from "./support/mysql";
 import { AWKWARD, until } from "./support/servers";
 
@@ -40,10 +41,10 @@ describe("the bootstrap Job's admin-password container", () => {
   const opensWith = async (password: string, user = "admin"): Promise<boolean> =>
     compareSync(password, await sql(`SELECT password_hash FROM users WHERE username = '${user}'`));
 
-  const job = (hash: string, password = PASSWORDS.app): Container =>
+  const job = (hash: string, password = PASSWORDS.app, port = mysql.port): Container =>
     new Container(containerOf(declared, "clawmanager-bootstrap", "admin-password"), mysql.image, {
       secrets: { "mysql-password": password, "admin-password-hash": hash },
-      env: { DB_HOST: "127.0.0.1", DB_PORT: String(mysql.port) },
+      env: { DB_HOST: "127.0.0.1", DB_PORT: String(port) },
     });
 
   before(async () => {
@@ -63,6 +64,23 @@ describe("the bootstrap Job's admin-password container", () => {
     expect(await opensWith("admin123")).to.equal(false);
     expect(await opensWith("generated")).to.equal(true);
     expect(await opensWith("own", "ada")).to.equal(true);
+  });
+
+  it("leaves a directory's user of the same name alone, which later releases allow", async () => {
+    await sql(`ALTER TABLE users DROP INDEX username;
+      INSERT INTO users (username, email, password_hash) VALUES ('admin', 'ldap@example.com', 'external')`);
+    for (const [password, hash] of Object.entries(HASHES)) {
+      expect(await job(hash).run()).to.include({ code: 0, stdout: "The admin's password is set\n" });
+      const [own = "", theirs] = (await sql("SELECT password_hash FROM users ORDER BY id")).split("\n");
+      expect([compareSync(password, own), theirs]).to.deep.equal([true, "external"]);
+    }
+  });
+
+  it("waits for a network that admits it late", async () => {
+    const { code, stderr } = await admittedLate(mysql.port, mysql.image, (port) =>
+      job(HASHES.generated, PASSWORDS.app, port).run(),
+    );
+    expect(code, stderr).to.equal(0);
   });
 
   it("changes nothing on a second run", async () => {

@@ -6,6 +6,7 @@ import { capture, type Output } from "../../../sandbox/process";
 import { declaredBy } from "../../support/stack";
 import { Container, Image, type Running } from "./support/container";
 import { containerOf, type Variables } from "./support/kubelet";
+import { admittedLate } from "./support/late-network";
 import { AWKWARD, freePort, install, scratchDirectory } from "./support/servers";
 
 interface Keys {
@@ -65,7 +66,7 @@ class Store {
     return stdout;
   }
 
-  async runJob(declared: Declared[], app: Keys, root?: Keys): Promise<Output> {
+  async runJob(declared: Declared[], app: Keys, root?: Keys, url = this.url): Promise<Output> {
     const secrets = {
       "minio-access-key": app.access,
       "minio-secret-key": app.secret,
@@ -73,7 +74,7 @@ class Store {
     };
     const job = new Container(containerOf(declared, "clawmanager-bucket"), this.image, {
       secrets,
-      env: { S3_URL: this.url },
+      env: { S3_URL: url },
     });
     const output = await job.run();
     expect(this.image.commandLines()).to.include("mc alias").and.not.include(MARK);
@@ -126,6 +127,12 @@ describe("the bucket Job, through the life of the built-in store", () => {
       expect(code, command).to.equal(1);
       expect(stderr, command).to.match(/Access Denied|Insufficient permissions/);
     }
+  });
+
+  it("waits for a network that admits it late", async () => {
+    const run = (port: number) => store.runJob(declared, app, root, `http://127.0.0.1:${port}`);
+    const { code, stderr } = await admittedLate(Number(new URL(store.url).port), store.image, run);
+    expect(code, stderr).to.equal(0);
   });
 
   it("changes nothing on a second run", async () => {

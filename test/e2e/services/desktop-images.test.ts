@@ -7,6 +7,7 @@ import { declaredBy } from "../../support/stack";
 import { referencePath } from "../reference";
 import { Container, type Running } from "./support/container";
 import { containerOf, podOf, type Variables } from "./support/kubelet";
+import { admittedLate } from "./support/late-network";
 import { Mysql } from "./support/mysql";
 import { AWKWARD } from "./support/servers";
 
@@ -24,10 +25,12 @@ function upstreamSettings(): string {
     .flatMap((script) => script.split(";\n"))
     .filter((sql) => /^\s*(CREATE TABLE IF NOT EXISTS|INSERT INTO) system_image_settings /.test(sql));
   expect(statements).to.have.length(4);
-  return statements.join(";\n");
+  // As the server does at each start.
+  const widen = "ALTER TABLE system_image_settings MODIFY runtime_type ENUM('desktop', 'shell', 'gateway') NOT NULL";
+  return [...statements, widen].join(";\n");
 }
 
-describe("the bootstrap Job's desktop-images container", () => {
+describe("the bootstrap Job's containers that write ClawManager's image settings", () => {
   let declared: Declared[];
   let mysql: Mysql;
   let server: Running;
@@ -45,8 +48,8 @@ describe("the bootstrap Job's desktop-images container", () => {
       )
     ).split("\n");
 
-  const attempt = (env: Variables = {}, stack = declared) =>
-    new Container(containerOf(stack, JOB, "desktop-images"), mysql.image, {
+  const attempt = (env: Variables = {}, stack = declared, name = "desktop-images") =>
+    new Container(containerOf(stack, JOB, name), mysql.image, {
       secrets: { "mysql-password": AWKWARD },
       env: { DB_HOST: "127.0.0.1", DB_PORT: String(mysql.port), ...env },
     }).run();
@@ -67,8 +70,53 @@ describe("the bootstrap Job's desktop-images container", () => {
 
   it("runs after the migrations, and only if an image is set", async () => {
     const names = (all: Declared[]) => podOf(all, JOB).initContainers?.map(({ name }) => name);
-    expect(names(declared)).to.deep.equal(["migrate", "desktop-images"]);
-    expect(names(await declaredBy())).to.deep.equal(["migrate"]);
+    expect(names(declared)).to.deep.equal(["migrate", "instance-types", "desktop-images"]);
+    expect(names(await declaredBy())).to.deep.equal(["migrate", "instance-types"]);
+  });
+
+  for (const name of ["instance-types", "desktop-images"]) {
+    it(`waits in ${name} for a network that admits it late`, async () => {
+      const run = (port: number) => attempt({ DB_PORT: String(port) }, declared, name);
+      const { code, stderr } = await admittedLate(mysql.port, mysql.image, run);
+      expect(code, stderr).to.equal(0);
+    });
+  }
+
+  describe("instance-types", () => {
+    const add = (type: string, kind: string, title: string) =>
+      sql(`INSERT INTO system_image_settings (instance_type, runtime_type, display_name, image)
+        VALUES ('${type}', '${kind}', '${title}', 'image:1')`);
+
+    async function run(): Promise<void> {
+      const { code, stderr } = await attempt({}, declared, "instance-types");
+      expect(code, stderr).to.equal(0);
+    }
+
+    /** As ClawManager's page has it: a type is offered, as Lite too, if it has an enabled row or, being built in, none. */
+    async function offered(...types: string[]): Promise<string[]> {
+      const hidden = await sql("SELECT instance_type FROM system_image_settings GROUP BY 1 HAVING NOT MAX(is_enabled)");
+      return types.filter((type) => !hidden.split("\n").includes(type));
+    }
+
+    it("withdraws each Lite type that has no runtime here, seeded or only built in, and no other", async () => {
+      for (const type of ["deepseek-harness", "later"]) {
+        await add(type, "desktop", "Some Pro");
+        await add(type, "gateway", "Some Lite");
+      }
+      await add("ubuntu", "gateway", "Own shell");
+      await run();
+      const kept = ["openclaw", "hermes", "ubuntu"];
+      expect(await offered(...kept, "opencode", "deepseek-harness", "later")).to.deep.equal(kept);
+    });
+
+    it("keeps a desktop of such a type that an admin has added since, and changes nothing more", async () => {
+      await run();
+      await add("deepseek-harness", "desktop", "Wanted");
+      const before = await sql("SELECT * FROM system_image_settings");
+      await run();
+      expect(await sql("SELECT * FROM system_image_settings")).to.equal(before);
+      expect(await offered("deepseek-harness", "opencode")).to.deep.equal(["deepseek-harness"]);
+    });
   });
 
   it("replaces the seeded desktop, adds the one that has no row, and leaves the Lite images", async () => {

@@ -10,6 +10,7 @@ import { configOf, declaredBy } from "../../support/stack";
 import type { Running } from "./support/container";
 import { runDumpPod, type PodOptions, type PodResult } from "./support/dump-pod";
 import type { Variables } from "./support/kubelet";
+import { admittedLate } from "./support/late-network";
 import { Mysql } from "./support/mysql";
 import { startRelay, startS3, type Faults, type S3 } from "./support/s3";
 import { AWKWARD, freePort, until } from "./support/servers";
@@ -114,6 +115,17 @@ describe("the dump and load pods", () => {
     await sql(SCHEMA);
   });
   after(() => Promise.all([server.end("SIGKILL"), s3.stop()]));
+
+  it("waits for MySQL and for the bucket, when the network admits it late", async () => {
+    const programs: Variables = {};
+    const images = { add: (name: string, code: string) => void (programs[name] = code) };
+    const id = await admittedLate(Number(new URL(s3.url).port), images, (port) =>
+      succeeds(dump({ S3_URL: `http://127.0.0.1:${port}` }, { programs })),
+    );
+    await empty();
+    const loaded = (port: number) => succeeds(load(id, { DB_PORT: String(port) }, { programs }));
+    expect(await admittedLate(mysql.port, images, loaded)).to.equal(id);
+  });
 
   describe("a dump", () => {
     it("has a receipt, and loads into an empty database with the same checksums, without a write to S3", async () => {

@@ -1,4 +1,5 @@
 /** The app's rights, as the real API server judges them. */
+import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { connect, type Kube } from "../../../components/steps/kube";
 import { APP, eventually, type Stack } from "./harness";
@@ -67,8 +68,19 @@ const UNSAFE: [what: string, pod: object, container?: object][] = [
   ["Priority classes", { priorityClassName: "longhorn-critical" }],
 ];
 
-export function admissionTests(stack: () => Stack): void {
-  let admin: Kube;
+/** The copy of OpenClaw's runtime that ClawManager makes in order to upgrade it. */
+function upgradePool({ spec }: V1Deployment, name: string, app = name): V1Deployment {
+  const labels = { app, "clawmanager.io/runtime-type": "openclaw", "clawmanager.io/pool-role": "upgrade-target" };
+  const template = { ...spec?.template, metadata: { ...spec?.template.metadata, labels } };
+  return {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name, namespace: APP, labels },
+    spec: { replicas: 0, selector: { matchLabels: labels }, template },
+  };
+}
+
+function actingAsApp(stack: () => Stack) {
   const asApp = (...args: string[]) => stack().sandbox.run("kubectl", ["--as", IDENTITY, ...args]);
   const withFile = (verb: string, body: object) => [verb, "-f", stack().file("object.json", body)];
 
@@ -82,6 +94,32 @@ export function admissionTests(stack: () => Stack): void {
     expect(stderr, args.join(" ")).to.include(reason);
     expect(code).to.not.equal(0);
   }
+
+  return { asApp, withFile, allowed, denied };
+}
+
+/** With `app.upgradePools` and `app.instanceNetworkLock`. Leaves the pool openclaw-runtime-u3. */
+export async function expectOptionalRights(stack: () => Stack, runtime: V1Deployment): Promise<void> {
+  const { withFile, allowed, denied } = actingAsApp(stack);
+  const scope = "may change only its users' namespaces";
+  for (const name of ["openclaw-runtime-u3", "openclaw-runtime-u3-u12"]) {
+    await allowed(...withFile("create", upgradePool(runtime, name)));
+    await allowed("label", "deployment", name, "-n", APP, "clawmanager.io/scheduling-enabled=true");
+  }
+  await allowed("delete", "deployment", "openclaw-runtime-u3-u12", "-n", APP, "--wait=false");
+  await denied(scope, ...withFile("create", upgradePool(runtime, "openclaw-runtime-u4", "mysql")));
+  await denied(scope, ...withFile("create", upgradePool(runtime, "other-u4")));
+  await denied(scope, "delete", "deployment", "openclaw-runtime", "-n", APP);
+
+  const policy = (namespace: string) =>
+    object("networking.k8s.io/v1", "NetworkPolicy", namespace, { spec: { podSelector: {} } });
+  for (const verb of ["create", "get", "replace"]) await allowed(...withFile(verb, policy(USER)));
+  await denied(scope, ...withFile("create", policy(APP)));
+}
+
+export function admissionTests(stack: () => Stack): void {
+  let admin: Kube;
+  const { asApp, withFile, allowed, denied } = actingAsApp(stack);
 
   async function podNamed(namespace: string, prefix: string): Promise<string> {
     const { items } = await admin.core.listNamespacedPod({ namespace });
@@ -165,6 +203,8 @@ export function admissionTests(stack: () => Stack): void {
     await denied(scope, "create", "configmap", "x", "-n", "kube-system");
     await denied(scope, ...withFile("create", instance("kube-system")));
     await denied(scope, ...withFile("create", instance(APP)));
+    const runtime = await admin.apps.readNamespacedDeployment({ namespace: APP, name: "openclaw-runtime" });
+    await denied("need app.upgradePools", ...withFile("create", upgradePool(runtime, "openclaw-runtime-u3")));
     await denied(scope, "create", "namespace", "clawmanager-user-x");
     await denied(scope, "delete", "secret", "clawmanager-secrets", "-n", APP);
     await denied(scope, "set", "env", "deployment/mysql", "-n", APP, "A=b");

@@ -7,11 +7,12 @@ import type {
   V1Service,
 } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { admissionTests } from "./admission";
+import { admissionTests, expectOptionalRights } from "./admission";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, changedKeys, eventually, UP, useStack } from "./harness";
 
 const SUPPLIED = "supplied 'secret' with $pecial ch@racters";
+const LDAP_PASSWORD = "the directory's $(pass) word";
 const ROLLED_OUT = "ghcr.io/yuan-lab-llm/agentsruntime/openclaw-lite:v2026.10.1";
 
 describe("the dev stack", () => {
@@ -116,7 +117,13 @@ describe("the dev stack", () => {
   it("restarts the consumers of a changed secret and only those, keeping the app's own edits", async () => {
     const before = await stack().revisions();
     await stack().pulumi(["config", "set", "--secret", "--path", "secrets.openclaw-gateway-token", SUPPLIED]);
-    await stack().up({ "secretGenerations.team-redis-password": 2 });
+    await stack().pulumi(["config", "set", "--secret", "--path", "app.env.LDAP_BIND_PASSWORD", LDAP_PASSWORD]);
+    await stack().up({
+      "secretGenerations.team-redis-password": 2,
+      "app.env.LDAP_PORT": 636,
+      "app.upgradePools": true,
+      "app.instanceNetworkLock": true,
+    });
     expect(changedKeys(before, await stack().revisions())).to.have.members([
       "clawmanager-app",
       "openclaw-runtime",
@@ -128,6 +135,14 @@ describe("the dev stack", () => {
     expect(Buffer.from(secret?.data?.["openclaw-gateway-token"] ?? "", "base64").toString()).to.equal(SUPPLIED);
     expect((await deployment("openclaw-runtime")).spec?.replicas).to.equal(2);
     expect((await containerOf("openclaw-runtime"))?.image).to.equal(ROLLED_OUT);
+  });
+
+  it("has given the app its further variables, and the rights that its options take", async () => {
+    const { data = {} } = JSON.parse(
+      await stack().kubectl("get", "secret", "clawmanager-app-env", "-n", APP, "-o", "json"),
+    ) as V1Secret;
+    expect(Object.values(data).map((value) => atob(value))).to.deep.equal([LDAP_PASSWORD, "636"]);
+    await expectOptionalRights(stack, await deployment("openclaw-runtime"));
   });
 
   it("finishes a rotation of the MySQL passwords that failed halfway", async () => {
@@ -154,7 +169,12 @@ describe("the dev stack", () => {
       "release.images.openclaw": "v2026.11.2",
       "storage.volumes.mysql": "8Gi",
       "workloads.skillScanner.cpu": 0.15,
+      "secretGenerations.runtime-agent-control-token": 2,
     });
+    const annotations = async (name: string) => (await deployment(name)).spec?.template.metadata?.annotations;
+    expect(await annotations("openclaw-runtime-u3"), "the app's own copy follows a rotation").to.deep.equal(
+      await annotations("openclaw-runtime"),
+    );
     expect((await containerOf("openclaw-runtime"))?.image).to.match(/openclaw-lite:v2026\.11\.2$/);
     expect((await containerOf("skill-scanner"))?.env).to.deep.equal([
       { name: "SKILL_SCANNER_LLM_MODEL", value: "chosen-by-admin" },
@@ -177,7 +197,7 @@ describe("the dev stack", () => {
   });
 
   it("has no secret in plain text in its state, outputs, logs, ConfigMaps or workloads", async () => {
-    await expectNoLeaks(stack(), [SUPPLIED]);
+    await expectNoLeaks(stack(), [SUPPLIED, LDAP_PASSWORD]);
   });
 
   it("previews and is destroyed whole with the API server down", async () => {

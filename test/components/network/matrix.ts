@@ -1,0 +1,81 @@
+/** Who may reach whom, on which port. */
+import { BACKUPS, type Settings } from "../../support/stack";
+import type { Endpoint, Port } from "./evaluator";
+
+/** Every port that something listens on, and those next to the gateways' range. */
+const TCP = [22, 53, 80, 443, 2049, 2379, 3000, 3001, 3128, 3306, 6379, 6443, 8000, 8081, 8082, 8089, 8443, 9000, 9001];
+const MORE_TCP = [9500, 9502, 10250, 19090, 19999, 20000, 20150, 20299, 20300, 30443];
+export const PORTS = new Map<string, Port>([
+  ...[...TCP, ...MORE_TCP].map((number) => [`${number}`, { protocol: "TCP", number }] as const),
+  ...[53, 443, 9001].map((number) => [`${number}/udp`, { protocol: "UDP", number }] as const),
+]);
+export const ANY = [...PORTS.keys()].join(" ");
+
+/** The parties are named as `partiesOf` names them, and the ports, separated by spaces, as in `PORTS`. */
+export type Row = [from: string[], to: string[], ports: string];
+
+export const APP = "clawmanager-app";
+const [BOOTSTRAP, BUCKET] = ["clawmanager-bootstrap", "clawmanager-bucket"];
+export const LITE = ["openclaw-runtime", "upgraded OpenClaw runtime", "hermes-runtime"];
+export const PRO = ["Pro instance", "other user's Pro instance"];
+const NODES = ["node", "node by its tunnel", "node by its bridge"];
+export const LONGHORN = ["Longhorn API", "Longhorn UI", "Longhorn NFS"];
+const UNFENCED = [
+  ...PRO,
+  "metrics-server",
+  "foreign pod labelled as an instance",
+  ...["the app", "Traefik"].map((name) => `user's pod labelled as ${name}`),
+];
+
+/** With DNS, all that may pass. */
+const ALWAYS: Row[] = [
+  [["web balancer"], ["traefik"], "8000 8081 8443"],
+  [["traefik"], [APP], "8443"],
+  [[APP, BOOTSTRAP], ["mysql"], "3306"],
+  [[APP, BOOTSTRAP], ["node"], "6443"],
+  [[APP], ["clawmanager-redis"], "6379"],
+  [[APP], ["skill-scanner"], "8000"],
+  [[APP], LITE, "19090 20000 20150 20299"],
+  [[APP], PRO, "3000 3001 8082"],
+  [[...LITE, ...PRO], [APP], "9001"],
+  [[APP, ...LITE, "skill-scanner"], ["internet"], ANY],
+  [[...NODES, ...LONGHORN], LONGHORN, ANY],
+];
+const teamRedis = (port: string): Row => [[APP, ...LITE, ...PRO], ["clawmanager-team-redis"], port];
+const USUAL = [...ALWAYS, teamRedis("6379")];
+const BUILT_IN_STORE: Row = [[APP, BUCKET], ["minio"], "9000"];
+
+export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
+  "by default": { settings: {}, rows: [...USUAL, BUILT_IN_STORE] },
+  "with locked instances": {
+    settings: { app: { instanceNetworkLock: true } },
+    rows: [...ALWAYS, teamRedis("3128"), BUILT_IN_STORE],
+  },
+  "with the user's own S3": {
+    settings: {
+      objectStorage: { endpoint: "s3.example.com", bucket: "claw", accessKey: "key", secretKey: "long secret" },
+    },
+    rows: [...USUAL, [[BUCKET], ["internet"], ANY]],
+  },
+  "with backups": {
+    settings: { backups: BACKUPS },
+    rows: [
+      ...USUAL,
+      BUILT_IN_STORE,
+      [["mysql-dump"], ["mysql"], "3306"],
+      // The bucket may be on a private network, so its port is open to all that has no policy of its own.
+      [["mysql-dump"], ["internet", "web balancer", "API balancer", ...NODES, ...UNFENCED], "443"],
+    ],
+  },
+  "with a domain, in other address ranges": {
+    settings: {
+      domain: "claw.example.com",
+      network: { cidr: "192.168.0.0/24", podCidr: "172.20.0.0/22", serviceCidr: "172.21.0.0/16" },
+    },
+    rows: [...USUAL, BUILT_IN_STORE, [["traefik"], ["ACME solver"], "8089"]],
+  },
+};
+
+export const isFenced = ({ pod }: Endpoint): boolean =>
+  /^(clawmanager-system|clawfleet-edge)$/.test(pod?.namespace ?? "");
+export const isGuarded = (party: Endpoint): boolean => isFenced(party) || party.pod?.namespace === "longhorn-system";
