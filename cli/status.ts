@@ -1,14 +1,11 @@
-import { Command, CommanderError } from "commander";
-import { describeError } from "../components/steps/wait";
-import { run } from "./project";
+import { Command } from "commander";
+import { EXIT, runMonitor } from "./monitor";
 import { checkBackups } from "./status/backups";
 import { gather } from "./status/gather";
 import { judge, type Report } from "./status/judge";
 import { readOutputs, type Outputs } from "./status/outputs";
 import { toTables } from "./status/print";
 import { parseSeconds, untilHealthy } from "./status/wait";
-
-const EXIT = { healthy: 0, unhealthy: 1, unknown: 2 };
 
 async function look(outputs: Outputs): Promise<Report> {
   const now = new Date();
@@ -21,14 +18,7 @@ async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolea
   const outputs = await readOutputs(stack);
   const report = await untilHealthy(() => look(outputs), wait, console.error);
   console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
-  process.exitCode = report.healthy ? EXIT.healthy : EXIT.unhealthy;
-}
-
-/** A monitor must not take a mistake in the call for a sick cluster. */
-function cannotTell(error: unknown): void {
-  const isShown = error instanceof CommanderError;
-  if (!isShown) console.error(describeError(error));
-  process.exitCode = isShown && error.exitCode === 0 ? 0 : EXIT.unknown;
+  process.exitCode = report.healthy ? EXIT.good : EXIT.bad;
 }
 
 const command = new Command("npm run -s status --")
@@ -36,6 +26,5 @@ const command = new Command("npm run -s status --")
   .option("--stack <name>", "the stack to look at (default: the selected one)")
   .option("--json", "print JSON in place of tables")
   .option("--wait <seconds>", "look again until it is healthy, for at most this long", parseSeconds)
-  .exitOverride()
   .action(status);
-run(() => command.parseAsync().catch(cannotTell));
+runMonitor(command);

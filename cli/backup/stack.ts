@@ -2,11 +2,10 @@
 import { z } from "zod";
 import { kitContent } from "../../components/backups/kit";
 import { backupsOutput } from "../../components/backups/settings";
-import { parseConfig } from "../../config/parse";
 import { fromJson } from "../../config/values";
 import { sourceOf } from "../../plan/backups";
-import { projectName } from "../project";
 import { pulumi } from "../pulumi";
+import { readSections } from "../stack-config";
 
 const deployed = z.object({
   kubeconfig: z.string(),
@@ -29,14 +28,7 @@ export async function readDeployed(stack?: string): Promise<Deployed> {
 
 /** From config, for a stack that does not exist yet: the bucket that a restore would read. */
 export async function configuredSource(stack?: string) {
-  const text = await pulumi(stack, ["config", "--json", "--show-secrets"]);
-  const all = z.record(z.string(), z.object({ value: z.string().optional() })).parse(fromJson(text));
-  const value = (key: string) => all[`${projectName()}:${key}`]?.value;
-  const { backups, restore } = parseConfig({
-    name: "list",
-    backups: value("backups"),
-    restore: value("restore"),
-  }).config;
+  const { backups, restore } = await readSections(stack, "backups", "restore");
   if (!backups)
     throw new Error("backups is not set, so there is no bucket to look in; set its endpoint, bucket and keys.");
   return sourceOf(backups, restore);
