@@ -1,11 +1,12 @@
 /** What an existing stack cannot change, as a record that the next run is compared with. */
 import type { Problem } from "../config/problems";
 import { isOlder } from "../config/release";
+import { showTaint } from "../config/scheduling";
 import type { Config } from "../config/schema";
 import { csiViolations, recordCsi, type CsiInvariants } from "./csi";
 import type { FleetPlan } from "./fleet";
 import { minorOf } from "./upgrade";
-import { deployed } from "./workloads";
+import { deployed, planStorage } from "./workloads";
 
 /** Kept in released stacks' state: fields may be added, as optional ones, but never renamed. */
 export interface Invariants {
@@ -23,7 +24,9 @@ export interface Invariants {
   /** k3s's setting, which a joining server must share with the running ones. */
   supervisorMetrics?: boolean;
   /** By name. */
-  nodes: Record<string, { key: string; storage: boolean }>;
+  nodes: Record<string, { key: string; storage: boolean; taints?: string[] }>;
+  /** The taints that Longhorn tolerates. */
+  tolerates?: string[];
 }
 
 function ofData(config: Config) {
@@ -56,7 +59,10 @@ export function recordInvariants(config: Config, fleet: FleetPlan): Invariants {
     ...ofData(config),
     ...recordCsi(config, fleet),
     supervisorMetrics: config.k3s["supervisor-metrics"] === true,
-    nodes: Object.fromEntries(nodes.map(({ name, key, storage }) => [name, { key, storage }])),
+    nodes: Object.fromEntries(
+      nodes.map(({ name, key, storage, taints }) => [name, { key, storage, taints: taints.map(showTaint) }]),
+    ),
+    tolerates: planStorage(config).tolerates.map(showTaint),
   };
 }
 
@@ -83,6 +89,18 @@ function* nodeViolations(old: Invariants, next: Invariants): Iterable<Problem> {
       const fix = `but new nodes of ${key} would join ahead of the control plane's ${old.k3s}; upgrade first, then add them`;
       yield { key: "release.k3s", value: next.k3s, fix };
     }
+  }
+}
+
+/** Longhorn's settings change before old nodes leave, and it cannot move data off a node on which it no longer runs. */
+function* strandedData(old: Invariants, next: Invariants): Iterable<Problem> {
+  for (const [name, { key, storage, taints = [] }] of Object.entries(old.nodes)) {
+    const value = taints.find((taint) => !taint.endsWith(":PreferNoSchedule") && !next.tolerates?.includes(taint));
+    if (!storage || name in next.nodes || value === undefined) continue;
+    const fix =
+      "but Longhorn would stop on the nodes that have it before their data has moved; " +
+      "take the taint off in one `pulumi up`, and remove or replace the nodes in the next";
+    yield { key: `${key}.taints`, value, fix };
   }
 }
 
@@ -123,6 +141,7 @@ function* violations(old: Invariants, next: Invariants): Iterable<Problem> {
   }
   yield* csiViolations(old, next);
   yield* nodeViolations(old, next);
+  yield* strandedData(old, next);
 }
 
 export function findViolations(old: Invariants, next: Invariants): Problem[] {

@@ -164,7 +164,14 @@ describe("edits of a live stack", () => {
     return findViolations(planOf(before).invariants, planOf(after, deployed(before)).invariants).map(describeProblem);
   }
   const own = { endpoint: "s3.example.com", bucket: "skills", accessKey: "key", secretKey: "secret-key" };
+  const disks = (pool: object = {}) => ({ nodePools: { disks: { taints: ["disks=only:NoSchedule"], ...pool } } });
   const CASES: [Settings, Settings, string | undefined][] = [
+    [disks(), {}, 'nodePools.disks.taints is "disks=only:NoSchedule", but Longhorn would stop'],
+    [disks(), disks({ generation: 2, taints: [] }), "nodePools.disks.taints"],
+    [disks(), disks({ generation: 2 }), undefined],
+    [disks(), disks({ taints: [] }), undefined],
+    [disks({ storage: false }), {}, undefined],
+    [{}, disks(), undefined],
     [{}, { name: "other" }, 'name is "other", but it cannot change once deployed; set it to test'],
     [{}, { network: { podCidr: "10.50.0.0/16" } }, "network.podCidr"],
     [{}, { loadBalancers: { location: "hel1" } }, "loadBalancers.location"],

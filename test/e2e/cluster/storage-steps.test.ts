@@ -182,6 +182,20 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     expect(plugins.map(({ spec }) => spec?.nodeName)).to.include("db");
   });
 
+  it("leaves the plugin there when the toleration goes, though the manager does not stay", async () => {
+    await set("taint-toleration", "");
+    await bench.patch(
+      DaemonSet,
+      "longhorn-manager",
+      { spec: { template: { spec: { tolerations: null } } } },
+      namespace,
+    );
+    await ready({ version: "v1.12.1" });
+    const runsThere = async (app: string) => (await pods(namespace, app)).some(({ spec }) => spec?.nodeName === "db");
+    await eventually(async () => expect(await runsThere("longhorn-manager")).to.equal(false));
+    expect(await runsThere("longhorn-csi-plugin")).to.equal(true);
+  });
+
   it("ends an upgrade of cert-manager only once the new one runs, and says when it does not", async () => {
     const where = "cert-manager";
     const started = (version: string, limit = seconds) =>
