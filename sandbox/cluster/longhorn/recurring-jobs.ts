@@ -69,7 +69,7 @@ function covers(objects: Objects, { metadata, spec }: RecurringJobObject, volume
 const expired = <T>(oldestFirst: T[], retain: number) => oldestFirst.slice(0, Math.max(0, oldestFirst.length - retain));
 
 /** Plays `longhorn-manager recurring-job NAME`. A trim has nothing to do here. */
-export function recurringJobs({ kube, contents, delays }: Site, target: DefaultTarget): Program {
+export function recurringJobs({ kube, contents, delays, realNodes }: Site, target: DefaultTarget): Program {
   async function snapshot(job: RecurringJobObject, volume: VolumeObject, retain: number) {
     const [name, volumeName] = [`${job.metadata.name.slice(0, 8)}-${randomUUID()}`, volume.metadata.name];
     const labels = { ...job.spec.labels, RecurringJob: job.metadata.name };
@@ -94,6 +94,7 @@ export function recurringJobs({ kube, contents, delays }: Site, target: DefaultT
     const { name, uid } = volume.metadata;
     const { size, accessMode = "rwo", encrypted } = volume.spec;
     const kubernetes = volume.status?.kubernetesStatus;
+    await realNodes?.saveFiles(name);
     const device = contents.devices.get(uid);
     const taken = await snapshot(job, volume, 1);
     const labels = {
