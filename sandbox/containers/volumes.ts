@@ -78,7 +78,15 @@ export class Volumes {
   private async format(volume: string): Promise<void> {
     const { image, bytes, claim } = this.describe(volume);
     if (existsSync(image)) return;
-    await succeed("mkfs.ext4", "-q", "-m0", "-E", "lazy_itable_init,lazy_journal_init", image, `${Math.ceil(bytes / 1024)}k`);
+    await succeed(
+      "mkfs.ext4",
+      "-q",
+      "-m0",
+      "-E",
+      "lazy_itable_init,lazy_journal_init",
+      image,
+      `${Math.ceil(bytes / 1024)}k`,
+    );
     const saved = this.site.contents.read(...claim);
     if (!saved) return;
     writeFileSync(`${image}.saved`, saved);

@@ -6,7 +6,7 @@ import type { NodeTools } from "../tools";
 import { readArchives } from "./archives";
 import { assemble } from "./assemble";
 import { canonical, type Image, repositoryOf } from "./image";
-import { pull } from "./pull";
+import { isOnLoopback, pull } from "./pull";
 import { DNS_IMAGE, PAUSE_IMAGE, RECIPES, type Role, STAND_INS } from "./recipes";
 
 export interface Found extends Image {
@@ -57,7 +57,7 @@ export class Catalog {
 
     let refusal: string | undefined;
     try {
-      if (this.pulls && !reference.startsWith("sandbox.invalid/")) {
+      if (isOnLoopback(reference) || (this.pulls && !reference.startsWith("sandbox.invalid/"))) {
         return { ...(await pull(reference, this.log)), origin: "real, from its registry" };
       }
     } catch (error) {

@@ -1,7 +1,6 @@
 // Images from their registries, fetched by skopeo and kept in the cache.
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { parseReference } from "../../../cli/pin/reference";
 import type { Log } from "../../log";
 import { capture } from "../../process";
 import { cacheEntry, installOnce } from "../../tools/cache";
@@ -9,12 +8,17 @@ import { debianPackages, librariesIn } from "../../tools/debian";
 import { runStep } from "../../tools/step";
 import { type Image, sha256, writeBlob } from "./image";
 
-async function download(reference: string, dir: string, log: Log): Promise<void> {
+export const isOnLoopback = (reference: string): boolean => /^(localhost|127\.[\d.]+)[:/]/.test(reference);
+
+export async function installSkopeo(log: Log): Promise<{ skopeo: string; env: NodeJS.ProcessEnv }> {
   const root = await debianPackages("skopeo", ["skopeo"], log);
-  const [skopeo, env] = [path.join(root, "usr/bin/skopeo"), { ...process.env, ...librariesIn(root) }];
-  const { registry, digest } = parseReference(reference);
+  return { skopeo: path.join(root, "usr/bin/skopeo"), env: { ...process.env, ...librariesIn(root) } };
+}
+
+async function download(reference: string, dir: string, log: Log): Promise<void> {
+  const { skopeo, env } = await installSkopeo(log);
   // As for Docker, a registry on loopback needs no certificate.
-  const verify = `tls-verify=${String(!/^(localhost|127\.[\d.]+)(:|$)/.test(registry))}`;
+  const verify = `tls-verify=${String(!isOnLoopback(reference))}`;
   const source = `docker://${reference}`;
 
   // A download may take long, but a registry that is out of reach must not.
@@ -23,7 +27,7 @@ async function download(reference: string, dir: string, log: Log): Promise<void>
   if (code !== 0) throw new Error(stderr.replace(/^[^]*msg="|"\s*$/g, ""));
 
   // A digest may be that of the list of all platforms' images.
-  const platforms = digest ? ["--all"] : [];
+  const platforms = reference.includes("@") ? ["--all"] : [];
   const copy = ["--insecure-policy", "copy", ...platforms, `--src-${verify}`, source, `dir:${dir}`];
   await runStep(`Pulling ${reference}`, [skopeo, ...copy], log, { env });
   for (const name of readdirSync(dir).filter((file) => file.endsWith("manifest.json"))) {

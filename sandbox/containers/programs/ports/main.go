@@ -1,7 +1,7 @@
 // Stands in for a server of which only the open ports matter, and tries such ports.
 //
 //	ports listen 8000 53/udp                 answers HTTP with 200 on TCP, and echoes on UDP
-//	ports dial 10.42.0.7:8000 10.42.0.7:53/udp   prints those that answer
+//	ports dial 10.42.0.7:8000 10.42.0.7:53/udp   prints those that answer, dialling from $FROM if that is set
 package main
 
 import (
@@ -19,11 +19,14 @@ import (
 
 const patience = 4 * time.Second
 
-func listen(port string, udp bool) error {
-	if !udp {
-		return http.ListenAndServe(":"+port, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+func listen(address string, udp bool) error {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
 	}
-	socket, err := net.ListenPacket("udp", ":"+port)
+	if !udp {
+		return http.ListenAndServe(address, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	}
+	socket, err := net.ListenPacket("udp", address)
 	for packet := make([]byte, 1); err == nil; {
 		var sender net.Addr
 		if _, sender, err = socket.ReadFrom(packet); err == nil {
@@ -34,7 +37,12 @@ func listen(port string, udp bool) error {
 }
 
 func answers(address string, udp bool) bool {
-	connection, err := net.DialTimeout(map[bool]string{false: "tcp", true: "udp"}[udp], address, patience)
+	from := net.ParseIP(os.Getenv("FROM"))
+	network, dialer := "tcp", net.Dialer{Timeout: patience, LocalAddr: &net.TCPAddr{IP: from}}
+	if udp {
+		network, dialer.LocalAddr = "udp", &net.UDPAddr{IP: from}
+	}
+	connection, err := dialer.Dial(network, address)
 	if err != nil {
 		return false
 	}

@@ -6,17 +6,8 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { removeOnExit } from "../../../../sandbox/reaper";
-import { condaEnvironment } from "../../../../sandbox/tools";
 
-const PACKAGES = {
-  mysql: ["mysql-server=8.4.2", "mysql-client=8.4.2"],
-  minio: ["minio-server=2025.01.20.14.49.07", "minio-client=2025.08.13.08.35.41"],
-  redis: ["redis-server=7.4.7"],
-  traefik: ["traefik=3.7.1"],
-};
-
-/** @returns the directory of its programs */
-export const install = (name: keyof typeof PACKAGES): Promise<string> => condaEnvironment(name, PACKAGES[name]);
+export { installServer as install } from "../../../../sandbox/tools/servers";
 
 export function scratchDirectory(): string {
   const directory = mkdtempSync(path.join(tmpdir(), "clawfleet-"));

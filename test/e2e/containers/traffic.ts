@@ -1,0 +1,102 @@
+/** Tries each pair of the traffic matrix with real packets, first with no enforcer and then under kube-router. */
+import { expect } from "chai";
+import { within } from "../../../sandbox/cluster/addresses";
+import type { RealNode } from "../../../sandbox/containers/node";
+import { isFenced, isGuarded, PORTS, STACKS } from "../../components/network/matrix";
+import { partiesOf } from "../../components/network/parties";
+import { BACKUPS, declaredBy, planOf } from "../../support/stack";
+import { eventually, type Stack } from "../stack/harness";
+import { Parties, type Party } from "./parties";
+
+interface Attempt {
+  from: Party;
+  to: Party;
+  port: string;
+}
+
+const AT_ONCE = 8;
+
+const STOP_ENFORCER = `touch /run/netpol.off; kill "$(cat /run/netpol.pid)"; sleep 1
+for chain in INPUT FORWARD OUTPUT; do iptables --flush "KUBE-ROUTER-$chain"; done`;
+
+const describeAttempt = ({ from, to, port }: Attempt) => `${from.name} to ${to.name}: ${port}`;
+const targetOf = ({ to, port }: Attempt) => `${to.ip}:${port}`;
+
+/** Simulated pods share one network namespace, so no packet passes between two of them. */
+function attemptsOf(parties: Party[]): Attempt[] {
+  return parties.flatMap((from) =>
+    parties
+      .filter((to) => to !== from && (isFenced(from) || isGuarded(to)) && !(from.played && to.played))
+      .flatMap((to) => [...PORTS.keys()].map((port) => ({ from, to, port })))
+      .filter(({ to, port }) => !to.played || !port.endsWith("/udp")),
+  );
+}
+
+async function thoseThatPass(attempts: Attempt[]): Promise<Attempt[]> {
+  const senders = [...new Set(attempts.map(({ from }) => from))];
+  const passed: Attempt[] = [];
+  const work = async () => {
+    for (let sender; (sender = senders.pop());) {
+      const own = attempts.filter(({ from }) => from === sender);
+      const answered = new Set(await sender.reaches(own.map(targetOf)));
+      passed.push(...own.filter((attempt) => answered.has(targetOf(attempt))));
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return passed;
+}
+
+/** A busy machine can lose a packet, but cannot make one up. So only what should have passed is tried again. */
+async function expectExactly(attempts: Attempt[], shouldPass: (attempt: Attempt) => boolean): Promise<void> {
+  const passed = new Set(await thoseThatPass(attempts));
+  const missing = () => attempts.filter((attempt) => shouldPass(attempt) && !passed.has(attempt));
+  for (let round = 0; round < 3; round++) for (const attempt of await thoseThatPass(missing())) passed.add(attempt);
+  expect(missing().slice(0, 40).map(describeAttempt), "closed").to.deep.equal([]);
+  const extra = [...passed].filter((attempt) => !shouldPass(attempt));
+  expect(extra.slice(0, 40).map(describeAttempt), "open").to.deep.equal([]);
+}
+
+export function itHoldsTheTrafficMatrix(stack: () => Stack, node: () => RealNode): void {
+  describe("the traffic matrix", () => {
+    const settings = { backups: BACKUPS };
+    const { network } = planOf(settings).fleet;
+    let parties: Parties;
+    let attempts: Attempt[];
+
+    /** What the node's own rules close to every pod. */
+    const hostAllows = ({ from, to, port }: Attempt) =>
+      !from.pod ||
+      (to.name !== "metadata service" && (!within(to.ip, network.cidr) || ["6443", "10250"].includes(port)));
+
+    function matrixAllows({ from, to, port }: Attempt): boolean {
+      const rows = STACKS["with backups"]?.rows ?? [];
+      const ports = rows.flatMap(([sources, targets, open]) =>
+        sources.includes(from.name) && targets.includes(to.name) ? open.split(" ") : [],
+      );
+      if (to.name === "DNS") ports.push("53", "53/udp", ...(from.name === "mysql-dump" ? ["443"] : []));
+      return ports.includes(port);
+    }
+
+    before(async () => {
+      await node().shell(STOP_ENFORCER);
+      parties = new Parties(stack(), node());
+      await parties.place(partiesOf(await declaredBy(settings), network));
+      attempts = attemptsOf(parties.all);
+    });
+    after(() => parties.remove());
+
+    it("is open with no enforcer, but for what the host rules close", async () => {
+      expect(attempts.filter((attempt) => hostAllows(attempt) && !matrixAllows(attempt))).to.have.length.above(10_000);
+      await expectExactly(attempts, hostAllows);
+    });
+
+    it("is exactly what passes under the policy controller", async () => {
+      await node().shell("rm /run/netpol.off");
+      await eventually(async () => {
+        const rules = await node().shell("iptables --list-rules KUBE-ROUTER-FORWARD");
+        for (const { ip, pod } of parties.all) if (pod) expect(rules).to.include(` ${ip}/32 `);
+      });
+      await expectExactly(attempts, (attempt) => hostAllows(attempt) && matrixAllows(attempt));
+    });
+  });
+}
