@@ -1,8 +1,12 @@
-// Which pods stay simulated on a real node: those that would act on this machine, or whose part the sandbox plays.
+// Which pods stay simulated on a real node: those that would act on their host, or whose part the sandbox plays.
 import type { PodObject } from "../cluster/kube/kinds";
 
 const NAMESPACES = ["longhorn-system", "cert-manager"];
-const LABELS = { app: ["kured", "clawfleet-host-update"], "k8s-app": ["metrics-server"] };
+const LABELS = {
+  app: ["kured", "clawfleet-host-update", "clawfleet-etcd-members", "clawfleet-stay-out"],
+  "job-name": ["clawfleet-etcd-snapshot"],
+  "k8s-app": ["metrics-server"],
+};
 
 export const isPlayed = ({ metadata: { namespace = "", labels = {} } }: PodObject): boolean =>
   NAMESPACES.includes(namespace) || Object.entries(LABELS).some(([key, values]) => values.includes(labels[key] ?? ""));
