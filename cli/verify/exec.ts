@@ -1,17 +1,20 @@
-/** Runs a command in a probe's pod, as `kubectl exec` would. */
+/** Runs a command in a pod, as `kubectl exec` would. */
 import { PassThrough } from "node:stream";
 import type { KubeConfig, V1Status } from "@kubernetes/client-node";
 import { z } from "zod";
-import { CONTAINER } from "./pods";
 
 const LIMIT_SECONDS = 45;
 
-export type Exec = (namespace: string, pod: string, command: string[], signal: AbortSignal) => Promise<string>;
+export type Exec = (
+  where: Record<"namespace" | "pod" | "container", string>,
+  command: string[],
+  signal: AbortSignal,
+) => Promise<string>;
 
 /** The result is what the command printed. It rejects unless the command is known to have ended with 0. */
 export const execIn =
   (config: KubeConfig): Exec =>
-  async (namespace, pod, command, signal) => {
+  async ({ namespace, pod, container }, command, signal) => {
     const client = await import("@kubernetes/client-node");
     signal.throwIfAborted();
     const printed = { out: "", errors: "" };
@@ -29,7 +32,7 @@ export const execIn =
     signal.addEventListener("abort", interrupted);
     const timer = setTimeout(() => fail(`it did not end in ${LIMIT_SECONDS} s`), LIMIT_SECONDS * 1000);
     const socket = new client.Exec(config)
-      .exec(namespace, pod, CONTAINER, command, into("out"), into("errors"), null, false, ended)
+      .exec(namespace, pod, container, command, into("out"), into("errors"), null, false, ended)
       .then(
         (opened) => opened.on("close", () => setImmediate(fail, "the connection closed before its end")),
         // The socket rejects with an event, which is no Error.

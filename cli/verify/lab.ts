@@ -6,7 +6,7 @@ import { lastWords } from "../../components/steps/job";
 import { hasStatus, ifExists, nameOf, type Kube } from "../../components/steps/kube";
 import { describeError, Hopeless, waitFor } from "../../components/steps/wait";
 import type { Exec } from "./exec";
-import { describePod, RUN_LABEL, type PodWish, type Run } from "./pods";
+import { CONTAINER, describePod, RUN_LABEL, type PodWish, type Run } from "./pods";
 
 const START_SECONDS = 180;
 
@@ -108,8 +108,8 @@ export async function openLab(
     async start(wish) {
       const pod = describePod(run, wish);
       const node = await startPod(kube, pod, signal);
-      const inPod = (script: string, ...args: string[]) =>
-        exec(wish.namespace ?? namespace, nameOf(pod), ["sh", "-c", script, "probe", ...args], signal);
+      const where = { namespace: wish.namespace ?? namespace, pod: nameOf(pod), container: CONTAINER };
+      const inPod = (script: string, ...args: string[]) => exec(where, ["sh", "-c", script, "probe", ...args], signal);
       return { node, run: inPod };
     },
     async claim(name, storageClassName, accessMode) {

@@ -1,23 +1,19 @@
 /** Tries the site as a visitor would. */
-import { isIP } from "node:net";
 import { z } from "zod";
 import { describeError } from "../../components/steps/wait";
 import { fromJson } from "../../config/values";
 import { failed, named, passed, unchecked, type Check, type Outcome } from "./check";
+import { domainOf, hostOf, isForwarded } from "./domain";
 import type { Stack } from "./stack";
 import { ask, Untrusted, type Answer, type Site } from "./web";
 
-type Settings = Pick<Stack, "url" | "webCa" | "adminPassword" | "hasAllowList" | "openRegistration">;
+type Settings = Pick<Stack, "url" | "addresses" | "webCa" | "adminPassword" | "hasAllowList" | "openRegistration">;
 
 const LOGIN = "/api/v1/auth/login";
 const REGISTER = "/api/v1/auth/register";
 const PUBLISHED_PASSWORD = "admin123";
 const LIMITED = unchecked("The limit on logins from this address did not clear; try again in a minute.");
 const tokens = z.object({ data: z.object({ access_token: z.string().min(1) }) });
-
-const hostOf = (url: string): string => new URL(url).hostname.replace(/^\[|]$/g, "");
-/** The URL of a stack with no address of its own. */
-const isForwarded = (url: string): boolean => hostOf(url) === "localhost";
 
 type Signer = "public" | "stack" | "unknown";
 
@@ -27,7 +23,7 @@ export function judgeCertificate(url: string, signer: Signer, validUntil: string
   if (signer === "public") return passed(`${valid}, and this machine trusts its authority.`);
   if (signer === "unknown")
     return unchecked(`${valid}, but this machine does not know its authority; name that in NODE_EXTRA_CA_CERTS.`);
-  if (isIP(host) || isForwarded(url)) return passed(`${valid}, and signed by the stack's own CA.`);
+  if (!domainOf(url)) return passed(`${valid}, and signed by the stack's own CA.`);
   return failed(
     `Browsers warn of it, since Let's Encrypt has not issued one for ${host} yet; ` +
       "see `kubectl -n clawfleet-edge describe certificate`.",
@@ -35,7 +31,7 @@ export function judgeCertificate(url: string, signer: Signer, validUntil: string
 }
 
 /** The front page, under the first kind of trust that its certificate earns. */
-async function visit({ url, webCa }: Settings, held: string[], signal: AbortSignal) {
+async function visit({ url, addresses: [address], webCa }: Settings, held: string[], signal: AbortSignal) {
   const trusts: [Signer, string[] | undefined][] = [
     ["public", undefined],
     ["stack", [webCa]],
@@ -43,7 +39,7 @@ async function visit({ url, webCa }: Settings, held: string[], signal: AbortSign
   ];
   let refusal: unknown;
   for (const [signer, ca] of trusts) {
-    const site = { url, ca, signal };
+    const site = { url, address, ca, signal };
     try {
       return { site, signer, page: await ask(site, "/") };
     } catch (error) {

@@ -7,6 +7,8 @@ import { readSections } from "../stack-config";
 import { parseOutputs, type Outputs } from "../status/outputs";
 
 export interface Stack extends Pick<Outputs, "kubeconfig" | "url" | "webCa" | "ownCluster"> {
+  /** Those of the web balancer, IPv4 first. None on a cluster whose address config does not give. */
+  addresses: string[];
   adminPassword: string;
   shellImage: string;
   hasAllowList: boolean;
@@ -15,6 +17,7 @@ export interface Stack extends Pick<Outputs, "kubeconfig" | "url" | "webCa" | "o
 }
 
 const beyondStatus = z.object({
+  webAddresses: z.object({ ipv4: z.string().nullish(), ipv6: z.string().nullish() }).optional(),
   adminPassword: z.string(),
   release: z.object({ images: z.object({ shell: z.string() }) }),
 });
@@ -38,6 +41,7 @@ export async function readStack(name: string | undefined, env: NodeJS.ProcessEnv
     url,
     webCa,
     ownCluster,
+    addresses: [data.webAddresses?.ipv4, data.webAddresses?.ipv6].flatMap((address) => (address ? [address] : [])),
     adminPassword: data.adminPassword,
     shellImage: data.release.images.shell,
     hasAllowList: access.webCidrs.length > 0,

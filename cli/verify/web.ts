@@ -1,5 +1,6 @@
 /** Requests to the site. Each verifies the certificate, since one of them carries the admin's password. */
 import { request } from "node:https";
+import { isIP, type LookupFunction } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TLSSocket } from "node:tls";
@@ -10,6 +11,8 @@ const LIMITED = { tries: 4, seconds: 6, longestSeconds: 15 };
 
 export interface Site {
   url: string;
+  /** Where to connect, whatever DNS says of the URL's name. */
+  address?: string;
   /** The certificates to trust. Left out, the public authorities'. */
   ca?: string[];
   signal: AbortSignal;
@@ -26,12 +29,15 @@ export interface Answer {
 /** The site answered, but with a certificate that does not verify. */
 export class Untrusted extends Error {}
 
-function askOnce({ url, ca, signal }: Site, path: string, json?: object): Promise<Answer> {
+function askOnce({ url, address, ca, signal }: Site, path: string, json?: object): Promise<Answer> {
   const post = json && { method: "POST", headers: { "Content-Type": "application/json" } };
   // With no agent, there is no resumed session, which would show no certificate.
   const options = { ...post, ca, allowPartialTrustChain: true, rejectUnauthorized: true, agent: false, signal };
+  const lookup: LookupFunction | undefined = address
+    ? (_name, { all }, found) => found(null, all ? [{ address, family: isIP(address) }] : address, isIP(address))
+    : undefined;
   return new Promise((resolve, reject) => {
-    const sent = request(new URL(path, url), { ...options, timeout: ANSWER_SECONDS * 1000 }, (response) => {
+    const sent = request(new URL(path, url), { ...options, lookup, timeout: ANSWER_SECONDS * 1000 }, (response) => {
       const { socket, statusCode: status = 0, headers } = response;
       const end = socket instanceof TLSSocket ? socket.getPeerCertificate().valid_to : "";
       const validUntil = new Date(end).toISOString().slice(0, 10);

@@ -140,7 +140,7 @@ export class Api {
 
   readonly cluster: Cluster = {
     kube: this.kube,
-    exec: (_namespace, pod, [, , script = "", , ...args]) => Promise.resolve(this.world.answer(pod, script, args)),
+    exec: ({ pod }, [, , script = "", , ...args]) => Promise.resolve(this.world.answer(pod, script, args)),
     pause: async (_seconds, signal) => {
       await Promise.resolve().then(this.onPause);
       signal.throwIfAborted();

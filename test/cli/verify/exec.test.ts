@@ -32,7 +32,7 @@ describe("verify's commands in pods", () => {
   function run(act: (socket: WebSocket, abort: AbortController) => void, pod = "known") {
     const abort = new AbortController();
     server.removeAllListeners("connection").on("connection", (socket) => act(socket, abort));
-    return exec("here", pod, ["true"], abort.signal).catch(describeError);
+    return exec({ namespace: "here", pod, container: "main" }, ["true"], abort.signal).catch(describeError);
   }
   const sending =
     (...frames: Buffer[]) =>

@@ -1,10 +1,11 @@
 import { randomUUID, webcrypto } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Server } from "node:https";
-import type { AddressInfo } from "node:net";
+import { isIP, type AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import * as x509 from "@peculiar/x509";
 import { expect } from "chai";
+import { checkDomain } from "../../../cli/verify/domain";
 import { checkSite, judgeCertificate } from "../../../cli/verify/site";
 import { detailOf, resultsOf } from "./world";
 
@@ -19,7 +20,7 @@ async function issue(address = "127.0.0.1", notAfter = new Date("2099-01-01")) {
     const terms = { ...common, subject, publicKey, notAfter: end, extensions: [extension] };
     return (await x509.X509CertificateGenerator.create({ ...terms, signingAlgorithm: ALGORITHM })).toString();
   };
-  const names = new x509.SubjectAlternativeNameExtension([{ type: "ip", value: address }]);
+  const names = new x509.SubjectAlternativeNameExtension([{ type: isIP(address) ? "ip" : "dns", value: address }]);
   return {
     ca: await sign(common.issuer, authority, new x509.BasicConstraintsExtension(true), new Date("2099-01-01")),
     cert: await sign("CN=site", own, names, notAfter),
@@ -61,7 +62,14 @@ describe("verify, at the site", () => {
   });
 
   const run = (more: Partial<Parameters<typeof checkSite>[0]> = {}, held: string[] = []) => {
-    const stack = { url, webCa: good.ca, adminPassword: PASSWORD, hasAllowList: false, openRegistration: false };
+    const stack = {
+      url,
+      addresses: ["127.0.0.1"],
+      webCa: good.ca,
+      adminPassword: PASSWORD,
+      hasAllowList: false,
+      openRegistration: false,
+    };
     return checkSite({ ...stack, ...more }, held, new AbortController().signal);
   };
   /** Of the site, the certificate, the login, the default password and registration. */
@@ -131,11 +139,31 @@ describe("verify, at the site", () => {
     expect(await results({}, [cert])).to.equal("passed unchecked passed passed passed");
   });
 
-  it("fails the stack's own CA under a domain, where browsers expect a public one", () => {
+  it("passes a public authority under a domain, and the stack's own under an address", () => {
     const result = (at: string, signer: "public" | "stack") => judgeCertificate(at, signer, "2099-01-01").result;
-    expect(result("https://claw.test", "stack")).to.equal("failed");
     expect(result("https://claw.test", "public")).to.equal("passed");
     expect(result("https://[2001:db8::1]", "stack")).to.equal("passed");
+  });
+
+  it("goes to the stack's address under its domain's name, and fails the stack's own CA there", async () => {
+    const { ca, cert, key } = await issue("claw.localhost");
+    server.setSecureContext({ cert, key });
+    const named = { url: url.replace("127.0.0.1", "claw.localhost"), webCa: ca };
+    expect(await results(named)).to.equal("passed failed passed passed passed");
+    expect(detailOf(await run({ ...named, addresses: ["127.0.0.2"] }), "site")).to.include("ECONNREFUSED 127.0.0.2");
+  });
+
+  it("compares the domain's records with the stack's addresses, and asks nothing about one on loopback", async () => {
+    const result = async (addresses: string[], ...records: string[]) => {
+      const answer = records.map((address) => ({ address }));
+      const resolve = () => (answer.length > 0 ? Promise.resolve(answer) : Promise.reject(new Error("ENOTFOUND")));
+      return resultsOf(await checkDomain({ url: "https://claw.test", addresses }, resolve)).domain;
+    };
+    expect(await result(["192.0.2.1", "2001:db8:0::1"], "192.0.2.1", "2001:db8::1")).to.equal("passed");
+    expect(await result(["192.0.2.1"], "192.0.2.1", "192.0.2.2")).to.equal("unchecked");
+    expect(await result(["192.0.2.1"])).to.equal("failed");
+    expect(await result(["127.0.0.1"])).to.equal("unchecked");
+    expect(await checkDomain({ url, addresses: [] })).to.deep.equal([]);
   });
 
   it("fails a site that does not answer, unless the stack has no address", async () => {
