@@ -48,6 +48,8 @@ describe("the workflows' rules", () => {
       "STACK",
       "STACK-preview",
       "STACK-drift",
+      "first-run",
+      "first-run",
     ]);
   });
 });
