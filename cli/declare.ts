@@ -46,7 +46,7 @@ export interface Declared {
 export interface StackInput {
   project: string;
   stack: string;
-  /** By keys with their namespace. */
+  /** By keys with their namespace. An encrypted value gets a stand-in. */
   config: Record<string, unknown>;
 }
 
@@ -138,11 +138,7 @@ function listen(monitor: MockMonitor): Declared[] {
 export async function declare({ project, stack, config }: StackInput, outside: Outside): Promise<Declared[]> {
   await pulumi.runtime.setMocks(mocks, project, stack);
   const declared = listen(pulumi.runtime.getMonitor() as unknown as MockMonitor);
-  const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
-  pulumi.runtime.setAllConfig(
-    Object.fromEntries(Object.entries(config).map(([key, value]) => [key, asText(value ?? "")])),
-  );
-  await program(outside);
+  await program({ ...outside, config });
   await pulumi.runtime.disconnect();
   const key = ({ type, name }: Declared): string => `${type} ${name}`;
   return declared.sort((a, b) => (key(a) < key(b) ? -1 : 1));

@@ -1,15 +1,17 @@
 import { Command } from "commander";
-import { readStackFile, replaceSecure, stackName } from "../config/stack-file";
+import { keysOfEveryStack } from "../config/project";
+import { noticesAlone, openStackFile, stackName } from "../config/stack-file";
 import { declare, OFFLINE } from "./declare";
 import { projectName, run, userPath } from "./project";
 
 async function render(file: string): Promise<void> {
   const project = projectName();
-  const config = {
-    ...replaceSecure(readStackFile(userPath(file), project)),
-    // Never sent anywhere.
-    "hcloud:token": "0".repeat(64),
-  };
+  const contents = openStackFile(userPath(file), project);
+  for (const notice of noticesAlone(file, contents)) console.error(notice);
+  const shared = keysOfEveryStack().join(", ");
+  if (shared) console.error(`Pulumi.yaml sets ${shared} for every stack. This command reads only ${file}.`);
+  // The token is never sent anywhere.
+  const config = { ...contents.config, "hcloud:token": "0".repeat(64) };
   console.log(JSON.stringify(await declare({ project, stack: stackName(file), config }, OFFLINE), null, 2));
 }
 

@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, refuse } from "../config/problems";
 import { readStackConfig, type StackConfig } from "../config/stack";
+import { StackFileError } from "../config/stack-file/text";
 import { fetchManifest, localManifest } from "../plan/longhorn-manifest";
 import { planOwnCluster, type OwnClusterPlan } from "../plan/own-cluster";
 import { planStack, type StackPlan } from "../plan/stack";
@@ -9,14 +10,16 @@ import { HetznerError } from "./hetzner/api";
 import { surveyProject } from "./hetzner/survey";
 import { surveyCluster } from "./own-cluster/survey";
 
-/** All that the program reads from the network. `render` answers it from what is at hand. */
+/** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
 export interface Outside {
   surveyProject: typeof surveyProject;
   surveyCluster: typeof surveyCluster;
   fetchManifest: (version: string) => Promise<string | undefined>;
+  /** A stack file's config, in place of what the engine hands over. */
+  config?: Record<string, unknown>;
 }
 
-export interface Prepared extends Omit<StackConfig, "broken"> {
+export interface Prepared extends Omit<StackConfig, "broken" | "notices"> {
   plan: StackPlan | OwnClusterPlan;
   /** The path of Longhorn's. */
   manifest: string | undefined;
@@ -35,8 +38,9 @@ async function makePlan({ config, broken, hetzner }: StackConfig, outside: Outsi
 /** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
 export async function prepare(outside: Outside = { surveyProject, surveyCluster, fetchManifest }): Promise<Prepared> {
   try {
-    const stack = readStackConfig();
+    const stack = readStackConfig(outside.config);
     const { config } = stack;
+    for (const notice of stack.notices) await pulumi.log.warn(notice);
     const plan = await makePlan(stack, outside);
     if (config.cluster?.storageClasses) {
       if (config.backups)
@@ -46,7 +50,8 @@ export async function prepare(outside: Outside = { surveyProject, surveyCluster,
     const manifest = localManifest(config) ?? (await outside.fetchManifest(config.release.longhorn));
     return { ...stack, plan, manifest };
   } catch (error) {
-    if (!(error instanceof ConfigError || error instanceof HetznerError)) throw error;
+    if (!(error instanceof ConfigError || error instanceof StackFileError || error instanceof HetznerError))
+      throw error;
     // Pulumi prints a RunError without a stack trace. It also inspects it, with all that its promises lead to,
     // which takes half a minute.
     throw Object.assign(new pulumi.RunError(error.message), { [inspect.custom]: () => error.message });

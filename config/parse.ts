@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
-import type { z } from "zod";
+import { MAX_SERVERS } from "./fleet";
+import { toProblems, unknownKey } from "./issues";
+import { excessOf } from "./limits";
 import { fleetKeysBesideCluster, HETZNER_SECTIONS, ownClusterHasNoFleet, volumesNeedLonghorn } from "./own-cluster";
-import { HIDDEN, refuse, suggest, type Problem } from "./problems";
+import { allPools, countNodes } from "./pools";
+import { HIDDEN, refuse, type Problem } from "./problems";
 import { restoreIsWhole } from "./restore";
 import { quorumProblems, RULES } from "./rules";
 import { NAME_PATTERN, SECTIONS, type Config } from "./schema";
-import { isRecord } from "./values";
 
 /** `project-stack`, made fit for host names without letting two stacks share the result. */
 export function defaultName(project: string, stack: string): string {
@@ -18,24 +20,6 @@ export function defaultName(project: string, stack: string): string {
   return `${stem.slice(0, 23).replace(/-$/, "") || "fleet"}-${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
 }
 
-function unknownKey(path: string[], name: string, value: unknown, known: string[]): Problem {
-  // Text under a mistyped key may be a secret, and nothing here could tell.
-  const shown = typeof value === "number" || typeof value === "boolean" ? value : HIDDEN;
-  return { key: [...path, name].join("."), value: shown, fix: `but there is no such key; ${suggest(name, known)}` };
-}
-
-function toProblems(section: string, issue: z.core.$ZodIssue): Problem[] {
-  const path = [section, ...issue.path.map(String)];
-  const key = path.join(".").replace(/\.(\d+)(?=\.|$)/g, "[$1]");
-  if (issue.code === "unrecognized_keys") {
-    const input: unknown = issue.input;
-    return issue.keys.map((name) => unknownKey(path, name, isRecord(input) && input[name], issue.message.split(" ")));
-  }
-  if (issue.code === "invalid_key")
-    return issue.issues.map(({ message }) => ({ key, value: path.at(-1), fix: message }));
-  return [{ key, value: issue.input, fix: issue.message }];
-}
-
 const check = (valid: Partial<Config>): Problem[] =>
   [...RULES, restoreIsWhole, ownClusterHasNoFleet, volumesNeedLonghorn].flatMap((rule) => rule(valid));
 
@@ -45,15 +29,31 @@ function brokenWithoutFleet(raw: Record<string, unknown>, valid: Record<string, 
   return [...fleetKeysBesideCluster(raw), ...check(Object.fromEntries(rest))];
 }
 
+function refuseExcess(raw: Record<string, unknown>): void {
+  const excess = excessOf(raw);
+  if (!excess) return;
+  const key = Object.keys(SECTIONS).find((name) => excessOf([raw[name]])) ?? "config";
+  refuse([{ key, value: HIDDEN, fix: `but ${excess}, which is the limit; make it smaller` }]);
+}
+
+/** The planner works node by node, so it is not asked for its problems with a fleet far past the limit. */
+const isVast = ({ controlPlane, nodePools }: Partial<Config>): boolean =>
+  controlPlane !== undefined &&
+  nodePools !== undefined &&
+  countNodes(allPools({ controlPlane, nodePools })) > 2 * MAX_SERVERS;
+
 /**
  * Validates the keys of the project's namespace.
  * @param earlier problems found elsewhere, to be reported together with these
+ * @param isMoot whether a broken rule says nothing, because a value that it read is a stand-in
  * @returns config that is well-formed, and the rules that it breaks, for the planner to report with its own
  */
 export function parseConfig(
   raw: Record<string, unknown>,
   earlier: Problem[] = [],
+  isMoot: (problem: Problem) => boolean = () => false,
 ): { config: Config; broken: Problem[] } {
+  refuseExcess(raw);
   const known = Object.keys(SECTIONS);
   const problems = [...earlier];
   for (const name of Object.keys(raw).filter((key) => !known.includes(key))) {
@@ -65,7 +65,8 @@ export function parseConfig(
     if (result.success) valid[name] = result.data;
     else problems.push(...result.error.issues.flatMap((issue) => toProblems(name, issue)));
   }
-  const broken = raw.cluster ? brokenWithoutFleet(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
-  if (problems.length > 0) refuse([...problems, ...broken]);
+  const found = raw.cluster ? brokenWithoutFleet(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
+  const broken = found.filter((problem) => !isMoot(problem));
+  if (problems.length > 0 || isVast(valid)) refuse([...problems, ...broken]);
   return { config: valid as Config, broken };
 }

@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
-import { readText } from "./stack-file";
+import { readText } from "./stack-file/text";
+import { isRecord } from "./values";
 
 export const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml"];
 
@@ -25,4 +26,27 @@ export function projectName(dir = findProject()): string {
   const name = parseDocument(readText(file), { schema: "failsafe" }).get("name");
   if (typeof name === "string" && name !== "") return name;
   throw new Error(`${file} does not name the project; add a line such as \`name: my-fleet\`.`);
+}
+
+function projectSettings(file: string): Record<string, unknown> {
+  const settings: unknown = parseDocument(readText(file), { schema: "failsafe" }).toJS();
+  return isRecord(settings) ? settings : {};
+}
+
+/** The file that Pulumi reads for a stack unless `--config-file` names another, if there is one. */
+export function stackFileOf(stack: string, dir = findProject()): string | undefined {
+  const project = dir && projectFile(dir);
+  if (!project) return undefined;
+  const { stackConfigDir } = projectSettings(project);
+  const folder = path.join(dir, typeof stackConfigDir === "string" ? stackConfigDir : "");
+  const file = path.join(folder, `Pulumi.${stack}${path.extname(project)}`);
+  return existsSync(file) ? file : undefined;
+}
+
+/** The project's own keys that its project file sets for every stack. */
+export function keysOfEveryStack(dir = findProject()): string[] {
+  const file = dir && projectFile(dir);
+  const { config } = file ? projectSettings(file) : {};
+  const keys = isRecord(config) ? Object.keys(config) : [];
+  return keys.filter((key) => !key.includes(":") || key.startsWith(`${projectName(dir)}:`));
 }

@@ -1,6 +1,6 @@
 /** Where nodes pull images from, and how they log in. */
 import { X509Certificate } from "node:crypto";
-import { dictionary, flag, list, matching, Refusal, scalar, section } from "./values";
+import { dictionary, flag, list, Refusal, scalar, section } from "./values";
 
 const HOST = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$/;
 
@@ -26,17 +26,39 @@ const authority = scalar("but must be a CA certificate in PEM form", (text) => {
   }
 });
 
+/** k3s would reject registries.yaml with one of these in it, or end a line there. */
+const INVISIBLE = /[^\P{Cc}\t\n\r]|[\u2028\u2029\ufffe\uffff]/u;
+const INVISIBLE_FIX = "but holds an invisible control character; type it again";
+
+const visible = (pattern: RegExp, fix: string) =>
+  scalar(fix, (text) => (INVISIBLE.test(text) ? new Refusal(INVISIBLE_FIX) : pattern.test(text) ? text : undefined));
+
+/** k3s compiles it with Go, which has some forms that JavaScript lacks, and no look-around or back-reference. */
+function checkPattern(pattern: string): string | undefined {
+  if (INVISIBLE.test(pattern)) return INVISIBLE_FIX;
+  const fix = "but must be a regular expression in Go's syntax, such as ^library/(.*)";
+  const plain = pattern.replace(/\\Q.*?(\\E|$)|\\[^1-9]/g, "x").replace(/\(\?[imsU-]+\)/g, "");
+  // No image's path holds <<, which YAML would take for a merge.
+  if (/\(\?<?[=!]|\\[1-9]|^<<$/.test(plain)) return fix;
+  try {
+    new RegExp(plain.replace(/\(\?(P?<\w+>|[imsU-]+:)/g, "("));
+    return undefined;
+  } catch {
+    return fix;
+  }
+}
+
 const registry = section({
   mirrors: list(mirror).default([]).describe("URLs to try, in this order, before the registry itself."),
   rewrite: dictionary(
     '{ "^library/(.*)": "hub/library/$1" }',
-    () => undefined,
-    matching(/^\S+$/, "but must be an image path, in which $1 stands for the first group"),
+    checkPattern,
+    visible(/^\S+$/, "but must be an image path, in which $1 stands for the first group"),
   ).describe("Regular expressions, and the image paths that they become at the mirrors."),
-  username: matching(/^[^\s:]+$/, "but must be a user name without spaces or colons")
+  username: visible(/^[^\s:]+$/, "but must be a user name without spaces or colons")
     .optional()
     .describe("The account to pull as."),
-  password: matching(/./, "but must be text").optional().describe("Its password or token; set it with --secret."),
+  password: visible(/./, "but must be text").optional().describe("Its password or token; set it with --secret."),
   ca: authority.optional().describe("The PEM certificate of a private CA that signed this host's."),
   insecureSkipVerify: flag.default(false).describe("Whether to accept any certificate from this host."),
 });

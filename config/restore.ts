@@ -5,7 +5,7 @@ import { commandLine } from "./invocation";
 import { HIDDEN } from "./problems";
 import { rule } from "./rule";
 import { BUCKET_KEYS } from "./s3";
-import { flag, integer, matching, scalar, section } from "./values";
+import { flag, integer, matching, Refusal, scalar, section } from "./values";
 
 const DUMP_ID = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-([a-z]+)$/;
 
@@ -20,7 +20,15 @@ function readDumpId(text: string): string | undefined {
 }
 
 /** In UTC unless it names a zone. A day alone means its end. */
-function readTime(text: string): string | undefined {
+function readTime(typed: string): string | Refusal | undefined {
+  // Pulumi rewrites a time without quotes as Go prints it, and a day alone as its midnight.
+  const [, midnight] = /^(\S+) 00:00:00 \+0000 UTC$/.exec(typed) ?? [];
+  if (midnight) {
+    return new Refusal(
+      `which may be Pulumi's spelling of a whole day; write "${midnight}" for its end or "${midnight}T00:00Z" for its start, with the quotes`,
+    );
+  }
+  const text = typed.replace(/ ([+-]\d\d)(\d\d) [\w+-]+$/, "$1:$2");
   const parts = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:\d\d)?)?$/i.exec(text);
   const [, day = "", clock = "23:59:59", zone = "Z"] = parts ?? [];
   const time = new Date(`${day}T${clock}${/^[+-]/.test(zone) ? zone : "Z"}`);

@@ -106,6 +106,8 @@ const workloadsHaveNodes = rule([...POOLS, "workloads"], function* (config) {
 });
 
 const actionsHaveNodes = rule([...POOLS, "nodes"], function* (config) {
+  // Such a fleet is refused already, and its slots would be too many to list.
+  if (countNodes(allPools(config)) > 2 * MAX_SERVERS) return;
   const slots = allPools(config).flatMap(({ name, count }) =>
     Array.from({ length: count }, (_, i) => `${name}-${i + 1}`),
   );

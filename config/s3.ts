@@ -10,9 +10,26 @@ export interface Bucket {
   secretKey: string;
 }
 
+/** A bucket's own host, at the providers whose host names we know. Elsewhere a server may be named as its bucket is. */
+const BUCKET_HOST = new RegExp(
+  `^(.+?)\\.(${[
+    String.raw`\w+\.your-objectstorage\.com`,
+    String.raw`s3(\.dualstack)?([.-][\w-]+)?\.amazonaws\.com`,
+    String.raw`s3\.[\w-]+\.(backblazeb2\.com|wasabisys\.com|scw\.cloud)`,
+    String.raw`\w+\.digitaloceanspaces\.com`,
+  ].join("|")})$`,
+);
+
 const endpoint = scalar("but must be an address such as https://fsn1.your-objectstorage.com", (text) => {
+  if (text.includes("@")) return new Refusal("but may hold only a host; the keys go in accessKey and secretKey");
   const url = URL.parse(text.includes("://") ? text : `https://${text}`);
   if (!url || !/^https?:\/\/[\w.:[\]-]+$/.test(url.origin)) return undefined;
+  const [, bucket, server] = BUCKET_HOST.exec(url.hostname) ?? [];
+  if (bucket && server) {
+    return new Refusal(
+      `which is the host of the bucket ${bucket} and not of the server; use ${url.protocol}//${server}`,
+    );
+  }
   return url.href === `${url.origin}/` ? url.origin : new Refusal(`but may hold only a host; use ${url.origin}`);
 });
 

@@ -1,8 +1,8 @@
 // Reads a user's stack file, and makes the copy of it that the sandbox deploys.
 import { randomBytes } from "node:crypto";
-import { type Document, isMap, isScalar, parse, parseDocument, Scalar, visit, YAMLMap } from "yaml";
-import { readText, stackName, withPlainLineEnds } from "../config/stack-file";
-import { messageOf, SandboxError } from "./log";
+import { type Document, isMap, isScalar, parse, parseAllDocuments, parseDocument, Scalar, visit, YAMLMap } from "yaml";
+import { noticesAlone, openStackFile, readText, stackName, withPlainLineEnds } from "../config/stack-file";
+import { type Log, logToStderr, messageOf, SandboxError } from "./log";
 import type { Cipher } from "./passphrase";
 
 /** These would tie the copy to the user's own secrets provider or to Pulumi's service. */
@@ -18,8 +18,11 @@ export interface StackFile {
   secrets?: Record<string, string>;
 }
 
-function textOf(file: string): string {
+/** The text of a file that `render` would read too. */
+function checkedText(file: string, log: Log): string {
   try {
+    // Which project the keys belong to is left to the program.
+    for (const notice of noticesAlone(file, openStackFile(file, ""))) log(notice);
     return withPlainLineEnds(readText(file));
   } catch (error) {
     throw new SandboxError(messageOf(error));
@@ -30,24 +33,13 @@ export const isNull = (value: unknown) =>
   value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
 const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value));
 
-export function readStackFile(file: string): StackFile {
-  const malformed = (reason: string) => new SandboxError(`${file} is not a valid stack file: ${reason}`);
+export function readStackFile(file: string, log: Log = logToStderr): StackFile {
   // With this schema every scalar stays as it was typed, so that Pulumi alone decides what `0123` or `1.10` is.
-  const document: Document = parseDocument(textOf(file), { schema: "failsafe" });
-  const [error] = document.errors;
-  if (error) throw malformed(error.message.trimEnd());
-  try {
-    document.toJS();
-  } catch (aliasError) {
-    throw malformed(messageOf(aliasError));
-  }
-
+  const [first] = parseAllDocuments(checkedText(file, log), { schema: "failsafe" });
+  const document: Document = first ?? parseDocument("", { schema: "failsafe" });
   if (isBlank(document.contents)) document.contents = new YAMLMap();
-  if (!isMap(document.contents)) throw malformed("it must be a mapping with a `config:` key.");
-  const stray = document.contents.items.map(({ key }) => String(key)).find((key) => key.includes(":"));
-  if (stray) throw malformed(`${stray} must be indented under \`config:\`.`);
   if (isBlank(document.get("config", true))) document.set("config", new YAMLMap());
-  if (!isMap(document.get("config"))) throw malformed("`config:` must be a mapping of keys to values.");
+  if (!isMap(document.get("config"))) throw new SandboxError(`${file} must write \`config:\` out, without an alias.`);
   return { name: stackName(file), document };
 }
 

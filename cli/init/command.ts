@@ -4,7 +4,7 @@ import { surveyProject } from "../../components/hetzner/survey";
 import { tokenProblems, type HetznerAccess } from "../../config/hetzner";
 import { defaultName, parseConfig } from "../../config/parse";
 import { ConfigError } from "../../config/problems";
-import { replaceSecure } from "../../config/stack-file";
+import { withStandIns } from "../../config/stack-file/encrypted";
 import { fromJson } from "../../config/values";
 import type { Project } from "../../plan/project";
 import { check } from "../pin/commands";
@@ -44,7 +44,7 @@ async function survey(dialogue: Dialogue, hetzner: HetznerAccess, name: string):
 /** What stays of an existing file and bears on the plan. Secrets do not, and only Pulumi can read them. */
 function keptSettings(file: StackFile): Settings {
   const ignored = ["controlPlane", "nodePools", "nodes", "tls", "secrets"];
-  const kept = Object.entries(replaceSecure(file.settings)).filter(([key]) => !ignored.includes(key));
+  const kept = Object.entries(withStandIns(file.settings).settings).filter(([key]) => !ignored.includes(key));
   const name = defaultName(file.project, file.stack);
   return { name, ...Object.fromEntries(kept.map(([key, value]) => [key, fromJson(value)])) };
 }

@@ -5,7 +5,7 @@ import path from "node:path";
 import { parse } from "yaml";
 import { commandLine } from "../../config/invocation";
 import { suggest } from "../../config/problems";
-import { readStackFile, readText } from "../../config/stack-file";
+import { noticesAlone, openStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
 import { projectName } from "../project";
 import { splice } from "./splice";
@@ -52,8 +52,10 @@ export class StackFile {
     this.text = this.exists ? readText(this.path) : "";
     if (/\r(?!\n)/.test(this.text))
       throw new Error(`${this.name} ends lines with CR alone; save it with LF or CRLF first.`);
-    this.config = this.exists ? readStackFile(this.path, this.project) : {};
-    const top: unknown = parse(this.text, { merge: true });
+    const contents = this.exists ? openStackFile(this.path, this.project) : undefined;
+    if (contents?.imports) console.error(noticesAlone(this.name, contents).join("\n"));
+    this.config = contents?.config ?? {};
+    const top: unknown = parse(this.text, { merge: true, logLevel: "error" });
     this.spelled = isRecord(top) && isRecord(top.config) ? top.config : {};
     for (const [key, value] of Object.entries(this.config)) {
       if (key.startsWith(`${this.project}:`)) this.settings[key.slice(this.project.length + 1)] = value;

@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { readStackFile, replaceSecure } from "../../config/stack-file";
+import { readStackFile } from "../../config/stack-file";
 import { declaredBy, type Settings } from "../support/stack";
 
 const DIR = path.join(__dirname, "../../examples");
 
 function settingsOf(file: string): Settings {
-  const all = Object.entries(replaceSecure(readStackFile(path.join(DIR, file), "clawfleet")));
+  const all = Object.entries(readStackFile(path.join(DIR, file), "clawfleet"));
   return Object.fromEntries(all.map(([key, value]) => [key.replace("clawfleet:", ""), value]));
 }
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
 import { declare, OFFLINE, type Declared } from "../../cli/declare";
-import { readStackFile, replaceSecure } from "../../config/stack-file";
+import { readStackFile } from "../../config/stack-file";
 
 describe("render", () => {
   const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-test-"));
@@ -62,15 +62,10 @@ describe("render", () => {
     });
   });
 
-  it("refuses a file that Pulumi would misread or reject", () => {
-    const read = (text: string) => () => readStackFile(file(text), "clawfleet");
-    expect(read("clawfleet:protect: true")).to.throw("config:");
-    expect(read("config: [a]")).to.throw("config:");
-    expect(read("config:\n  a: 1\n  a: 2")).to.throw(/unique at line 3/);
-    expect(read("config:\n  protect: true\n  clawfleet:protect: false")).to.throw("twice");
-  });
-
-  it("stands in for encrypted values at any depth", () => {
-    expect(replaceSecure({ a: { b: { secure: "x" }, c: [1] } })).to.deep.equal({ a: { b: "encrypted-b", c: [1] } });
+  it("says on stderr that it cannot see what Pulumi ESC adds, and what it could not decrypt", () => {
+    const { status, stdout, stderr } = render("environment: [acme/prod]\nconfig:\n  csi:\n    token: {secure: v1:a}\n");
+    expect(status, stderr).to.equal(0);
+    expect(stderr).to.include("Pulumi ESC").and.include("cannot see them").and.include("decrypt csi.token");
+    expect((JSON.parse(stdout) as Declared[]).map(({ name }) => name).join()).to.include("csi");
   });
 });

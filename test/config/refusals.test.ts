@@ -2,7 +2,7 @@ import { expect } from "chai";
 import * as fc from "fast-check";
 import { SECTIONS } from "../../config/schema";
 import { problemsOf, sshKey } from "../support/problems";
-import { configOf, type Settings } from "../support/stack";
+import { BACKUPS, configOf, type Settings } from "../support/stack";
 
 const refusals = (settings: Settings): string[] => problemsOf(() => configOf(settings));
 const pool = (workers: object): Settings => ({ nodePools: { workers } });
@@ -134,6 +134,28 @@ const REFUSED: [Settings, string][] = [
   ],
   [{ k3s: { "cluster-cidr": "10.1.0.0/16" } }, "k3s.cluster-cidr is set, but it follows from clawfleet:network"],
   [{ reboots: { timeZone: "Mars/Olympus" } }, 'reboots.timeZone is "Mars/Olympus", but must be a time zone'],
+  [pool({ labels: ["storage"] }), 'nodePools.workers.labels[0] is "storage", but must be key=value'],
+  [pool({ labels: ["a=1", { key: "a", value: 2 }] }), "nodePools.workers.labels[1] is {"],
+  [
+    pool({ taints: "node.kubernetes.io/not-ready:NoSchedule" }),
+    'nodePools.workers.taints[0] is "node.kubernetes.io/not-ready:NoSchedule", a key which the cluster itself sets',
+  ],
+  [
+    { backups: { ...BACKUPS, endpoint: "claw.hel1.your-objectstorage.com" } },
+    'backups.endpoint is "claw.hel1.your-objectstorage.com", which is the host of the bucket claw and not of the server; use https://hel1.your-objectstorage.com',
+  ],
+  [
+    { objectStorage: { ...BACKUPS, endpoint: "https://a.b.s3.eu-west-1.amazonaws.com" } },
+    'objectStorage.endpoint is "https://a.b.s3.eu-west-1.amazonaws.com", which is the host of the bucket a.b and not of the server; use https://s3.eu-west-1.amazonaws.com',
+  ],
+  [
+    { registries: { "ghcr.io": { username: "a", password: "b\u0085c" } } },
+    "registries.ghcr.io.password is [secret], but holds an invisible control character",
+  ],
+  ...["(a", "a(?=b)", "<<"].map((pattern): [Settings, string] => [
+    { registries: { "ghcr.io": { mirrors: "m.example.com", rewrite: { [pattern]: "b" } } } },
+    `registries.ghcr.io.rewrite.${pattern} is [secret], but must be a regular expression`,
+  ]),
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],
 ];
 

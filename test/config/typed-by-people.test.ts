@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { defaultName } from "../../config/parse";
 import { NAME_PATTERN } from "../../config/schema";
 import { sshKey } from "../support/problems";
-import { configOf, type Settings } from "../support/stack";
+import { BACKUPS, configOf, type Settings } from "../support/stack";
 
 const KEY = sshKey(1);
 
@@ -65,6 +65,21 @@ const SAME: [string, Settings, Settings][] = [
     { nodePools: { w: { taints: "gpu=true:NoSchedule,a:NoExecute", labels: { ssd: "true", rack: "7", none: "" } } } },
   ],
   [
+    "labels as a list, in the forms that taints have",
+    {
+      nodePools: {
+        w: { labels: [{ key: "acme.example/role", value: "db" }, "usage=storage, rack = 7", { ssd: true }] },
+      },
+    },
+    { nodePools: { w: { labels: { "acme.example/role": "db", usage: "storage", rack: "7", ssd: "true" } } } },
+  ],
+  ["one label as text", { controlPlane: { labels: "tier=gold" } }, { controlPlane: { labels: { tier: "gold" } } }],
+  [
+    "a time as Pulumi rewrites it",
+    { backups: BACKUPS, restore: { from: "old", at: "2026-03-04 06:00:00 +0200 +0200" } },
+    { backups: BACKUPS, restore: { from: "old", at: "2026-03-04T04:00Z" } },
+  ],
+  [
     "sizes",
     { workloads: { app: { cpu: 0.5, memory: "1 GiB" } }, storage: { volumes: { mysql: "10G" } } },
     { workloads: { app: { cpu: "500m", memory: "1024Mi" } }, storage: { volumes: { mysql: "10Gi" } } },
@@ -99,6 +114,26 @@ describe("config as people type it", () => {
     });
     expect([access.sshCidrs, access.sshKeys]).to.deep.equal([["2001:db8::/48", "203.0.113.7/32"], [KEY]]);
     expect([workloads.app.cpu, workloads.app.memory, storage.volumes.mysql]).to.deep.equal([1500, 2048, 2]);
+  });
+
+  it("takes labels and taints under Kubernetes's prefixes that the cluster leaves to people", () => {
+    const labels = { "node.kubernetes.io/role": "edge", "kubernetes.io/role": "edge" };
+    const { edge } = configOf({
+      nodePools: { edge: { labels, taints: "node.kubernetes.io/role=edge:NoSchedule" } },
+    }).nodePools;
+    expect(edge).to.deep.include({
+      labels,
+      taints: [{ key: "node.kubernetes.io/role", value: "edge", effect: "NoSchedule" }],
+    });
+  });
+
+  it("takes a server that is named as its bucket is, and Go's own forms in a rewrite", () => {
+    const rewrite = { "(?i)^(?P<rest>.*)\\z": "hub/$1", "^\\Qa(\\E": "b" };
+    const { backups, registries } = configOf({
+      backups: { ...BACKUPS, endpoint: "claw.example.com" },
+      registries: { "docker.io": { mirrors: "mirror.example.com", rewrite } },
+    });
+    expect([backups?.endpoint, registries["docker.io"]?.rewrite]).to.deep.equal(["https://claw.example.com", rewrite]);
   });
 
   it("names a fleet after its stack, and keeps stacks with awkward names apart", () => {

@@ -14,9 +14,11 @@ const ALWAYS = {
 
 describe("the sandbox's copy of a stack file", () => {
   const inTemp = isolated();
+  let said: string[];
   const read = (content: string | Buffer) => {
+    said = [];
     writeFileSync(inTemp("Pulumi.a.yaml"), content);
-    return readStackFile(inTemp("Pulumi.a.yaml"));
+    return readStackFile(inTemp("Pulumi.a.yaml"), (line) => said.push(line));
   };
   const copy = (content: string | Buffer) => sandboxCopy(read(content), "token", cipher);
 
@@ -42,6 +44,7 @@ config:
       config: { ...ALWAYS, "clawfleet:domain": "claw.example.com" },
     });
     expect(replaced).to.deep.equal([]);
+    expect(said.join()).to.include("Pulumi ESC").and.include("cannot see them");
   });
 
   it("makes up other secrets, and names them", () => {
@@ -71,11 +74,12 @@ config:
 
   it("says what is wrong with a missing or malformed file", () => {
     expect(() => readStackFile(inTemp("none.yaml"))).to.throw(/none\.yaml: there is no such file/);
-    expect(() => read("config:\n  a: 1\n  a: 2\n")).to.throw(/Pulumi\.a\.yaml is not a valid.*line 3/);
-    expect(() => read("config:\n  a: *missing\n")).to.throw(/not a valid stack file.*missing/);
-    expect(() => read("- a")).to.throw(/must be a mapping/);
-    expect(() => read("config: [a]")).to.throw(/`config:` must be a mapping/);
-    expect(() => read("clawfleet:domain: a")).to.throw(/clawfleet:domain must be indented/);
+    expect(() => read("config:\n  a: 1\n  a: 2\n")).to.throw(/Pulumi\.a\.yaml is not valid YAML at line 3/);
+    expect(() => read("config:\n  a: *missing\n")).to.throw(/line 2: .* has no anchor/);
+    expect(() => read("- a")).to.throw(/must be a map/);
+    expect(() => read("config: [a]")).to.throw(/must have a map under `config:`/);
+    expect(() => read("clawfleet:domain: a")).to.throw(/ignores clawfleet:domain .* indented under/);
+    expect(() => read("cnofig:\n  protect: true")).to.throw(/did you mean config/);
   });
 
   it("finds a field of an object, also in JSON text", () => {

@@ -1,0 +1,34 @@
+/** The engine hands the program values that YAML has already changed. The stack file still has them as typed. */
+import { fromJson, isRecord, Misread } from "../values";
+import { openStackFile } from ".";
+import { Unreadable } from "./text";
+
+/** Marks a value only where it is what Pulumi makes of the file's, since it may have come from somewhere else. */
+function marked(handed: unknown, inFile: unknown): unknown {
+  if (inFile instanceof Misread) {
+    const isScalar = typeof handed === "string" || typeof handed === "number";
+    return isScalar && String(handed) === String(inFile.read) ? inFile : handed;
+  }
+  if (inFile === null && handed === "") return null;
+  if (!Array.isArray(inFile) && (!isRecord(inFile) || "secure" in inFile)) return handed;
+  const value = fromJson(handed);
+  if (Array.isArray(value) && Array.isArray(inFile)) return value.map((item, i) => marked(item, inFile[i]));
+  if (!isRecord(value) || !isRecord(inFile)) return handed;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, marked(inner, inFile[key])]));
+}
+
+/**
+ * The engine's config, with a `Misread` for each value that YAML changed. Throws for what Pulumi dropped from the file.
+ * @param handed all of it, also what comes from Pulumi ESC or from the project file
+ */
+export function asTyped(handed: Record<string, string>, file: string, project: string) {
+  try {
+    const { config, notices } = openStackFile(file, project);
+    const entries = Object.entries(handed).map(([key, value]): [string, unknown] => [key, marked(value, config[key])]);
+    return { all: Object.fromEntries(entries), notices };
+  } catch (error) {
+    // Pulumi has read it, so its parser is the more lenient one here, and its word counts.
+    if (!(error instanceof Unreadable)) throw error;
+    return { all: handed, notices: [`${error.message} Pulumi reads it, but what YAML changes in it was not checked.`] };
+  }
+}
