@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, refuse } from "../config/problems";
 import { readStackConfig, type StackConfig } from "../config/stack";
 import { StackFileError } from "../config/stack-file/text";
+import { openApiNotice } from "../plan/fleet";
 import { fetchManifest, localManifest } from "../plan/longhorn-manifest";
 import { planOwnCluster, type OwnClusterPlan } from "../plan/own-cluster";
 import { planStack, type StackPlan } from "../plan/stack";
@@ -42,6 +43,8 @@ export async function prepare(outside: Outside = { surveyProject, surveyCluster,
     const { config } = stack;
     for (const notice of stack.notices) await pulumi.log.warn(notice);
     const plan = await makePlan(stack, outside);
+    const openApi = "boot" in plan && openApiNotice(plan.fleet);
+    if (openApi) await pulumi.log.warn(openApi);
     if (config.cluster?.storageClasses) {
       if (config.backups)
         await pulumi.log.warn("With cluster.storageClasses, backups covers the database and no volume.");

@@ -12,6 +12,13 @@ export function contains(outer: string, inner: string): boolean {
 
 export const overlap = (a: string, b: string): boolean => contains(a, b) || contains(b, a);
 
+/** Whether the ranges together hold every IPv4 address. */
+export function coverIpv4(ranges: string[]): boolean {
+  const ipv4 = [...new Set(ranges)].filter((range) => !range.includes(":"));
+  const widest = ipv4.filter((range) => !ipv4.some((other) => other !== range && contains(other, range)));
+  return widest.reduce((share, range) => share + 2 ** -prefixOf(range), 0) === 1;
+}
+
 /** The one spelling of a range. The hcloud provider silently drops firewall rules that use any other. */
 function readCidr(text: string): string | Refusal | undefined {
   const [, host = "", bits] = /^([^/%]+)(?:\/(\d{1,3}))?$/.exec(text) ?? [];

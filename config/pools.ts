@@ -1,3 +1,4 @@
+import { coverIpv4 } from "./addresses";
 import { CONTROL_PLANE, type Pool } from "./fleet";
 import type { Config } from "./schema";
 
@@ -30,6 +31,11 @@ export function poolsFor(pools: NamedPool[], pinned: string | undefined): NamedP
 }
 
 export const countNodes = (pools: NamedPool[]): number => pools.reduce((sum, pool) => sum + pool.count, 0);
+
+/** An allow-list for the API that keeps no one out is the same as none. The API is reached over IPv4 only. */
+export function withoutOpenList<T extends Pick<Config, "access">>(config: T): T {
+  return coverIpv4(config.access.apiCidrs) ? { ...config, access: { ...config.access, apiCidrs: [] } } : config;
+}
 
 /** The gateway enforces the API's allow-list, and is the private pools' way out. */
 export function needsGateway(config: Pick<Config, "controlPlane" | "nodePools" | "access">): boolean {

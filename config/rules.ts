@@ -4,7 +4,7 @@ import { overlap, prefixOf } from "./addresses";
 import { BALANCER_LIMITS, typeFor } from "./balancers";
 import { MAX_SERVERS, planeSize, ZONES } from "./fleet";
 import { FLEET_RULES } from "./fleet-rules";
-import { allPools, countNodes, needsGateway, poolsFor } from "./pools";
+import { allPools, countNodes, needsGateway, poolsFor, withoutOpenList } from "./pools";
 import { HIDDEN, suggest, type Problem } from "./problems";
 import { showCpu, showMib } from "./quantities";
 import { LONGHORN_RELEASES, versionParts } from "./release";
@@ -55,7 +55,7 @@ const oneZone = rule([...POOLS, "loadBalancers"], function* (config) {
 const serversFitTheNetwork = rule([...POOLS, "network", "access"], function* (config) {
   const pools = allPools(config);
   const nodes = countNodes(pools);
-  const servers = nodes + (needsGateway(config) ? 1 : 0);
+  const servers = nodes + (needsGateway(withoutOpenList(config)) ? 1 : 0);
   if (servers > MAX_SERVERS) {
     const { key, count } = pools.reduce((a, b) => (b.count > a.count ? b : a));
     const fix = `which makes ${servers} servers, but a network holds ${MAX_SERVERS}; remove ${servers - MAX_SERVERS}`;

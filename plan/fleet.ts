@@ -1,3 +1,5 @@
+import { coverIpv4 } from "../config/addresses";
+import { withoutOpenList } from "../config/pools";
 import type { Route } from "../config/routes";
 import type { Config } from "../config/schema";
 import { planExtraBalancers, type ExtraBalancerPlan } from "./balancers";
@@ -30,7 +32,21 @@ export interface FleetPlan {
   secretRegistries?: string;
 }
 
-export function planFleet(config: Config, live: LiveFleet): FleetPlan {
+/** Whether the API's balancer is there and private, so that the kubeconfigs in use name the gateway. */
+const isBehindGateway = (live: LiveFleet): boolean => live.balancerLocation !== undefined && live.apiIsPublic === false;
+
+/** What a stack is told that has a gateway in front of its API, and a list that keeps no one out. */
+export function openApiNotice({ apiCidrs }: FleetPlan): string | undefined {
+  if (!coverIpv4(apiCidrs)) return undefined;
+  return (
+    "access.apiCidrs lets everyone in, so the gateway in front of the API keeps no one out, and is a single point of " +
+    "failure. It stays because this stack's kubeconfigs name it. To do without it, remove access.apiCidrs, and " +
+    "export the kubeconfig again after that `up`."
+  );
+}
+
+export function planFleet(given: Config, live: LiveFleet): FleetPlan {
+  const config = isBehindGateway(live) ? given : withoutOpenList(given);
   const { loadBalancers, controlPlane, access } = config;
   // Balancers stay where they are when the control plane moves, since a new one has a new address.
   const location = loadBalancers.location ?? live.balancerLocation ?? controlPlane.locations[0] ?? "fsn1";

@@ -1,5 +1,6 @@
 /** Destructive changes, and the lines that acknowledge them. */
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { holdsReplicas } from "./nodes";
 import { at, textAt, type Preview, type Step } from "./preview";
 import { objectName } from "./workloads";
@@ -40,12 +41,16 @@ function acknowledgeable(stack: string, risk: Omit<Risk, "acknowledgement">, ide
   return { ...risk, acknowledgement: words.join(" ") };
 }
 
+const movesCode = (step: Step): boolean => at(step.old?.inputs, "__provider") !== at(step.new?.inputs, "__provider");
+
 /** To the engine, loading a dump over a live database is a mere update. */
 function reload(stack: string, step: Step): Risk[] {
   const load = at(step.new?.inputs, "load");
   const loss = "What was written since that dump survives only in the dump that is taken first.";
   const risk = { action: "replace" as const, what: "database", name: textAt(load, "dump") ?? "", loss };
-  return step.action === "update" ? [acknowledgeable(stack, risk, [step.urn, at(load, "generation")])] : [];
+  // A move from a checkout to the package updates every step, and runs none.
+  const isMove = isDeepStrictEqual(load, at(step.old?.inputs, "load")) && movesCode(step);
+  return step.action === "update" && !isMove ? [acknowledgeable(stack, risk, [step.urn, at(load, "generation")])] : [];
 }
 
 export function risks({ stack = "", steps }: Preview): Risk[] {

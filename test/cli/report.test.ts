@@ -79,6 +79,14 @@ describe("report", () => {
       expect(covers("", load("create", 1))).to.equal(true);
     });
 
+    it("is not needed where a move to the package only updates the step that loaded one", () => {
+      const inputs = (__provider: string, generation: number) => ({
+        inputs: { __provider, load: { dump: "20261225T060000Z-manual", generation } },
+      });
+      const move = (to: number) => change("update", "LoadedDatabase", "db", inputs("here", 1), inputs("there", to));
+      expect([covers("", move(1)), covers("", move(2))]).to.deep.equal([true, false]);
+    });
+
     it("holds for what it names, however it is spaced or commented", () => {
       expect(line).to.match(/^dev replace claim app\/data [0-9a-f]{8}$/);
       expect(covers(`# why\r\n  ${line.replace(" ", "\t")}  # agreed\r\n`, claim("replace", "a"))).to.equal(true);
