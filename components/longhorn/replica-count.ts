@@ -1,5 +1,5 @@
 /** Takes a new `storage.replicas` to the volumes that exist. */
-import type { Kube } from "../steps/kube";
+import { nameOf, type Kube } from "../steps/kube";
 import { readHealth, type Replica, type VolumeHealth } from "./health";
 import { deleteLonghorn, listLonghorn, patchLonghorn } from "./objects";
 
@@ -36,7 +36,9 @@ export function spareReplicas(all: VolumeHealth[], count: number, staying?: stri
 /** Longhorn keeps the replicas beyond a lowered count, and with them their room. */
 export async function dropSpareReplicas(kube: Kube, count: number, staying?: string[]): Promise<void> {
   const all = await readHealth(kube);
-  const spare = spareReplicas(all, count, staying);
+  // A replica on a drained node cannot start, so it must not be the one that is kept.
+  const open = (await kube.core.listNode()).items.filter(({ spec }) => !spec?.unschedulable).map(nameOf);
+  const spare = spareReplicas(all, count, staying?.filter((name) => open.includes(name)) ?? open);
   // The twins of an engine's upgrade share their data, so to delete one would harm the other.
   const upgrading = all.find(
     ({ volume: { spec, status }, replicas }) =>

@@ -138,12 +138,15 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     expect({ reserved, timeouts }).to.deep.equal({ reserved: [true, true, true, false], timeouts: [30, undefined] });
   });
 
-  it("frees the replicas beyond a lowered count, first on nodes that are to leave", async () => {
-    const [, kept = ""] = (await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID);
+  it("frees the replicas beyond a lowered count, first on nodes that are cordoned or are to leave", async () => {
+    const [cordoned = "", kept = ""] = (await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID);
     const edited = { metadata: { name: "longhorn" }, provisioner: "driver.longhorn.io" };
     const data = { "storageclass.yaml": stringify({ ...edited, parameters: { numberOfReplicas: "1" } }) };
     await bench.patch(ConfigMap, "longhorn-storageclass", { data }, namespace);
-    await ready({ replicas: 1, staying: [kept] });
+    await set("node-drain-policy", "always-allow");
+    await bench.patch(Node, cordoned, { spec: { unschedulable: true } });
+    await ready({ replicas: 1, staying: [cordoned, kept] });
+    await bench.patch(Node, cordoned, { spec: { unschedulable: false } });
     await eventually(async () => {
       expect((await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID)).to.deep.equal([kept]);
     }, 10_000);
