@@ -34,4 +34,10 @@ rm -f "$accounts"
     "ALTER USER $user IDENTIFIED BY $password" \
     "GRANT ALL ON $MYSQL_DATABASE.* TO $user" >"$accounts"
 )
-exec mysqld "$@" --datadir="$data" --init-file="$accounts"
+
+# MySQL makes its temporary tablespaces anew at each start, so with them on a full volume it could not start. It takes
+# the path of the shared one only as relative to its data.
+temporary=${TMPDIR:-/tmp}
+slashes=${data//[^\/]/}
+exec mysqld "$@" --datadir="$data" --init-file="$accounts" --innodb-temp-tablespaces-dir="$temporary" \
+  --innodb-temp-data-file-path="${slashes//\//../}${temporary#/}/ibtmp1:12M:autoextend"

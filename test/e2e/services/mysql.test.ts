@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { declaredBy } from "../../support/stack";
 import { which, type Running } from "./support/container";
 import { Mysql, type Passwords } from "./support/mysql";
 import { AWKWARD } from "./support/servers";
+import { fillUp, mountSmallVolume } from "./support/small-volume";
 
 /** Every password here holds it, so that one search finds any of them, however it was escaped. */
 const MARK = "Hush4711";
@@ -137,5 +138,27 @@ describe("MySQL's container, through the life of one volume", () => {
       .to.include("ready for connections")
       .and.not.include(MARK);
     expect(statSync(path.join(mysql.scratch, "accounts.sql")).mode & 0o077).to.equal(0);
+  });
+});
+
+describe("MySQL's container, on a volume that has filled up", () => {
+  it("starts again after a crash, with its data", async () => {
+    const [mysql, given] = [await Mysql.create(await declaredBy()), passwords("Full")];
+    const volume = await mountSmallVolume(mysql.volume, 250);
+    mysql.image.add("bash", `exec ${volume.enter} "${which("bash")}" "$@"`);
+    let running: Running | undefined;
+    try {
+      running = await mysql.container(given).serve();
+      await mysql.query("app", given.app, "CREATE TABLE notes AS SELECT 'kept' AS note");
+      await running.end("SIGKILL");
+      // A start deletes this file and needs the room again, which the spare files of the redo log may take first.
+      rmSync(path.join(volume.path, "data/ibtmp1"), { force: true });
+      fillUp(path.join(volume.path, "tables"));
+      running = await mysql.container(given).serve();
+      expect(await mysql.query("app", given.app, "SELECT note FROM notes")).to.include({ stdout: "kept\n" });
+    } finally {
+      await running?.end("SIGKILL");
+      await volume.stop();
+    }
   });
 });

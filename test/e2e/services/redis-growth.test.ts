@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { capture, startProcess } from "../../../sandbox/process";
+import { capture } from "../../../sandbox/process";
 import { declaredBy, type Settings } from "../../support/stack";
 import { Container, which, type Running } from "./support/container";
 import { containerOf } from "./support/kubelet";
 import { redisImage } from "./support/redis";
 import { freePort, install, scratchDirectory, until } from "./support/servers";
+import { fillUp, mountSmallVolume } from "./support/small-volume";
 
 const MIB = 2 ** 20;
 const [TEAMS, PLATFORM] = ["clawmanager-team-redis", "clawmanager-redis"];
@@ -66,20 +67,10 @@ describe("a Redis that grows", () => {
     return { send, serve, info, limitMib };
   }
 
-  /** A small file system, which is mounted only in a namespace of its own. */
   async function smallVolume(): Promise<string> {
-    const directory = scratchDirectory();
-    const mount = `mount -t tmpfs -o size=8m volume "$0" && : >"$0/lost+found" && exec sleep 600`;
-    const logFile = path.join(scratchDirectory(), "log");
-    const holder = startProcess("unshare", ["--map-root-user", "--mount", "sh", "-c", mount, directory], { logFile });
-    cleanUps.push(() => holder.stop());
-    const volume = `/proc/${String(holder.pid)}/root${directory}`;
-    await until("the volume was mounted", () => existsSync(path.join(volume, "lost+found")));
+    const { path: volume, stop } = await mountSmallVolume(scratchDirectory(), 8);
+    cleanUps.push(stop);
     return volume;
-  }
-
-  function fillUp(file: string): void {
-    expect(() => writeFileSync(file, Buffer.alloc(9 * MIB))).to.throw("ENOSPC");
   }
 
   const LOWERED = { workloads: { teamRedis: { memory: "32Mi", memoryLimit: "64Mi" } } };
