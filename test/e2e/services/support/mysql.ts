@@ -35,7 +35,12 @@ export class Mysql {
     mkdirSync(this.scratch);
     // In place of the image's /etc/my.cnf.
     const address = [`port=${port}`, `socket=${root}/mysql.sock`];
-    const server = ["bind-address=127.0.0.1", "skip-name-resolve", `user=${userInfo().username}`];
+    const server = [
+      "bind-address=127.0.0.1",
+      `pid-file=${root}/mysqld.pid`,
+      "skip-name-resolve",
+      `user=${userInfo().username}`,
+    ];
     writeFileSync(
       path.join(root, "my.cnf"),
       ["[client]", ...address, "[mysqld]", ...address, ...server, ""].join("\n"),
