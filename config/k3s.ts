@@ -49,7 +49,9 @@ const settable = defaulted({
     "When etcd snapshots are taken.",
   ),
   "helm-job-image": image("The image that installs Helm charts."),
-  "supervisor-metrics": toggle("Whether k3s serves its own metrics on the API's port."),
+  "supervisor-metrics": toggle(
+    "Whether k3s serves its own metrics on the API's port. Change it in an `up` that adds no control-plane node.",
+  ),
   "system-default-registry": text(
     /^[a-z0-9][a-z0-9.-]*(:\d+)?$/,
     "but must be a registry's host, such as registry.example.com",
@@ -70,7 +72,7 @@ const NOT_HERE: [RegExp, string][] = [
   [/^private-registry$/, "but clawfleet writes that file; use clawfleet:registries"],
   [/^cluster-reset/, "but k3s would reset etcd at every start; remove it"],
   [
-    /^(server|cluster-init|(agent-)?token(-file)?|node-(name|ip)|advertise-(address|port)|flannel-(backend|iface)|disable|secrets-encryption|embedded-registry|data-dir|https-listen-port)$/,
+    /^(server|cluster-init|(agent-)?token(-file)?|node-(name|ip)|advertise-(address|port)|flannel-(backend|iface)|disable|secrets-encryption|embedded-registry|resolv-conf|data-dir|https-listen-port)$/,
     "but clawfleet sets it and relies on it; remove it",
   ],
   [

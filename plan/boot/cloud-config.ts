@@ -18,9 +18,13 @@ export function file(at: string, content: string, permissions = "0600"): HostFil
   return { path: at, content, permissions };
 }
 
-/** A file from `files/` that is the same on every host. */
+/**
+ * A file from `files/` that is the same on every host. Its comment lines stay behind: user data is short of room, and
+ * an edit of a comment should restart no node.
+ */
 export function shipped(directory: string, name: string, permissions = "0644"): HostFile {
-  return file(`${directory}/${name}`, readFileSync(path.join(__dirname, "files", name), "utf8"), permissions);
+  const text = readFileSync(path.join(__dirname, "files", name), "utf8");
+  return file(`${directory}/${name}`, text.replace(/^ *# .*\n/gm, ""), permissions);
 }
 
 /** Shell assignments in which every value stays text. */

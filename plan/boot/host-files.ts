@@ -8,8 +8,9 @@ import type { NetworkPlan } from "../network";
 import type { NodePlan } from "../nodes";
 import { baseFiles, envFile, file, METADATA, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
 import { k3sConfig, type HostNode } from "./k3s-config";
+import { proofPod } from "./proof-pod";
 import { registryFiles, type RegistriesPlan } from "./registries";
-import { closedRanges, routeFiles, routeSettings } from "./routes";
+import { closedRanges, POD_RESOLVERS, routeFiles, routeSettings } from "./routes";
 
 /** What all nodes' hosts have in common. */
 export interface HostPlan {
@@ -46,6 +47,7 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
   const files = [
     ...baseFiles(host.sshKeys),
     shipped("/etc/needrestart/conf.d", "clawfleet.conf"),
+    shipped("/etc/sysctl.d", "90-clawfleet.conf"),
     shipped("/usr/local/lib/clawfleet", "k3s-release.sh"),
     shipped("/usr/local/sbin", "clawfleet-node.sh", "0755"),
     shipped("/etc/systemd/system", "clawfleet-node.service"),
@@ -58,6 +60,7 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     file("/etc/clawfleet/node.env", settings),
     file("/etc/clawfleet/join.yaml", toYaml({ server: joinUrl })),
     file("/etc/rancher/k3s/config.yaml", toYaml(k3sConfig(host, node, revision))),
+    POD_RESOLVERS,
     ...registryFiles(host.registries),
     ...routeFiles(host, node),
     ...(node.volumeGib ? [shipped("/usr/local/sbin", "clawfleet-volume.sh", "0755")] : []),
@@ -76,9 +79,12 @@ export function hostFiles(host: HostPlan, node: HostNode, foundUntil?: number): 
   return render(host, node, hostRevision(host, node), foundUntil);
 }
 
-/** What a live host needs to reach this revision. The script stays out of user data, where space is short. */
-export function updateBundle(host: HostPlan, node: HostNode): HostFile[] {
-  return [...hostFiles(host, node), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755")];
+/**
+ * What a live host needs to reach this revision. The script stays out of user data, where space is short.
+ * @param image any with `touch`, for the pod that tries the new files
+ */
+export function updateBundle(host: HostPlan, node: HostNode, image: string): HostFile[] {
+  return [...hostFiles(host, node), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755"), proofPod(image)];
 }
 
 export const asHostNode = ({ name, pool, role, location, taints, ...node }: NodePlan): HostNode => ({

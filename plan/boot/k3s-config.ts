@@ -5,6 +5,7 @@ import { EVICTION_MIB, RESERVED } from "../capacity";
 import { LABELS } from "../labels";
 import type { NodePlan } from "../nodes";
 import type { HostPlan } from "./host-files";
+import { POD_RESOLVERS } from "./routes";
 
 export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints" | "volumeGib"> &
   Partial<Pick<NodePlan, "private">>;
@@ -44,9 +45,13 @@ function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: str
       `topology.kubernetes.io/zone=${node.location}`,
     ],
     "node-taint": node.taints.map(showTaint),
+    "resolv-conf": POD_RESOLVERS.path,
     "kubelet-arg": [
       `system-reserved=cpu=${cpuMilli}m,memory=${memoryMib}Mi`,
       `eviction-hard=memory.available<${EVICTION_MIB}Mi,nodefs.available<5%,imagefs.available<5%`,
+      // Longhorn places no replica on a disk that is over 75 % full, and by default unused images go only at 85 %.
+      "image-gc-high-threshold=70",
+      "image-gc-low-threshold=65",
       // Agents are untrusted, and one fork bomb would otherwise take the node.
       "pod-max-pids=8192",
     ],

@@ -6,7 +6,14 @@ import type { HostPlan } from "./host-files";
 import type { HostNode } from "./k3s-config";
 
 /** Hetzner's recursive resolvers. A server learns of them only on its public card. */
-const RESOLVERS = "185.12.64.1 185.12.64.2";
+const RESOLVERS = ["185.12.64.1", "185.12.64.2"];
+
+/** For the kubelet, which would keep three of the host's four resolvers: two on IPv6, which pods do not have. */
+export const POD_RESOLVERS = file(
+  "/etc/clawfleet/resolv.conf",
+  RESOLVERS.map((address) => `nameserver ${address}\n`).join(""),
+  "0644",
+);
 
 const beyondNetwork = ({ routes, network }: HostPlan) =>
   routes.filter(({ destination }) => !contains(network.cidr, destination));
@@ -24,7 +31,7 @@ export function routeSettings(host: HostPlan, node: HostNode): Record<string, st
 
 export function routeFiles(host: HostPlan, node: HostNode): HostFile[] {
   if (hostRoutes(host, node).length === 0) return [];
-  const dns = file("/etc/systemd/resolved.conf.d/clawfleet.conf", `[Resolve]\nDNS=${RESOLVERS}\n`, "0644");
+  const dns = file("/etc/systemd/resolved.conf.d/clawfleet.conf", `[Resolve]\nDNS=${RESOLVERS.join(" ")}\n`, "0644");
   return [
     shipped("/usr/local/sbin", "clawfleet-routes.sh", "0755"),
     shipped("/etc/systemd/system", "clawfleet-routes.service"),

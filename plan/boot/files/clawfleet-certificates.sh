@@ -1,5 +1,5 @@
 #!/bin/bash
-# k3s renews its one-year certificates only when it starts within 90 days of their end.
+# k3s renews its one-year certificates only when it starts within 120 days of their end.
 set -euo pipefail
 shopt -s nullglob
 # shellcheck source=/dev/null

@@ -23,6 +23,9 @@ prepare() {
   install_packages nftables openssl open-iscsi nfs-common cryptsetup dmsetup
   printf '%s\n' iscsi_tcp dm_crypt >/etc/modules-load.d/longhorn.conf
   modprobe -a iscsi_tcp dm_crypt
+  sysctl -qp /etc/sysctl.d/90-clawfleet.conf
+  # An earlier release may have started its DHCP client beside the image's.
+  if [[ -e $PRIVATE_UNIT ]] && find_private_card; then stop_other_dhcp; fi
   systemctl enable --now iscsid.service clawfleet-certificates.timer
   # multipathd would seize Longhorn's devices, and NFS 4 needs no rpcbind.
   systemctl mask --now multipathd.socket multipathd.service rpcbind.socket rpcbind.service

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Brings a live node to the bundle in incoming/, or back to what it had if k3s does not come up with that.
+# Brings a live node to the bundle in incoming/, or back to what it had if k3s does not come up or starts no pod.
 # The last line on stderr says which. After an interruption, hand over any bundle again.
 set -euo pipefail
 
@@ -9,14 +9,20 @@ LIST=/etc/clawfleet/files
 BACKUP=/var/lib/clawfleet/backup
 # Every path that may differ from the backup. One that the backup lacks did not exist.
 TOUCHED=$BACKUP/touched
+# A pod that makes a file in PROOFS. As a static pod, which the kubelet reads from a folder, it needs no credentials.
+PROOF_SOURCE=$INCOMING/etc/clawfleet/proof-pod.json
+PROOF_POD=/var/lib/rancher/k3s/agent/pod-manifests/clawfleet-proof.json
+PROOFS=/run/clawfleet-proof
 
 START_SECONDS=300
+POD_SECONDS=120
 STEADY_SECONDS=30
 MAX_STARTS=5
 
 check_bundle() {
   local path
   [[ -s $INCOMING$LIST ]] || fail "the bundle lacks $LIST"
+  [[ -s $PROOF_SOURCE ]] || fail "the bundle lacks ${PROOF_SOURCE#"$INCOMING"}"
   while read -r path; do
     [[ -f $INCOMING$path ]] || fail "the bundle lacks $path"
   done <"$INCOMING$LIST"
@@ -110,8 +116,25 @@ restart_k3s() {
   fail "k3s is not ready after $START_SECONDS seconds"
 }
 
+forget_pod() { rm -rf "$PROOF_POD" "$PROOFS"; }
+
+# A node can be Ready, and keep its running pods, with settings under which no new one starts.
+start_pod() {
+  # Its own for each run, so that the pod of an interrupted one proves nothing.
+  local run=$RANDOM$RANDOM deadline=$(($(date +%s) + POD_SECONDS))
+  mkdir -p "$PROOFS" "${PROOF_POD%/*}"
+  # The kubelet skips a name that begins with a dot.
+  sed "s/@RUN@/$run/g" "$PROOF_SOURCE" >"${PROOF_POD%/*}/.clawfleet"
+  mv "${PROOF_POD%/*}/.clawfleet" "$PROOF_POD"
+  until [[ -e $PROOFS/$run ]]; do
+    (($(date +%s) < deadline)) || fail "the test pod has not started after $POD_SECONDS seconds"
+    sleep 1
+  done
+}
+
 k3s_errors_since() {
-  journalctl --unit k3s.service --since "@$1" --output cat --no-pager | grep -E 'level=(error|fatal)|^Error' |
+  journalctl --unit k3s.service --since "@$1" --output cat --no-pager |
+    grep -E 'level=(error|fatal)|^Error|^E[0-9]{4} .*clawfleet-proof' |
     tail -n 3 | sed -E 's/K10[0-9a-f]{64}::[^ "]*/[token]/g' | cut -c -500 || true
 }
 
@@ -151,7 +174,7 @@ main() {
   local began
   exec 9>/run/clawfleet-update.lock
   flock 9
-  trap 'rm -rf "$INCOMING"' EXIT
+  trap 'rm -rf "$INCOMING"; forget_pod' EXIT
   # shellcheck source=host.sh
   source "$INCOMING/usr/local/lib/clawfleet/host.sh"
   # shellcheck source=k3s-release.sh
@@ -172,6 +195,11 @@ main() {
   began=$(date +%s)
   attempt restart_k3s
   ((STATUS == 0)) || roll_back "k3s $K3S_VERSION did not come up with the new files" "$(k3s_errors_since "$began")"
+
+  log "starting a test pod"
+  attempt start_pod
+  forget_pod
+  ((STATUS == 0)) || roll_back "no new pod started with the new files" "$(k3s_errors_since "$began")"
   drop_backup
   log "k3s $K3S_VERSION runs with the new files"
 }

@@ -34,21 +34,31 @@ find_private_address() {
   PRIVATE_IP=${address%/*}
 }
 
+PRIVATE_UNIT=/etc/systemd/network/50-clawfleet-private.network
+
+# Sets CARD and MAC. The private card's name varies with the server type; its MAC address begins with 86.
+find_private_card() {
+  read -r CARD _ MAC _ < <(ip -brief link show | awk '$3 ~ /^86:/') || return 1
+  CARD=${CARD%@*}
+}
+
+# On some images Hetzner's hc-utils starts a client for each private card. Two on one card lose its routes.
+stop_other_dhcp() { systemctl mask --now "hc-net-ifup@$CARD.service"; }
+
 # Hetzner attaches the private card after boot, and the image may miss that event.
 wait_for_private_address() {
-  local try mac asked="" unit=/etc/systemd/network/50-clawfleet-private.network
-  for try in {1..150}; do
+  local seen=0
+  for _ in {1..150}; do
     if find_private_address "$1"; then
       log "private address $PRIVATE_IP on $PRIVATE_NIC"
       return
     fi
-    # Its name varies with the server type; its MAC address begins with 86.
-    mac=$(ip -o link show | grep -o -m1 'link/ether 86:[0-9a-f:]*' | cut -d' ' -f2) || true
-    if [[ -n $mac && $mac != "$asked" && $try -gt 2 ]]; then
-      log "starting DHCP on $mac"
-      printf '[Match]\nMACAddress=%s\n[Link]\nMTUBytes=1450\n[Network]\nDHCP=ipv4\n' "$mac" >"$unit"
+    # The image gets 20 seconds from the card's arrival.
+    if find_private_card && ((seen++ == 10)); then
+      log "starting DHCP on $MAC"
+      stop_other_dhcp
+      printf '[Match]\nMACAddress=%s\n[Link]\nMTUBytes=1450\n[Network]\nDHCP=ipv4\n' "$MAC" >"$PRIVATE_UNIT"
       networkctl reload
-      asked=$mac
     fi
     sleep 2
   done

@@ -80,6 +80,43 @@ describe("a node's first boot", () => {
     expect(site.machine.k3s()).to.include({ "node-ip": PRIVATE_IP, "flannel-iface": "enp7s0" });
   });
 
+  /** Boots a machine whose private card comes after a minute, and gets its lease from the image if `leasedAt` is given. */
+  async function bootWithLateCard(leasedAt?: number): Promise<string> {
+    const site = await Site.create(await userDataOf("agent"));
+    const { machine } = site;
+    await site.attach({ noticed: false });
+    await machine.net.ip("link set enp7s0 address 02:00:00:00:00:01");
+    machine.write("/run/test/at-60", "ip link set enp7s0 address 86:00:00:12:34:56");
+    if (leasedAt) machine.write(`/run/test/at-${leasedAt}`, "ip -batch lease");
+    succeeded(await machine.start());
+    return machine.takeCalls().join("\n");
+  }
+
+  // hc-utils starts dhclient on every private card that appears (81-hc-network-interfaces.rules).
+  it("leaves a late card to the image's own DHCP client, which takes ten seconds", async () => {
+    expect(await bootWithLateCard(70)).not.to.match(/networkctl|hc-net-ifup/);
+  });
+
+  it("stops the image's DHCP client before it starts its own", async () => {
+    expect(await bootWithLateCard()).to.match(/mask --now hc-net-ifup@enp7s0.service\nnetworkctl reload/);
+  });
+
+  // containerd's shim takes one of root's 128 instances for each container (internal/oom/utils.go in 2.3.4).
+  it("has inotify instances for a node full of pods, now and after a reboot", async () => {
+    const { machine } = await Site.booted(await userDataOf("agent"));
+    const limits = ["fs.inotify.max_user_instances = 8192", "fs.inotify.max_user_watches = 524288"];
+    for (const file of ["/run/test/sysctls", "/etc/sysctl.d/90-clawfleet.conf"]) {
+      expect(machine.has(file) && machine.read(file).trim().split("\n"), file).to.deep.equal(limits);
+    }
+  });
+
+  // Of the host's four name servers the kubelet keeps three, two of them IPv6, which pods cannot reach.
+  it("gives the kubelet two name servers that pods can reach", async () => {
+    const { machine } = await Site.booted(await userDataOf("agent"));
+    expect(machine.k3s()).to.have.property("resolv-conf");
+    expect(machine.read(String(machine.k3s()?.["resolv-conf"]))).to.match(/^(nameserver (\d+\.){3}\d+\n){2}$/);
+  });
+
   it("reports a failed download, and finishes when systemd tries again", async () => {
     const site = await Site.attached(await userDataOf("founder"));
     site.releasesAreDown = true;

@@ -1,4 +1,5 @@
 /** The real user data and bundles of a small fleet. */
+import { DEFAULT_IMAGES } from "../../../config/release";
 import type { HostFile } from "../../../plan/boot/cloud-config";
 import { updateBundle } from "../../../plan/boot/host-files";
 import { AUTHORITIES, type BootSecrets, gatewayUserData, nodeUserData, sealedHost } from "../../../plan/boot/user-data";
@@ -40,7 +41,7 @@ export async function userDataOf(kind: Kind, settings: Settings = {}, project = 
 
 export function bundleOf(kind: Kind, settings: Settings = {}): HostFile[] {
   const { boot, node } = nodeOf(kind, settings);
-  return updateBundle(sealedHost(boot.host, boot.fleet, AGENT_TOKEN), node);
+  return updateBundle(sealedHost(boot.host, boot.fleet, AGENT_TOKEN), node, DEFAULT_IMAGES.shell);
 }
 
 export const gatewayData = (): string => gatewayUserData(planOf({ access: { apiCidrs: ["192.0.2.0/24"] } }).fleet);

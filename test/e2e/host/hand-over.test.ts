@@ -20,6 +20,21 @@ describe("the hand-over from a busybox pod", () => {
     expect([(await run()).code, machine.has(INCOMING)]).to.deep.equal([1, false]);
   });
 
+  it("keeps a server that etcd has removed from joining again, and no other from restarting", async () => {
+    const { machine } = await Site.booted(await userDataOf("joiner"));
+    succeeded(await (await createPod(machine, "pod", bundleOf("joiner"), "stay-out.sh"))());
+    expect(machine.takeCalls()).to.deep.equal(["systemctl daemon-reload"]);
+    const { code, stderr } = await machine.run("systemd-analyze verify --man=no k3s.service");
+    expect([code, stderr]).to.deep.equal([0, ""]);
+    succeeded(await machine.run("systemctl start k3s.service"));
+
+    machine.write("/var/lib/rancher/k3s/server/db/etcd/tombstone", "");
+    expect([(await machine.run("systemctl start k3s.service")).code, machine.k3s()]).to.deep.equal([1, undefined]);
+    // A reboot empties /run.
+    machine.remove("/run/systemd/system");
+    succeeded(await machine.run("systemctl start k3s.service"));
+  });
+
   it("lets an update outlive its pod, and makes the next pod wait for it", async () => {
     const { machine } = await Site.booted(await userDataOf("joiner"));
     const release = { k3s: NEXT_K3S };

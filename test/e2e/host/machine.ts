@@ -8,7 +8,7 @@ import type { HostFile } from "../../../plan/boot/cloud-config";
 import type { Output } from "../../../sandbox/process";
 import { Namespace } from "./namespace";
 
-const TOOLS = "apt-get date dpkg dpkg-query journalctl modprobe networkctl sleep systemctl systemd-run uname";
+const TOOLS = "apt-get date dpkg dpkg-query journalctl modprobe networkctl sleep sysctl systemctl systemd-run uname";
 const PATH = "/opt/stand-ins:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 export const standIn = (name: string): string => fs.readFileSync(path.join(__dirname, "stand-ins", name), "utf8");

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect } from "chai";
-import { DEFAULT_K3S } from "../../../config/release";
+import { DEFAULT_IMAGES, DEFAULT_K3S } from "../../../config/release";
 import { file, type HostFile } from "../../../plan/boot/cloud-config";
 import { bundleOf, SECRETS, sshKey, userDataOf } from "./fleet";
 import type { Machine } from "./machine";
@@ -12,7 +12,9 @@ const upgrade = { release: { k3s: NEXT_K3S } };
 const behaving = (mood: string) => ({ k3s: { "kubelet-arg": [`stand-in=${mood}`] } });
 const extraUnit = file("/etc/systemd/system/extra.timer", "[Timer]\n", "0644");
 
-const leftovers = (machine: Machine) => [INCOMING, BACKUP].filter(machine.has);
+const PROOF_POD = "/var/lib/rancher/k3s/agent/pod-manifests/clawfleet-proof.json";
+
+const leftovers = (machine: Machine) => [INCOMING, BACKUP, PROOF_POD, "/run/clawfleet-proof"].filter(machine.has);
 
 describe("the update of a live host", () => {
   afterEach(closeNamespaces);
@@ -96,6 +98,38 @@ describe("the update of a live host", () => {
       expect(await fingerprint(machine)).to.deep.equal(files);
     });
   }
+
+  it("keeps the new files once a new pod has started with them, and leaves no trace of that pod", async () => {
+    const { machine } = await Site.booted(await userDataOf("agent"));
+    succeeded(await update(machine, bundleOf("agent", { k3s: { debug: true } })));
+    expect(machine.has("/run/test/pods") && machine.read("/run/test/pods")).to.include(DEFAULT_IMAGES.shell);
+    expect(leftovers(machine)).to.deep.equal([]);
+  });
+
+  it("puts the files back when k3s is ready but starts no pod, whatever an earlier run has proved", async () => {
+    const { machine } = await Site.booted(await userDataOf("agent"));
+    const [files, k3s] = [await fingerprint(machine), machine.k3s()];
+    // Killed with its pod's manifest in place, which the kubelet then runs.
+    machine.inject("kill", "sleep 1");
+    await update(machine, bundleOf("agent"));
+    succeeded(await machine.run("sleep 1"));
+    expect(leftovers(machine)).to.include(PROOF_POD);
+
+    const { code, stderr } = await update(
+      machine,
+      bundleOf("agent", { k3s: { "kubelet-arg": "resolv-conf=/nowhere" } }),
+    );
+    expect(lastLine(stderr)).to.match(/rolled back because no new pod started .* runs as before/);
+    expect([code, machine.k3s(), leftovers(machine)]).to.deep.equal([1, k3s, []]);
+    expect(await fingerprint(machine)).to.deep.equal(files);
+  });
+
+  it("stops a second DHCP client that an earlier release left beside its own", async () => {
+    const { machine } = await Site.booted(await userDataOf("agent"));
+    machine.write("/etc/systemd/network/50-clawfleet-private.network", "[Network]\nDHCP=ipv4\n");
+    succeeded(await update(machine, bundleOf("agent")));
+    expect(machine.takeCalls()).to.include("systemctl mask --now hc-net-ifup@enp7s0.service");
+  });
 
   it("rolls back when the host cannot be prepared, and says when the old k3s stays down too", async () => {
     const { machine } = await Site.booted(await userDataOf("agent"));

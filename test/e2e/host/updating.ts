@@ -23,7 +23,7 @@ export function withFiles(bundle: HostFile[], ...more: HostFile[]): HostFile[] {
 
 /** The checksum and mode of every file that an update could change. */
 export async function fingerprint(machine: Machine): Promise<string[]> {
-  const folders = "/usr/local/{bin,sbin,lib/clawfleet} /etc/{clawfleet,rancher,systemd,ssh,needrestart,apt}";
+  const folders = "/usr/local/{bin,sbin,lib/clawfleet} /etc/{clawfleet,rancher,systemd,ssh,needrestart,apt,sysctl.d}";
   const find = `find ${folders} -type f ! -name 10-start.yaml -printf '%m %p\\n' -exec sha256sum {} +`;
   return succeeded(await machine.run(find))
     .stdout.split("\n")
@@ -31,12 +31,17 @@ export async function fingerprint(machine: Machine): Promise<string[]> {
 }
 
 /** Makes a root that holds only busybox, the host at /host and the bundle as the kubelet mounts a Secret. */
-export async function createPod(machine: Machine, name: string, bundle: HostFile[]): Promise<() => Promise<Output>> {
+export async function createPod(
+  machine: Machine,
+  name: string,
+  bundle: HostFile[],
+  script = "hand-over.sh",
+): Promise<() => Promise<Output>> {
   const root = `/tmp/${name}`;
   machine.writeTree(`${root}/bundle/..2026_01_01`, bundle);
   symlinkSync("..2026_01_01", machine.at(`${root}/bundle/..data`));
   for (const top of ["etc", "usr"]) symlinkSync(`..data/${top}`, machine.at(`${root}/bundle/${top}`));
-  machine.writeTree(root, [shipped("", "hand-over.sh")]);
+  machine.writeTree(root, [shipped("", script)]);
   succeeded(
     await machine.run(`
       cd ${root}
@@ -46,6 +51,6 @@ export async function createPod(machine: Machine, name: string, bundle: HostFile
       chroot . /bin/busybox --install -s /bin`),
   );
   const mounts = `mount --rbind / ${root}/host; mount --rbind /dev ${root}/dev`;
-  const start = `echo $$ >${root}/pid; exec unshare --mount sh -ec '${mounts}; exec chroot ${root} sh /hand-over.sh' 2>${root}/stderr`;
+  const start = `echo $$ >${root}/pid; exec unshare --mount sh -ec '${mounts}; exec chroot ${root} sh /${script}' 2>${root}/stderr`;
   return async () => ({ ...(await machine.run(start)), stderr: machine.read(`${root}/stderr`) });
 }

@@ -8,6 +8,8 @@ mkdir upper work root
 mount -t overlay overlay -o lowerdir=/,upperdir=upper,workdir=work root
 cd root
 mount -t proc proc proc
+# Unlike those under net/, these settings belong to the real machine.
+for shared in fs kernel vm; do mount --bind -o ro "proc/sys/$shared" "proc/sys/$shared"; done
 for empty in run dev tmp var/lib var/log usr/local/bin usr/local/sbin etc/systemd; do
   mount -t tmpfs -o mode=755 tmpfs "$empty"
 done

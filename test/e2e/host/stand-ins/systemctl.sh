@@ -4,7 +4,8 @@ set -euo pipefail
 [[ ${*: -1} == k3s.service ]] || exit 0
 cd /run/test
 
-setting() { sed -n "s/^$1=//p" /etc/systemd/system/k3s.service; }
+shopt -s nullglob
+setting() { sed -n "s/^$1=//p" /etc/systemd/system/k3s.service /run/systemd/system/k3s.service.d/*.conf; }
 
 start() {
   echo "$RANDOM$RANDOM" >InvocationID
@@ -14,7 +15,8 @@ start() {
     set -a
     # shellcheck source=/dev/null
     source "$(setting EnvironmentFile)"
-    eval "$(setting ExecStartPre)" && eval "$(setting ExecStart)"
+    mapfile -t commands < <(setting ExecStartPre && setting ExecStart)
+    for command in "${commands[@]}"; do eval "$command" || exit; done
   ) >>k3s.log 2>&1
 }
 

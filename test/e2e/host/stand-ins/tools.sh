@@ -16,7 +16,14 @@ fi
 
 case $name in
   # Time passes without a wait.
-  sleep) echo $(($(<slept) + $1)) >slept ;;
+  sleep)
+    echo $(($(<slept) + $1)) >slept
+    if [[ -e running ]]; then /usr/local/bin/k3s static-pods; fi
+    # What a test has planned for a later moment.
+    if [[ -e at-$(<slept) ]]; then bash -e "at-$(<slept)"; fi
+    ;;
+  # Only the network's settings are this machine's own. The real program reads the others, and sets nothing.
+  sysctl) if [[ $* == "-qw net."* ]]; then /usr/sbin/sysctl "$@"; else /usr/sbin/sysctl --dry-run -p "${*: -1}" >>sysctls; fi ;;
   date) echo $((EPOCHSECONDS + $(<slept))) ;;
   uname) cat architecture ;;
   dpkg-query) grep -qx "${*: -1}" packages && echo installed ;;
