@@ -28,7 +28,9 @@ export const osImage = oneOf("an image that clawfleet can boot", ["ubuntu-22.04"
 // The defaults of serverType, image, locations and generation are part of node names: a change rolls users' fleets.
 const servers = {
   serverType: serverType.default("cpx32").describe("Hetzner's server type; a change replaces the nodes one at a time."),
-  image: osImage.default("ubuntu-24.04").describe("The operating system; a change replaces the nodes."),
+  image: osImage
+    .default("ubuntu-24.04")
+    .describe("The operating system; a change replaces the nodes. Ubuntu 26.04 is untested."),
   locations: list(location)
     .refine((all) => all.length > 0, { error: "but must name at least one location, such as fsn1" })
     .default(["fsn1"])

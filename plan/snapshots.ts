@@ -11,6 +11,8 @@ export function k3sSettingsOf({ k3s, backups }: Config): K3sSettings {
     "etcd-snapshot-schedule-cron": backups.schedule,
     ...k3s,
     "etcd-s3": true,
+    // k3s reads the Secret only while this has its default. Left out, it would follow etcd-snapshot-retention.
+    "etcd-s3-retention": 5,
     "etcd-s3-config-secret": SNAPSHOT_SECRET,
   };
 }

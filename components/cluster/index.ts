@@ -3,6 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
 import { sealedHost } from "../../plan/boot/user-data";
+import { dnsReplicas } from "../../plan/cluster-dns";
 import { LABELS } from "../../plan/labels";
 import { objectKey, type LiveFleet } from "../../plan/project";
 import type { Fleet, FleetNode } from "../fleet";
@@ -18,7 +19,7 @@ export interface ClusterArgs {
   trust: Trust;
   /** What the hosts are to have. A change reaches the running ones, one at a time. */
   host: HostPlan;
-  /** Any image with a shell and chroot, to carry those changes. */
+  /** Any image with a shell and chroot, to carry those changes and to take control-plane nodes out of etcd. */
   shellImage: string;
   /** What Hetzner had when the program began. */
   live: LiveFleet;
@@ -94,6 +95,7 @@ export class Cluster extends pulumi.ComponentResource {
         taints: plan.taints,
         ...plan.actions,
         controlPlane: plan.role === "server" ? controlPlane : [],
+        ...(plan.role === "server" && { shellImage: args.shellImage }),
         kubeconfig: this.providerKubeconfig,
         ...timeouts,
       };
@@ -115,6 +117,10 @@ export class Cluster extends pulumi.ComponentResource {
     );
 
     this.objects = { [objectKey("PlacementGroup", marker.name)]: founded };
+
+    // Once all nodes have joined, so that the second replica has another one to go to.
+    const dns = { kubeconfig: this.providerKubeconfig, replicas: dnsReplicas(fleet.plan.nodes) };
+    new Step("ClusterDns", `${name}-dns`, dns, { parent, dependsOn: founded });
 
     const nodes = fleet.plan.nodes.map(asHostNode);
     // Sealed, the logins are no secret, and a preview can go on showing what changes on the hosts.

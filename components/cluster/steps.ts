@@ -1,7 +1,14 @@
 import { apiReady } from "./api-ready.step";
+import { clusterDns } from "./dns.step";
 import { gatewayReady } from "./gateway.step";
 import { hosts } from "./hosts.step";
 import { member } from "./member.step";
 
 /** By the names that they have in stacks' state. */
-export const CLUSTER_STEPS = { ApiReady: apiReady, GatewayReady: gatewayReady, Member: member, Hosts: hosts };
+export const CLUSTER_STEPS = {
+  ApiReady: apiReady,
+  GatewayReady: gatewayReady,
+  Member: member,
+  Hosts: hosts,
+  ClusterDns: clusterDns,
+};

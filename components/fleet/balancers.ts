@@ -96,14 +96,14 @@ export function createBalancers(scope: FleetScope, subnet: hcloud.NetworkSubnet)
     id: role,
     role,
     type: balancers[role],
-    // Connections to both last for hours.
-    algorithm: "least_connections",
     targets: { "": { labelSelector: `${LABELS.cluster}=${name},${LABELS[role]}=true` } },
   });
   const web = { protocol: "tcp", proxyprotocol: true, healthCheck: ping(PORTS.health, false) };
   return {
     api: createBalancer(scope, subnet, {
       ...common("api"),
+      // A joining server is a target before it has joined etcd. With the fewest connections, it would get its own.
+      algorithm: "round_robin",
       ip: network.apiAddress,
       // No firewall covers a balancer, so an allow-list needs it private, behind the gateway.
       isPublic: apiCidrs.length === 0,
@@ -120,6 +120,8 @@ export function createBalancers(scope: FleetScope, subnet: hcloud.NetworkSubnet)
     }),
     web: createBalancer(scope, subnet, {
       ...common("web"),
+      // Connections to the site last for hours.
+      algorithm: "least_connections",
       ip: network.webAddress,
       isPublic: true,
       listeners: [

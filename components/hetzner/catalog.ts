@@ -29,7 +29,8 @@ export const serverType = z.object({
     .array(
       z.object({
         name: z.string(),
-        available: z.boolean(),
+        // Not known to be in the type that a server carries.
+        available: z.boolean().optional(),
         deprecation: z.object({ unavailable_after: z.string() }).nullish(),
       }),
     )
@@ -42,7 +43,8 @@ export function describeType(type: z.output<typeof serverType>, now: number): Se
   const stock: ServerType["stock"] = {};
   for (const { name: location, available, deprecation } of locations) {
     const retired = deprecation && Date.parse(deprecation.unavailable_after) / 1000 < now;
-    stock[location] = retired ? "retired" : available ? "available" : "sold out";
+    const supply = available === undefined ? "unknown" : available ? "available" : "sold out";
+    stock[location] = retired ? "retired" : supply;
   }
   return { name, architecture, cores, memoryGb: memory, diskGb: disk, stock };
 }

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { HetznerApi } from "../../components/hetzner/api";
+import { describeType, serverType } from "../../components/hetzner/catalog";
 import { surveyProject } from "../../components/hetzner/survey";
 import { planFleet } from "../../plan/fleet";
 import { emptyProject, findType } from "../../plan/project";
@@ -35,9 +36,9 @@ describe("the survey of a Hetzner project", () => {
       const { nodes, gateway } = planFleet(config, emptyProject().fleet);
       await api.call("POST", "/firewalls", { name: "any" });
       const firewalls = [...full.project.firewalls.keys()].map((firewall) => ({ firewall }));
-      for (const { name, serverType, serverLabels } of [...nodes, ...(gateway ? [gateway] : [])]) {
+      for (const { name, serverType: type, serverLabels } of [...nodes, ...(gateway ? [gateway] : [])]) {
         const labels = { ...serverLabels, "clawfleet/cluster": "test" };
-        await api.call("POST", "/servers", { name, labels, firewalls, server_type: serverType, image: "ubuntu-24.04" });
+        await api.call("POST", "/servers", { name, labels, firewalls, server_type: type, image: "ubuntu-24.04" });
         await api.call("POST", "/volumes", { name, labels, size: 10, location: "fsn1" });
       }
       full.requests.length = 0;
@@ -48,6 +49,11 @@ describe("the survey of a Hetzner project", () => {
     } finally {
       await full.stop();
     }
+  });
+
+  it("takes a server type that does not say where it is in stock, as the one in a server may not", () => {
+    const type = { name: "cpx32", architecture: "x86", cores: 4, memory: 8, disk: 160, locations: [{ name: "fsn1" }] };
+    expect(describeType(serverType.parse(type), 0).stock).to.deep.equal({ fsn1: "unknown" });
   });
 
   it("tries again after the rate limit", async () => {

@@ -15,9 +15,17 @@ function configOf({ files }: Host): Texts {
   return Object.fromEntries(paths.flatMap((file) => Object.entries(read(file))).map(([k, v]) => [k, String(v)]));
 }
 
-/** The Secret counts only while the config has no S3 option of its own. */
+/**
+ * The Secret counts only while every S3 option has its default, 5 for the retention (k3s, pkg/etcd/s3/s3.go,
+ * GetClient). Since k3s's pull request 13770, a retention that is left out is that of the local snapshots.
+ */
+export function readsSecret(config: Texts): boolean {
+  const retention = config["etcd-s3-retention"] ?? config["etcd-snapshot-retention"] ?? "5";
+  return retention === "5" && !Object.keys(config).some((key) => /^etcd-s3-(?!config-secret$|retention$)/.test(key));
+}
+
 function s3Options({ kube }: Site, config: Texts): Texts {
-  if (Object.keys(config).some((key) => /^etcd-s3-(?!config-secret$|retention$)/.test(key))) return config;
+  if (!readsSecret(config)) return config;
   const name = config["etcd-s3-config-secret"];
   if (!name) throw new Error("etcd-s3 is on, but nothing configures it");
   const options = secretText(kube, name, "kube-system");
