@@ -4,10 +4,11 @@ import { hostRevision, updateBundle, type HostPlan } from "../../plan/boot/host-
 import type { HostNode } from "../../plan/boot/k3s-config";
 import { LABELS } from "../../plan/labels";
 import { upgradeProblems } from "../../plan/upgrade";
+import { scriptCommand } from "../kubernetes/script";
 import { connect, isReady, nameOf, type Kube } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
 import { waitFor } from "../steps/wait";
-import { runOnHost } from "./host-job";
+import { interruptedOn, runOnHost } from "./host-job";
 import { inTurn } from "./lock";
 import { mayPause, type Verdict } from "./quorum";
 
@@ -23,8 +24,10 @@ interface Inputs {
   seconds: number;
 }
 
-/** What the script needs, beyond its download, to give up on a new k3s and bring the old one back. */
-const ROLLBACK_SECONDS = 600;
+/** What the script needs, beyond its download, to give up on a new k3s or its test pod and bring the old one back. */
+const ROLLBACK_SECONDS = 720;
+
+const APP = "clawfleet-host-update";
 
 const revisionOf = (node: V1Node | undefined): string | undefined => node?.metadata?.labels?.[LABELS.revision];
 const versionOf = (node: V1Node): string => node.status?.nodeInfo?.kubeletVersion ?? "";
@@ -39,11 +42,12 @@ function mayUpdate(name: string, nodes: V1Node[]): Verdict {
 async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNode, revision: string): Promise<void> {
   const { name } = node;
   const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
-  await runOnHost(kube, name, image, updateBundle(host, node), {
-    goal: `node ${name} to update its host`,
-    seconds: seconds + ROLLBACK_SECONDS,
-    advice,
-  });
+  const command = scriptCommand(require.resolve("../../plan/boot/files/hand-over.sh"));
+  const task = { app: APP, image, command, files: updateBundle(host, node, image) };
+  const wait = { goal: `node ${name} to update its host`, seconds: seconds + ROLLBACK_SECONDS, advice };
+  const { succeeded, said } = await runOnHost(kube, name, task, wait);
+  if (!succeeded)
+    throw new Error(`The update of node ${name} failed, and no later node was touched:\n${said}\n${advice}`);
   await waitFor({ goal: `node ${name} to come back from its update`, seconds, advice }, async () => {
     const live = await kube.core.readNode({ name });
     if (revisionOf(live) !== revision) return "k3s has not reported the new settings";
@@ -66,15 +70,18 @@ export const hosts: StepLogic<Inputs> = {
     const { host, nodes, seconds } = inputs;
     const kube = await connect(inputs.kubeconfig);
     let live: V1Node[] = [];
+    let unproven: string[] = [];
     await waitFor({ goal: "the list of nodes", seconds, advice: "Is the cluster up?" }, async () => {
       live = (await kube.core.listNode()).items.filter((node) => nodes.some(({ name }) => name === nameOf(node)));
+      // k3s reports a revision as it starts, before the script has decided whether to keep it.
+      unproven = await interruptedOn(kube, APP);
       return undefined;
     });
     refuse(upgradeProblems(live.map(versionOf), host.k3s));
     for (const node of nodes) {
       const { name } = node;
       const revision = hostRevision(host, node);
-      if (revisionOf(live.find((one) => nameOf(one) === name)) === revision) continue;
+      if (revisionOf(live.find((one) => nameOf(one) === name)) === revision && !unproven.includes(name)) continue;
       const refusal = await inTurn(
         kube,
         `update ${name}`,

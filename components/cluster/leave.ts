@@ -1,17 +1,18 @@
 /** Takes a node out of the cluster before its server is deleted. Every step can be repeated after an interruption. */
 import { withAddress } from "../../plan/kubeconfig";
 import type { HetznerApi } from "../hetzner/api";
-import { deletedByHand, readServer, type ServerRef } from "../hetzner/servers";
+import { deletedByHand, powerOff, readServer } from "../hetzner/servers";
 import { isFounded, readApiAddress } from "../hetzner/survey";
 import { assertNoLastReplica, awaitHealthyVolumes, evictReplicas, forgetNode } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { describeError, waitFor } from "../steps/wait";
 import { drain } from "./drain";
-import { leaveEtcd } from "./etcd";
+import { etcdServer, isControlPlane } from "./etcd";
+import { leaveEtcd } from "./etcd-removal";
 import { inTurn } from "./lock";
 import type { MemberInputs } from "./member.step";
 import { editNode } from "./node-settings";
-import { isEtcdMember, judgeOfLeaving } from "./quorum";
+import { judgeOfLeaving } from "./quorum";
 import { markLeaving, markServer, persist, putBack, setBalanced } from "./service";
 
 async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
@@ -24,27 +25,27 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Pro
   await drain(kube, name, member);
 }
 
-/** Pulumi deletes the servers only when all members have left, and until then a running k3s would join again. */
-async function powerOff(hetzner: HetznerApi, { id }: ServerRef): Promise<void> {
-  if ((await readServer(hetzner, id))?.status === "running") await hetzner.act(`/servers/${id}/actions/poweroff`);
-}
-
 async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
   const { server } = member;
   const { name } = server;
+  let reachedEtcd = false;
   try {
-    const node = await kube.core.readNode({ name });
+    const node = await ifExists(kube.core.readNode({ name }));
     // Kubernetes takes most of a minute to notice a server that an interrupted run has switched off.
-    const alive = isReady(node) && (await readServer(hetzner, server.id))?.status === "running";
+    const alive = node !== undefined && isReady(node) && (await readServer(hetzner, server.id))?.status === "running";
     if (alive) await empty(hetzner, kube, member);
-    else await assertNoLastReplica(kube, name);
-    if (alive && isEtcdMember(node)) await leaveEtcd(kube, name);
+    else if (node) await assertNoLastReplica(kube, name);
+    reachedEtcd = isControlPlane(member);
+    if (reachedEtcd) await leaveEtcd(etcdServer(hetzner, kube, member), alive);
   } catch (error) {
     // Still under the lock, so that the next node finds this one in service.
     await putBack(hetzner, kube, server, member.cordon).catch(() => undefined);
+    // etcd may have lost it after all, which a run that wants it again has to find out.
+    if (reachedEtcd) await markServer(hetzner, server).catch(() => undefined);
     throw error;
   }
-  await powerOff(hetzner, server);
+  // Pulumi deletes the servers only when all members have left, and until then a running k3s would register again.
+  if (!reachedEtcd) await powerOff(hetzner, server);
   await persist(name, "be deleted", () => forgetNode(kube, name));
 }
 
@@ -62,11 +63,11 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
     const advice = "Bring the cluster back, then run `pulumi up` again.";
     await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
     await markServer(hetzner, server);
-    if (!(await ifExists(kube.core.readNode({ name })))) {
+    if (await ifExists(kube.core.readNode({ name }))) await markLeaving(kube, name);
+    else if (!isControlPlane(member)) {
       await powerOff(hetzner, server);
       return;
     }
-    await markLeaving(kube, name);
     const refusal = await inTurn(kube, `remove ${name}`, judgeOfLeaving(name), () => takeOut(hetzner, kube, member));
     if (refusal === undefined) return;
     await putBack(hetzner, kube, server, member.cordon);

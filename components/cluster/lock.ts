@@ -45,7 +45,7 @@ async function acquire(kube: Kube, holder: string): Promise<void> {
   }
 }
 
-async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>): Promise<T> {
+export async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>): Promise<T> {
   const holder = `${purpose} (${randomUUID().slice(0, 8)})`;
   const passTo = async (next: string): Promise<void> => {
     const lease = await kube.leases.readNamespacedLease(LEASE);

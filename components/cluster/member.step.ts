@@ -1,6 +1,6 @@
 import type { V1Node } from "@kubernetes/client-node";
 import type { HetznerApi } from "../hetzner/api";
-import { deletedByHand, finishServer, readServer, type ServerRef } from "../hetzner/servers";
+import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
 import { forgetNode } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { UNKNOWN, type StepLogic } from "../steps/logic";
@@ -11,8 +11,9 @@ import { dropDeadMembers } from "./etcd";
 import { leave } from "./leave";
 import { inTurn } from "./lock";
 import { ANNOTATIONS, editNode, settingsPatch, type NodeSettings } from "./node-settings";
-import { isLeaving, mayPause, REMOVED_FROM_ETCD } from "./quorum";
+import { isLeaving, mayPause } from "./quorum";
 import { persist, putBack, setBalanced } from "./service";
+import { takeBack } from "./take-back";
 
 /** Kept in released stacks' state, from which a delete reads it: add fields only as optional ones. */
 export interface MemberInputs extends NodeSettings, DrainLimits {
@@ -26,6 +27,8 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   strandedAt?: number;
   /** On a control-plane node, the names of all that are planned. */
   controlPlane: string[];
+  /** On a control-plane node, the image of the Jobs that its removal from etcd takes. */
+  shellImage?: string;
   drain: boolean;
   kubeconfig: string;
   joinSeconds: number;
@@ -61,23 +64,6 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
     return isReady(node) ? undefined : "it has registered but is not Ready";
   });
   return ip;
-}
-
-/**
- * Begins to undo a removal that was interrupted and then taken back in config.
- * @returns whether it got as far as switching the server off, so that the node has to join again
- */
-async function takeBack(hetzner: HetznerApi, kube: Kube, { server }: MemberInputs): Promise<boolean> {
-  const { name } = server;
-  const isOff = (await readServer(hetzner, server.id))?.status === "off";
-  if (isOff) {
-    await persist(name, "be rid of its old etcd member's Node", async () => {
-      const node = await ifExists(kube.core.readNode({ name }));
-      if (node?.metadata?.annotations?.[REMOVED_FROM_ETCD]) await forgetNode(kube, name);
-    });
-    await finishServer(hetzner, server);
-  }
-  return isOff;
 }
 
 async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInputs, cordon: boolean): Promise<void> {

@@ -5,11 +5,11 @@ import { isReady, nameOf } from "../steps/kube";
 /** Keeps pods from moving to a node that is next to go, and tells the other leavers about it. */
 export const LEAVING = { key: "clawfleet/leaving", effect: "PreferNoSchedule" };
 export const REMOVED_FROM_ETCD = "etcd.k3s.cattle.io/removed-node-name";
+export const ETCD_ROLE = "node-role.kubernetes.io/etcd";
 
+/** By what the Node says, which is enough to wait or refuse on. Only etcd's own list shows that a server has left. */
 export function isEtcdMember({ metadata }: V1Node): boolean {
-  return (
-    "node-role.kubernetes.io/etcd" in (metadata?.labels ?? {}) && !(REMOVED_FROM_ETCD in (metadata?.annotations ?? {}))
-  );
+  return ETCD_ROLE in (metadata?.labels ?? {}) && !(REMOVED_FROM_ETCD in (metadata?.annotations ?? {}));
 }
 
 export const isLeaving = (node: V1Node): boolean => node.spec?.taints?.some(({ key }) => key === LEAVING.key) ?? false;

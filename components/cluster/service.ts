@@ -4,7 +4,7 @@ import { LABELS } from "../../plan/labels";
 import type { HetznerApi } from "../hetzner/api";
 import { readServer, type ServerRef } from "../hetzner/servers";
 import { setScheduling } from "../longhorn/replicas";
-import type { Kube } from "../steps/kube";
+import { ifExists, type Kube } from "../steps/kube";
 import { waitFor } from "../steps/wait";
 import { editNode } from "./node-settings";
 import { LEAVING } from "./quorum";
@@ -40,10 +40,11 @@ export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: bo
 async function setLeaving(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<void> {
   await persist(name, leaving ? "be marked as leaving" : "return to service", async () => {
     await setScheduling(kube, name, { allowScheduling: !leaving, evictionRequested: false });
-    await editNode(kube, name, (node) => {
+    const edit = editNode(kube, name, (node) => {
       const others = (node.spec?.taints ?? []).filter(({ key }) => key !== LEAVING.key);
       return { spec: { taints: leaving ? [...others, LEAVING] : others, ...more } };
     });
+    await ifExists(edit);
   });
 }
 

@@ -37,6 +37,15 @@ export function deletedByHand(objects: { name: string; urn: string }[]): string 
   );
 }
 
+/** @returns whether it was on */
+export async function powerOff(api: HetznerApi, { id }: ServerRef): Promise<boolean> {
+  const status = (await readServer(api, id))?.status ?? "off";
+  if (status !== "off") await api.act(`/servers/${id}/actions/poweroff`);
+  return status !== "off";
+}
+
+export const powerOn = (api: HetznerApi, { id }: ServerRef): Promise<void> => api.act(`/servers/${id}/actions/poweron`);
+
 /**
  * Completes a server whose creation failed halfway, which the provider keeps in state but never finishes.
  * @returns its private address, and when it was created
@@ -54,6 +63,6 @@ export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<{ i
   if (ref.volumeId && !server.volumes.includes(Number(ref.volumeId))) {
     await api.act(`/volumes/${ref.volumeId}/actions/attach`, { server: Number(ref.id) });
   }
-  if (server.status === "off") await api.act(`/servers/${ref.id}/actions/poweron`);
+  if (server.status === "off") await powerOn(api, ref);
   return { ip: attachment.ip, created: server.created };
 }

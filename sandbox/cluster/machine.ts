@@ -4,6 +4,8 @@ import { messageOf } from "../log";
 import { within } from "./addresses";
 import type { Balancers } from "./balancers";
 import type { Cluster } from "./cluster";
+import { tombstone } from "./k3s/etcd";
+import { stayOut } from "./k3s/host-commands";
 import { joinProblem } from "./k3s/join";
 import { registriesFile } from "./k3s/registries";
 import { type Founding, type NodeSetup, readSetup } from "./k3s/setup";
@@ -28,7 +30,8 @@ export interface Surroundings {
 /** The pause that systemd makes before it starts k3s again. */
 const rejoinMs = 5000;
 
-type Phase = "new" | "booting" | "awaiting-address" | "founding" | "joining" | "joined" | "left" | "idle";
+/** "unaware" is a server whose etcd member was removed while it was off. */
+type Phase = "new" | "booting" | "awaiting-address" | "founding" | "joining" | "joined" | "unaware" | "left" | "idle";
 
 /** One server, from its first boot until its disk is wiped: the boot script and k3s's start-up. */
 export class Machine {
@@ -61,6 +64,8 @@ export class Machine {
     this.host.live = attached && this.server.status === "running";
     this.host.attachedGib = this.server.disks?.find(({ id }) => id === this.volumeId)?.size;
     if (this.phase === "joined") this.checkMembership();
+    if (this.phase === "unaware" && this.host.live) this.learnOfRemoval();
+    if (this.server.status !== "running") this.files.delete(stayOut);
     // A kubelet whose Node was deleted registers again only when it restarts.
     if (!this.host.live) this.restart();
   }
@@ -221,11 +226,24 @@ export class Machine {
     this.phase = "left";
     this.say(deleted ? "its Node was deleted" : "its etcd member was removed");
     if (!expelled) return;
-    // k3s exits, and at its next start sets its old data aside and joins as a new member.
+    if (!host.live) {
+      this.phase = "unaware";
+      return;
+    }
+    this.files.set(tombstone, "");
+    if (this.files.has(stayOut)) return;
+    // k3s loses its leases and exits. At its next start it sets its old data aside and joins as a new member.
     this.rejoin = setTimeout(() => {
       this.restart();
       this.surroundings.refresh();
     }, rejoinMs).unref();
+  }
+
+  /** k3s writes the tombstone and asks for a restart, but does not exit (pkg/executor/embed/etcd/etcd.go). */
+  private learnOfRemoval(): void {
+    this.files.set(tombstone, "");
+    this.phase = "left";
+    this.say("it has been removed from the cluster; restart k3s to rejoin");
   }
 
   private restart(): void {

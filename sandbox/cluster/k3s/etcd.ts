@@ -1,5 +1,14 @@
+import { randomUUID } from "node:crypto";
 import type { Journal } from "../journal";
+import { memberName } from "../kubelet/registration";
 import { type Host, k3sRuns } from "../world";
+
+const nameFile = "/var/lib/rancher/k3s/server/db/etcd/name";
+/** Written when a member learns that it was removed (k3s, pkg/executor/embed/etcd/etcd.go). */
+export const tombstone = "/var/lib/rancher/k3s/server/db/etcd/tombstone";
+
+/** The name under which etcd has a host now. */
+export const currentName = (host: Host): string => host.files.get(nameFile) ?? memberName(host);
 
 /** The membership of k3s's embedded etcd. One real etcd holds the data for all of them. */
 export class Etcd {
@@ -17,6 +26,8 @@ export class Etcd {
   }
 
   add(host: Host): void {
+    // k3s sets a removed member's data aside, its name included (pkg/etcd/etcd.go, Register).
+    if (host.files.delete(tombstone)) host.files.set(nameFile, `${host.name}-${randomUUID().slice(0, 8)}`);
     this.members.add(host);
     this.journal.event("member-added", host.name);
   }

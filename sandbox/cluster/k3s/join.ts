@@ -1,4 +1,5 @@
 import { createHash, X509Certificate } from "node:crypto";
+import type { Host } from "../world";
 import type { K3sConfig, NodeSetup } from "./setup";
 
 /** What the cluster that answers at a join address knows. */
@@ -8,7 +9,7 @@ export interface JoinTarget {
   serverCa: string;
   /** The names in the API's certificate. */
   names: readonly string[];
-  members: readonly { name: string; live: boolean }[];
+  members: readonly Host[];
   /** Nodes that exist, and so have a node password on record. */
   nodeNames: readonly string[];
 }
@@ -71,7 +72,11 @@ function settingsProblem({ config }: Joiner, cluster: JoinTarget): string | unde
   return different.length > 0 ? `these settings differ from the cluster's: ${different.join(", ")}` : undefined;
 }
 
-function memberProblem({ name }: Joiner, cluster: JoinTarget): string | undefined {
+function memberProblem({ name, config }: Joiner, cluster: JoinTarget): string | undefined {
+  // One of k3s's CriticalControlArgs, which a joining server compares (pkg/cluster/bootstrap.go, compareConfig).
+  if (cluster.members.some(({ setup }) => setup.config["supervisor-metrics"] !== config["supervisor-metrics"])) {
+    return "these settings differ from the cluster's: supervisor-metrics";
+  }
   if (cluster.members.some((member) => member.name === name)) return `${name} is still an etcd member`;
   const dead = cluster.members.find((member) => !member.live);
   return dead && `etcd takes no new member while ${dead.name} is down`;

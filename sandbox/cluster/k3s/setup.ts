@@ -18,6 +18,8 @@ const configSchema = z.object({
   "node-label": commaList.default([]),
   "node-taint": commaList.default([]),
   "kubelet-arg": list.default([]),
+  "resolv-conf": z.string().optional(),
+  "supervisor-metrics": flag,
   disable: commaList.default([]),
   "cluster-cidr": ranges.default(["10.42.0.0/16"]),
   "service-cidr": ranges.default(["10.43.0.0/16"]),

@@ -6,6 +6,7 @@ import type { Outcome } from "../kubelet/pod-status";
 import { nodeOf } from "../kubelet/registration";
 import type { Files } from "../user-data";
 import type { Host } from "../world";
+import { etcdCommand } from "./host-commands";
 import { type JoinTarget, restartProblem } from "./join";
 import { registriesFile } from "./registries";
 import { type NodeSetup, readSetup } from "./setup";
@@ -34,6 +35,14 @@ export function missingPrivilege({ spec }: PodObject): string | undefined {
   return mounts.some(({ name, readOnly }) => name === root?.name && !readOnly) ? undefined : "the host's / to write to";
 }
 
+/** The kubelet starts no pod while it cannot read its resolv.conf (Kubernetes, pkg/kubelet/network/dns/dns.go). */
+function checkPodsStart({ config }: NodeSetup, files: Files): void {
+  const flag = config["kubelet-arg"].findLast((arg) => arg.startsWith("resolv-conf="));
+  const path = flag?.slice("resolv-conf=".length) ?? config["resolv-conf"];
+  const stock = ["/etc/resolv.conf", "/run/systemd/resolve/resolv.conf", "/dev/null"];
+  if (path && !files.has(path) && !stock.includes(path)) throw new Error(`no new pod started: there is no ${path}`);
+}
+
 /** The host's setup with these files installed. Throws what its k3s would die of. */
 export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSetup {
   const setup = readSetup(new Map([...host.files, ...files]), host.name);
@@ -44,6 +53,7 @@ export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSe
   if (problem) throw new Error(problem);
   if ((setup.volumeGib ?? 0) > (host.attachedGib ?? 0)) throw new Error("the volume has not grown to that size");
   nodeOf({ ...host, setup });
+  checkPodsStart(setup, new Map([...host.files, ...files]));
   return setup;
 }
 
@@ -66,17 +76,19 @@ export class HostUpdates {
     private readonly site: UpdateSite,
   ) {}
 
-  /** How a pod that can start fares; undefined if it does not run the script. */
+  /** How a pod that can start fares; undefined if it runs neither the script nor a command for etcd. */
   outcomeOf(pod: PodObject, host: Host): Outcome | undefined {
     const { uid } = pod.metadata;
     const known = this.outcomes.get(uid);
     if (known) return known;
     const files = deliveredFiles(pod, this.objects);
-    if (!files) return undefined;
+    const command = etcdCommand(pod);
+    if (!files && !command) return undefined;
     const missing = missingPrivilege(pod);
     if (missing) return { phase: "Failed", message: `the host cannot be changed without ${missing}` };
     const cluster = this.site.target();
     if (!cluster || host.restarting) return { phase: "Running" };
+    if (!files) return command?.(host, cluster.members);
 
     this.outcomes.set(uid, { phase: "Running" });
     this.site.setRestarting(host, true);
@@ -101,7 +113,7 @@ export class HostUpdates {
       host.setup = setup;
     } catch (error) {
       journal.event("host-rolled-back", host.name);
-      return { phase: "Failed", message: `k3s did not come up, so the host was rolled back: ${messageOf(error)}` };
+      return { phase: "Failed", message: `the update failed, so the host was rolled back: ${messageOf(error)}` };
     }
     for (const path of dropped) host.files.delete(path);
     for (const [path, text] of [...files, ...registries]) host.files.set(path, text);

@@ -69,6 +69,7 @@ describe("the sandbox's cluster: changing a live host", () => {
   const refusals: [string, Partial<NodeOptions>, string][] = [
     ["b", { config: { token: "guess" } }, "password is wrong"],
     ["b", { config: { "node-label": "node-role.kubernetes.io/worker=true" } }, "may not set the label"],
+    ["b", { config: { "kubelet-arg": "resolv-conf=/etc/nowhere.conf" } }, "no new pod started"],
     ["b", { version: "v1.34.8+k3s2" }, "is older than"],
     ["cp-1", { config: { "cluster-cidr": "10.44.0.0/16" } }, "differ from the cluster's: cluster-cidr"],
   ];

@@ -11,6 +11,9 @@ describe("the control plane", () => {
     await stack().kubectl("wait", `node/${name}`, "--for=condition=Ready=Unknown", "--timeout=120s");
   }
 
+  const dnsReplicas = () =>
+    stack().kubectl("get", "deployment/coredns", "-n", "kube-system", "-o=jsonpath={.spec.replicas}");
+
   afterEach(() => expect(founded()).to.have.length(1));
 
   it("refuses to skip a minor of k3s, and takes the next one", async () => {
@@ -22,6 +25,7 @@ describe("the control plane", () => {
   it("grows from 1 to 3 to 5, with the volumes' replicas following config", async () => {
     await stack().up({ "controlPlane.count": 3, "storage.replicas": 2 });
     await stack().expectFleet({ control: 3 });
+    expect(await dnsReplicas()).to.equal("2");
     await eventually(async () => expect(await stack().list("replicas.longhorn.io")).to.have.length(5 * 2));
     await stack().up({ "controlPlane.count": 5 });
     await stack().expectFleet({ control: 5 });
@@ -110,8 +114,66 @@ describe("the control plane", () => {
     await stack().expectFleet({ control: 3 });
   });
 
+  const removals = () => stack().cluster.events.filter(({ kind }) => kind === "member-removed").length;
+
+  it("switches off first a node that runs no pod for it, unless etcd needs that one, which is put back", async () => {
+    const allow = stack().cluster.runJobs(/^clawfleet-stay-out/, () => Promise.resolve({ succeeded: false }));
+    const text = await stack().upFails({ "controlPlane.count": 1, "storage.replicas": 1 });
+    allow();
+    expect(text).to.include("was not removed, and its server is kept").and.include("could join etcd again");
+    expect(
+      stack()
+        .cluster.etcdMembers()
+        .map(({ live }) => live),
+    ).to.deep.equal([true, true]);
+    const nodes = await stack().nodes();
+    expect(nodes.map(({ spec }) => Boolean(spec?.unschedulable ?? spec?.taints))).to.deep.equal([false, false]);
+    expect(stack().cluster.incidents).to.deep.equal([]);
+  });
+
+  it("brings back members that etcd has lost, running or off, when a killed shrink is undone", async () => {
+    const [before, kill] = [removals(), new AbortController()];
+    const ids = stack()
+      .servers()
+      .map(({ id }) => id);
+    const watch = setInterval(() => removals() > before && kill.abort(), 10);
+    const { code } = await stack()
+      .attempt(UP, { signal: kill.signal })
+      .finally(() => clearInterval(watch));
+    expect([code, stack().cluster.etcdMembers().length]).to.deep.equal([137, 1]);
+    await stack().pulumi(["cancel", "--yes"]);
+    expect(
+      stack()
+        .servers()
+        .map(({ status }) => status),
+    ).to.have.members(["running", "running", "off"]);
+
+    await stack().up({ "controlPlane.count": 3, timeouts: { joinSeconds: 40 } });
+    await stack().expectFleet({ control: 3 });
+    expect(
+      stack()
+        .servers()
+        .map(({ id }) => id),
+    ).to.deep.equal(ids);
+  });
+
   it("shrinks from 3 to 1", async () => {
-    await stack().up({ "controlPlane.count": 1, "storage.replicas": 1 });
+    await stack().up({ "controlPlane.count": 1, timeouts: undefined });
+    await stack().expectFleet({ control: 1 });
+    expect(await dnsReplicas()).to.equal("1");
+  });
+
+  it("replaces its only server, which has to remove itself from etcd and must not join again", async () => {
+    const start = stack().cluster.events.length;
+    const old = stack().server("control-1").name;
+    await stack().up({ "controlPlane.generation": 2 });
+    const changes = stack()
+      .cluster.events.slice(start)
+      .filter(({ kind }) => kind.startsWith("member-"));
+    expect(changes).to.deep.equal([
+      { kind: "member-added", name: stack().server("control-1").name },
+      { kind: "member-removed", name: old },
+    ]);
     await stack().expectFleet({ control: 1 });
   });
 });

@@ -29,7 +29,7 @@ describe("simulated k3s: joining", () => {
     config: hostOf("server").setup.config,
     serverCa,
     names: ["10.0.0.10"],
-    members: [{ name: "cp-1", live: true }],
+    members: [hostOf("server", {}, "cp-1")],
     nodeNames: ["cp-1", "worker-1"],
   };
 
@@ -51,6 +51,7 @@ describe("simulated k3s: joining", () => {
     ["an address outside tls-san", hostOf("agent", { server: "https://10.0.0.11:6443" }), "tls-san"],
     ["a server with other settings", hostOf("server", { "secrets-encryption": false }), "secrets-encryption"],
     ["a server that alone disables servicelb", hostOf("server", { disable: "traefik,servicelb" }), "disable"],
+    ["a server that alone serves metrics", hostOf("server", { "supervisor-metrics": true }), "supervisor-metrics"],
     ["the name of a member", hostOf("server", {}, "cp-1"), "still an etcd member"],
     ["the name of a Node", hostOf("agent", {}, "worker-1"), "node password"],
   ];
@@ -59,7 +60,7 @@ describe("simulated k3s: joining", () => {
   }
 
   it("keeps servers waiting while a member is dead, but not agents", () => {
-    const ailing = { ...cluster, members: [...cluster.members, { name: "cp-2", live: false }] };
+    const ailing = { ...cluster, members: [...cluster.members, { ...hostOf("server", {}, "cp-2"), live: false }] };
     expect(joinProblem(hostOf("server").setup, ailing)).to.include("cp-2 is down");
     expect(joinProblem(hostOf("agent").setup, ailing)).to.equal(undefined);
   });
