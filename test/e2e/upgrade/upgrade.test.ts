@@ -4,19 +4,9 @@ import { expect } from "chai";
 import { CHECKOUT } from "../../../sandbox/paths";
 import { capture } from "../../../sandbox/process";
 import { referencePath } from "../reference";
+import { kindOf, PROMISED } from "./promised";
 import { RECORDINGS, textOf, type Recording } from "./recording";
 import { previewOver, type Step } from "./replay";
-
-/** What no upgrade may replace or delete. */
-const PROMISED = new Set([
-  ...["Server", "Network", "NetworkSubnet", "LoadBalancer", "Volume", "PrimaryIp", "PlacementGroup"],
-  ...["PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition"],
-  ...["SelfSignedCert", "PrivateKey", "RandomPassword"],
-  // Deleting a Member drains its node, and ApiReady stands for the cluster.
-  ...["Member", "ApiReady"],
-]);
-
-const kindOf = (urn: string): string => urn.split("::")[2]?.split(":").at(-1) ?? "";
 
 function losses(steps: Step[]): string[] {
   const lost = steps.filter(({ op, urn }) => /delete|replace/.test(op) && PROMISED.has(kindOf(urn)));
