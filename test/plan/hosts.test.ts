@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { dnsReplicas } from "../../plan/cluster-dns";
+import { findViolations } from "../../plan/invariants";
 import { k3sSettingsOf } from "../../plan/snapshots";
 import { readsSecret } from "../../sandbox/cluster/k3s/snapshots";
 import { BACKUPS, configOf, declaredBy, ofKind, planOf, type Settings } from "../support/stack";
@@ -11,6 +12,23 @@ describe("etcd's snapshots", () => {
       expect(readsSecret(Object.fromEntries(settings.map(([key, value]) => [key, String(value)])))).to.equal(true);
     });
   }
+});
+
+describe("a change of k3s's supervisor-metrics", () => {
+  const old = planOf().invariants;
+  const k3s = { "supervisor-metrics": true };
+  const refused = (settings: Settings, before = old) =>
+    findViolations(before, planOf(settings).invariants).map(({ key }) => key);
+
+  it("is refused together with a new control-plane node, which could not join", () => {
+    expect(refused({ k3s, controlPlane: { count: 3 } })).to.deep.equal(["k3s.supervisor-metrics"]);
+    expect(refused({ controlPlane: { generation: 2 } }, planOf({ k3s }).invariants)).to.have.length(1);
+  });
+
+  it("is taken alone, with a new worker, and from a release that kept no record of it", () => {
+    expect(refused({ k3s, nodePools: { workers: { count: 1 } } })).to.deep.equal([]);
+    expect(refused({ k3s, controlPlane: { count: 3 } }, { ...old, supervisorMetrics: undefined })).to.deep.equal([]);
+  });
 });
 
 describe("the API's balancer", () => {
