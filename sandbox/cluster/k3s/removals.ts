@@ -34,6 +34,8 @@ function leaseHolder(world: World, etcd: Etcd): () => Host | undefined {
 export function memberRemovals(world: World, etcd: Etcd, onRemoved: () => void): Controller {
   const { kube, hosts } = world;
   const holderNow = leaseHolder(world, etcd);
+  /** By Node uid. */
+  const registrars = new Map<string, Host>();
   const annotate = (node: NodeObject, annotations: Record<string, string | null>) =>
     kube.patch(Node, node, { metadata: { annotations } });
 
@@ -41,7 +43,9 @@ export function memberRemovals(world: World, etcd: Etcd, onRemoved: () => void):
     const host = hosts.get(node.metadata.name);
     if (!host?.live || !etcd.members.has(host)) return;
     const name = currentName(host);
-    if (node.metadata.annotations?.[nameKey] === name || !world.elapsed(`name ${name}`, namingMs)) return;
+    if (!registrars.has(node.metadata.uid)) registrars.set(node.metadata.uid, host);
+    // Only a Node from before the host's last join can be seen with an old name.
+    if (registrars.get(node.metadata.uid) !== host && !world.elapsed(`name ${name}`, namingMs)) return;
     await annotate(node, { [nameKey]: name, [addressKey]: host.address });
   }
 
