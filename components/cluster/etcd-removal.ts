@@ -1,5 +1,5 @@
 /** The order in which a server leaves etcd. It has left when it is off and etcd's list, read after that, lacks it. */
-import { describeError, waitFor } from "../steps/wait";
+import { describeError, retry, waitFor } from "../steps/wait";
 import type { EtcdMember, Standing } from "./etcd-members";
 
 /** What can be asked about one control-plane server, and done to it. */
@@ -17,15 +17,10 @@ export interface EtcdServer {
 
 const advice = "See `journalctl -u k3s` on the other control-plane nodes.";
 
-export async function awaitStanding(server: EtcdServer, seconds = 300): Promise<Standing> {
-  let standing: Standing = { own: [], spare: false };
-  await waitFor({ goal: "etcd's list of members", seconds, advice }, async () => {
-    standing = await server.standing();
-    return undefined;
-  });
-  return standing;
-}
+export const awaitStanding = (server: EtcdServer, seconds = 300): Promise<Standing> =>
+  retry({ goal: "etcd's list of members", seconds, advice }, () => server.standing());
 
+/** A request that is repeated changes nothing on the Node, so it does not disturb k3s's work on it. */
 function untilRemoved(server: EtcdServer, seconds: number): Promise<void> {
   return waitFor({ goal: `node ${server.name} to leave etcd`, seconds, advice }, async () => {
     const [member] = (await server.standing()).own;
