@@ -54,7 +54,7 @@ describe("a fleet with every feature", () => {
           disk.storageReserved,
         ]),
       );
-      expect(disks).to.deep.equal(Array(count).fill([gib * GIB, 0]));
+      expect(disks).to.deep.equal(Array(count).fill([gib * GIB, 1]));
     });
 
   before(async () => {
