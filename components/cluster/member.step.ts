@@ -101,7 +101,7 @@ async function drainInTurn(hetzner: HetznerApi, kube: Kube, member: MemberInputs
 export const member: StepLogic<MemberInputs, { privateIp: string }> = {
   incidental: ["exists", "freshIp", "controlPlane", "joinSeconds"],
   // A node that never turned Ready may still be a Node and an etcd member, which only our delete removes.
-  keepAfterFailure: true,
+  unfinished: ({ privateIp }) => !privateIp,
 
   refuse(olds, { server, exists }) {
     return olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id

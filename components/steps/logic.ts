@@ -17,8 +17,8 @@ export interface StepLogic<Inputs, Outputs extends object = object> {
   remove?(state: Inputs & Outputs, context: StepContext): Promise<void>;
   /** Inputs whose change alone is no reason to run again. */
   incidental?: (keyof Inputs)[];
-  /** Whether a failed create stays in state, without outputs, to be updated or removed by the next run. */
-  keepAfterFailure?: boolean;
+  /** With this, a failed create stays in state, to be updated or removed by the next run. It tells such a state. */
+  unfinished?(state: Inputs & Partial<Outputs>): boolean;
 }
 
 /** What a step sees of a value that a preview does not know yet. */

@@ -47,6 +47,10 @@ export type StepKind = keyof typeof STEPS;
 
 type State = Record<string, unknown>;
 
+/** Says where this file is. `refresh` and `destroy` follow the one in a step's outputs, which only an update replaces. */
+const POINTER = "__provider";
+const hasMoved = (olds: State, news: State): boolean => olds[POINTER] !== news[POINTER];
+
 /** Pulumi prints the stack of what a provider throws, and an operator needs only the message. */
 function plain(error: unknown): never {
   const message = error instanceof Error ? error.message : String(error);
@@ -61,6 +65,10 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
     ...news,
     ...(await logic.apply(news, olds, context).catch(plain)),
   });
+  function mustRun(olds: State, news: State): boolean {
+    const keys = Object.keys(news).filter((key) => key !== POINTER && !logic.incidental?.includes(key));
+    return logic.changed?.(olds, news) ?? keys.some((key) => !isDeepStrictEqual(olds[key], news[key]));
+  }
   return {
     configure({ config }) {
       context = { hetzner: new HetznerApi(hetznerAccess((key) => config.get(key))) };
@@ -70,22 +78,22 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
       const reason = logic.refuse?.(Object.keys(olds).length > 0 ? olds : undefined, news);
       return Promise.resolve({ inputs: news, failures: reason ? [{ property: "", reason }] : [] });
     },
-    diff(_id, olds, news) {
-      const keys = Object.keys(news).filter((key) => !logic.incidental?.includes(key));
-      const differ = () => keys.some((key) => !isDeepStrictEqual(olds[key], news[key]));
-      return Promise.resolve()
-        .then(() => ({ changes: logic.changed?.(olds, news) ?? differ() }))
-        .catch(plain);
-    },
+    diff: (_id, olds, news) =>
+      Promise.resolve()
+        .then(() => ({ changes: mustRun(olds, news) || hasMoved(olds, news) }))
+        .catch(plain),
     async create(news) {
       try {
         return { id: kind, outs: await apply(news) };
       } catch (error) {
-        if (!logic.keepAfterFailure || !(error instanceof Error)) throw error;
+        if (!logic.unfinished || !(error instanceof Error)) throw error;
         throw Object.assign(error, { id: kind, properties: news, reasons: [error.message] });
       }
     },
-    update: async (_id, olds, news) => ({ outs: await apply(news, olds) }),
+    async update(_id, olds, news) {
+      const onlyMoved = hasMoved(olds, news) && !logic.unfinished?.(olds) && !mustRun(olds, news);
+      return { outs: onlyMoved ? { ...olds, [POINTER]: news[POINTER] } : await apply(news, olds) };
+    },
     read: async (id, state = {}) => ({ id, props: { ...state, ...(await logic.refresh?.(state)) } }),
     delete: async (_id, state) => logic.remove?.(state, context).catch(plain),
   };

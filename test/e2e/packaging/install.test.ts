@@ -6,6 +6,7 @@ import { CHECKOUT } from "../../../sandbox/paths";
 import { capture } from "../../../sandbox/process";
 import { removeOnExit } from "../../../sandbox/reaper";
 import { startSandbox } from "../../../sandbox/sandbox";
+import { expectMove, movedProject } from "./move";
 import { consumer, publishWorkingTree, quickSettings, succeed } from "./support";
 
 const TYPED = `
@@ -51,7 +52,6 @@ describe("clawfleet outside its checkout", () => {
         "index.ts": 'import { deploy } from "clawfleet";\nexport = deploy;\n',
       });
     });
-    after(() => rmSync(at("acme"), { recursive: true, force: true }));
 
     it("brings no tests and no tools of ours", () => {
       const unwanted = ["mocha", "eslint", "clawfleet/test", "clawfleet/index.ts", "clawfleet/Pulumi.dev.yaml"];
@@ -118,14 +118,16 @@ describe("clawfleet outside its checkout", () => {
     rmSync(at("globex"), { recursive: true });
   });
 
-  it("is a template for pulumi new, whose stack files work under the new name", async () => {
+  it("is a template for pulumi new, whose stack can then move to the package", async () => {
     const sandbox = await startSandbox({ log: () => undefined });
     try {
-      const pulumi = async (...args: string[]) => {
+      const pulumiIn = async (dir: string, ...args: string[]) => {
         const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
-        const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at("initech")], { env });
+        const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
         expect(code, stdout.slice(-3000) + stderr).to.equal(0);
+        return stdout;
       };
+      const pulumi = (...args: string[]) => pulumiIn("initech", ...args);
       mkdirSync(at("initech"));
       await pulumi("new", at("repository"), "--name", "initech", "--stack", "dev", "--yes");
       expect(existsSync(at("initech", "dist")), "npm install in a checkout builds nothing").to.equal(false);
@@ -137,6 +139,10 @@ describe("clawfleet outside its checkout", () => {
       expect(servers.map(({ name, location }) => `${name} ${location.name}`).join()).to.match(
         /^initech-dev-control-1-\w+ hel1$/,
       );
+
+      movedProject(at("initech"), at("moved"), at("acme", "node_modules"));
+      await expectMove((...args) => pulumiIn("moved", ...args));
+      expect(sandbox.hetzner.project.servers.size).to.equal(0);
     } finally {
       await sandbox.stop();
     }

@@ -1,0 +1,48 @@
+/** A stack's move from a checkout to the package, as docs/library.md describes it. */
+import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { expect } from "chai";
+import { parseDocument } from "yaml";
+
+interface Resource {
+  urn: string;
+  type: string;
+  outputs?: Record<string, unknown>;
+}
+
+/** A project with the checkout's name and stack file, none of its code, and the package in `modules`. */
+export function movedProject(checkout: string, dir: string, modules: string): void {
+  const project = parseDocument(readFileSync(path.join(checkout, "Pulumi.yaml"), "utf8"));
+  project.deleteIn(["runtime", "options", "nodeargs"]);
+  mkdirSync(dir);
+  writeFileSync(path.join(dir, "Pulumi.yaml"), project.toString());
+  writeFileSync(path.join(dir, "package.json"), "{}");
+  writeFileSync(path.join(dir, "index.js"), 'module.exports = require("clawfleet").deploy;\n');
+  copyFileSync(path.join(checkout, "Pulumi.dev.yaml"), path.join(dir, "Pulumi.dev.yaml"));
+  symlinkSync(modules, path.join(dir, "node_modules"));
+}
+
+/** Moves the stack, and then destroys it. `pulumi` runs in the new project and must succeed. */
+export async function expectMove(pulumi: (...args: string[]) => Promise<string>): Promise<void> {
+  const isStep = (type: string): boolean => type.startsWith("pulumi-nodejs:dynamic");
+  async function steps() {
+    const { deployment } = JSON.parse(await pulumi("stack", "export")) as { deployment: { resources: Resource[] } };
+    return deployment.resources.filter(({ type }) => isStep(type));
+  }
+  await pulumi("stack", "select", "dev");
+
+  const preview = JSON.parse(await pulumi("preview", "--json")) as { steps: { op: string; urn: string }[] };
+  const planned = preview.steps.map(({ op, urn }) => `${op} ${urn.split("$").at(-1) ?? ""}`);
+  expect(planned.filter((line) => !/^(same|update|read) /.test(line))).to.deep.equal([]);
+
+  const run = await pulumi("up", "--yes", "--skip-preview", "--json");
+  const changed = [...run.matchAll(/"resOutputsEvent":\{"metadata":\{"op":"(\w[\w-]*)","urn":"[^"]*","type":"([^"]*)"/g)]
+    .filter(([, op]) => op !== "same")
+    .map(([, op = "", type = ""]) => `${op} ${isStep(type) ? "step" : type}`);
+  const moved = await steps();
+  expect(changed).to.deep.equal(moved.map(() => "update step"));
+  for (const { urn, outputs } of moved) expect(outputs?.__provider, urn).to.include("clawfleet/steps");
+
+  await pulumi("refresh", "--yes", "--skip-preview", ...moved.flatMap(({ urn }) => ["--target", urn]));
+  await pulumi("destroy", "--yes", "--skip-preview");
+}
