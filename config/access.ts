@@ -27,6 +27,9 @@ const sshKey = scalar("but must be the text of a public key, such as that of ~/.
 export const access = defaulted({
   apiCidrs: allowList.describe("Who may reach the Kubernetes API; anyone if empty."),
   webCidrs: allowList.describe("Who may reach the site; anyone if empty."),
+  trustedProxies: allowList.describe(
+    "The ranges of a CDN or proxy in front of the site, whose X-Forwarded headers are believed.",
+  ),
   sshCidrs: allowList.describe("Who may reach SSH on public nodes; no one if empty."),
   // A private key is left in one piece, so that the refusal can hide it.
   sshKeys: list(sshKey, /\r?\n(?=\s*(?:ssh|ecdsa|sk)-)/)

@@ -1,6 +1,6 @@
 /** Rules that span several keys. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import { overlap, prefixOf } from "./addresses";
+import { coverIpv4, overlap, prefixOf } from "./addresses";
 import { BALANCER_LIMITS, typeFor } from "./balancers";
 import { MAX_SERVERS, planeSize, ZONES } from "./fleet";
 import { FLEET_RULES } from "./fleet-rules";
@@ -151,6 +151,19 @@ const accessCanBeUsed = rule(["access"], function* ({ access }) {
   }
 });
 
+const proxiesCanBeTrusted = rule(["access"], function* ({ access: { trustedProxies, webCidrs } }) {
+  const key = "access.trustedProxies";
+  if (coverIpv4(trustedProxies) || trustedProxies.includes("::/0")) {
+    const fix = "but then anyone could claim any address and escape the login limit; list only the proxy's ranges";
+    yield { key, value: trustedProxies, fix };
+  }
+  const reaches = trustedProxies.some((proxy) => webCidrs.some((range) => overlap(range, proxy)));
+  if (trustedProxies.length > 0 && webCidrs.length > 0 && !reaches) {
+    const fix = "but access.webCidrs, which judges who connects, keeps them all out; add them there";
+    yield { key, value: trustedProxies, fix };
+  }
+});
+
 const secretsHaveOneSource = rule(["secrets", "secretGenerations", "objectStorage"], function* (config) {
   const { secrets, secretGenerations } = config;
   for (const name of SUPPLIABLE_SECRETS.filter((key) => secrets[key] !== undefined)) {
@@ -205,6 +218,7 @@ export const RULES: Rule[] = [
   limitsCoverRequests,
   versionsGoTogether,
   accessCanBeUsed,
+  proxiesCanBeTrusted,
   secretsHaveOneSource,
   certificateFitsTheDomain,
   zoneHoldsTheDomain,

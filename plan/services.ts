@@ -50,6 +50,8 @@ export interface EdgePlan extends Entrance {
   size: WorkloadPlan;
   /** Who may connect. Empty means everyone. */
   webCidrs: string[];
+  /** The ranges of a CDN or proxy, whose X-Forwarded headers are believed. @default none */
+  trustedProxies?: string[];
   openRegistration: boolean;
   /** With one, the certificate is the user's own or Let's Encrypt's. @default the balancer's public address */
   domain?: string;
@@ -118,6 +120,7 @@ export function planServices(
       size: workloads.edge,
       ...reach.entrance,
       webCidrs: config.access.webCidrs,
+      trustedProxies: config.access.trustedProxies,
       openRegistration: app.openRegistration,
       domain: config.domain,
       tls: config.tls,

@@ -34,6 +34,7 @@ export class Edge extends pulumi.ComponentResource {
       directory: "/etc/edge/routes",
       proxyFrom: args.proxyFrom,
       webCidrs: args.webCidrs,
+      trustedProxies: args.trustedProxies ?? [],
       openRegistration: args.openRegistration,
       app: { url: `https://${frontend.host}`, serverName: frontend.host },
       solverUrl: acmeDomain && `http://${scope.host(SOLVER.service)}:${SOLVER.port}`,

@@ -8,6 +8,8 @@ export interface EdgeSettings {
   /** The only senders whose PROXY header is believed. */
   proxyFrom: string[];
   webCidrs: string[];
+  /** The only clients whose X-Forwarded headers are believed. Traefik removes everyone else's before it routes. */
+  trustedProxies: string[];
   openRegistration: boolean;
   app: { url: string; serverName: string };
   /** Where Let's Encrypt's challenges go, if it is used. */
@@ -27,7 +29,7 @@ export const FILES = {
 
 export const LOGINS_PER_MINUTE = 10;
 
-export function staticConfig({ listen, directory, proxyFrom }: EdgeSettings): object {
+export function staticConfig({ listen, directory, proxyFrom, trustedProxies }: EdgeSettings): object {
   const proxyProtocol = proxyFrom.length > 0 ? { trustedIPs: proxyFrom } : undefined;
   // On shutdown, go on serving until the balancer has seen /ping fail.
   const lifeCycle = { requestAcceptGraceTimeout: "10s", graceTimeOut: "30s" };
@@ -38,6 +40,7 @@ export function staticConfig({ listen, directory, proxyFrom }: EdgeSettings): ob
       https: {
         address: listen.https,
         proxyProtocol,
+        forwardedHeaders: trustedProxies.length > 0 ? { trustedIPs: trustedProxies } : undefined,
         // Otherwise a semicolon in a query becomes an ampersand, which splits the value that holds it.
         http: { encodeQuerySemicolons: true },
         // The limit covers a whole request: 500 MiB take four hours at 300 kbit/s. WebSockets have none.
@@ -65,6 +68,13 @@ function under(path: string): string {
 /** Traefik resolves dot segments between plain slashes. Those that remain could lead anywhere behind it. */
 const DOT_SEGMENT = `PathRegexp(\`(?i)${SLASH}[.][.]?(${SLASH}|$)\`)`;
 
+/** @param depth which entry of X-Forwarded-For is the client, from its end; without one, whoever connects */
+function loginRate(depth?: number): object {
+  // One IPv6 customer has a whole /64.
+  const sourceCriterion = { ipStrategy: { depth, ipv6Subnet: 64 } };
+  return { rateLimit: { average: LOGINS_PER_MINUTE, burst: LOGINS_PER_MINUTE, period: "1m", sourceCriterion } };
+}
+
 export function routesConfig(settings: EdgeSettings): object {
   const { directory, webCidrs, openRegistration, app, solverUrl } = settings;
   const at = (file: string): string => `${directory}/${file}`;
@@ -79,12 +89,19 @@ export function routesConfig(settings: EdgeSettings): object {
     service,
     middlewares: [...allowed, ...middlewares],
   });
+  const login = ["auth/login", "auth/register"].map(under).join(" || ");
+  const isProxied = settings.trustedProxies.length > 0;
   const plain = { entryPoints: ["http"] };
   return {
     http: {
       routers: {
         closed: secure(30, [DOT_SEGMENT, ...closed.map(under)].join(" || "), "noop@internal", ["refuse"]),
-        login: secure(20, ["auth/login", "auth/register"].map(under).join(" || "), "app", ["loginRate"]),
+        ...(isProxied && {
+          proxiedLogin: secure(25, `(${login}) && HeaderRegexp(\`X-Forwarded-For\`, \`.\`)`, "app", [
+            "proxiedLoginRate",
+          ]),
+        }),
+        login: secure(20, login, "app", ["loginRate"]),
         app: secure(10, "PathPrefix(`/`)", "app", []),
         ping: { entryPoints: ["health"], rule: "Path(`/ping`)", service: "ping@internal" },
         redirect: {
@@ -103,15 +120,9 @@ export function routesConfig(settings: EdgeSettings): object {
         // No client has this address, and a list is Traefik's only way to answer 403.
         refuse: { ipAllowList: { sourceRange: ["255.255.255.255/32"] } },
         ...(webCidrs.length > 0 && { allowList: { ipAllowList: { sourceRange: webCidrs } } }),
-        loginRate: {
-          rateLimit: {
-            average: LOGINS_PER_MINUTE,
-            burst: LOGINS_PER_MINUTE,
-            period: "1m",
-            // One IPv6 customer has a whole /64.
-            sourceCriterion: { ipStrategy: { ipv6Subnet: 64 } },
-          },
-        },
+        loginRate: loginRate(),
+        // The last entry is the one that the proxy wrote. Those before it are the client's own claims.
+        ...(isProxied && { proxiedLoginRate: loginRate(1) }),
         toHttps: { redirectScheme: { scheme: "https", port: "443", permanent: true } },
       },
       services: {

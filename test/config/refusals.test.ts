@@ -156,6 +156,11 @@ const REFUSED: [Settings, string][] = [
     { registries: { "ghcr.io": { mirrors: "m.example.com", rewrite: { [pattern]: "b" } } } },
     `registries.ghcr.io.rewrite.${pattern} is [secret], but must be a regular expression`,
   ]),
+  [{ access: { trustedProxies: "0.0.0.0/0" } }, 'access.trustedProxies is ["0.0.0.0/0"], but then anyone could claim'],
+  [
+    { access: { trustedProxies: "192.0.2.0/24", webCidrs: "203.0.113.7" } },
+    'access.trustedProxies is ["192.0.2.0/24"], but access.webCidrs, which judges who connects, keeps them all out',
+  ],
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],
 ];
 

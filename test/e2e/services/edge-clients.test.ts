@@ -6,12 +6,14 @@ import { DOMAIN, Edge, type Request } from "./support/edge";
 const LOGIN = "/api/v1/auth/login";
 const CHALLENGE = "/.well-known/acme-challenge/token";
 const [INSIDER, OUTSIDER] = ["198.51.100.7", "203.0.113.9"];
+const CDN = "198.51.100.200";
 const claiming = (address: string) => ({ "x-forwarded-for": address, "x-real-ip": address });
 
 describe("the edge's clients", () => {
   let edge: Edge;
   before(async () => {
-    edge = await Edge.serve({ domain: DOMAIN, access: { webCidrs: ["198.51.100.0/24", "2001:db8:a::/48"] } });
+    const access = { webCidrs: ["198.51.100.0/24", "2001:db8:a::/48"], trustedProxies: [`${CDN}/29`] };
+    edge = await Edge.serve({ domain: DOMAIN, access });
   });
   after(() => edge.stop());
 
@@ -99,6 +101,29 @@ describe("the edge's clients", () => {
       const passed = await exhaust((count) => edge.status(LOGIN, { client: `2001:db8:a:1::${count + 1}` }));
       expect(passed).to.be.at.least(LOGINS_PER_MINUTE);
       expect(await edge.status(LOGIN, { client: "2001:db8:a:2::1" })).to.equal(200);
+    });
+
+    describe("behind a trusted proxy", () => {
+      const through = (forwarded: string, client = CDN) =>
+        edge.status(LOGIN, { client, headers: { "x-forwarded-for": forwarded } });
+
+      it("counts each client apart, through any of its addresses, and whatever the client claims", async () => {
+        const passed = await exhaust((count) => through(`192.0.2.${count}, ${OUTSIDER}`));
+        expect(passed).to.be.at.least(LOGINS_PER_MINUTE);
+        expect(await exhaust(() => through(OUTSIDER, "198.51.100.201"))).to.be.below(LOGINS_PER_MINUTE);
+        expect(await through("203.0.113.10")).to.equal(200);
+        expect(edge.app.received.at(-1)?.headers["x-forwarded-for"]).to.equal(`203.0.113.10, ${CDN}`);
+      });
+
+      it("counts an IPv6 /64 as one client", async () => {
+        expect(await exhaust((count) => through(`2001:db8:c:1::${count + 1}`))).to.be.at.least(LOGINS_PER_MINUTE);
+        expect(await through("2001:db8:c:2::1")).to.equal(200);
+      });
+
+      it("counts a request that names no client against the proxy's own address", async () => {
+        await exhaust(() => edge.status(LOGIN, { client: "198.51.100.202" }));
+        expect(await edge.status(LOGIN, { client: "198.51.100.203" })).to.equal(200);
+      });
     });
 
     it("covers other spellings of the path", async () => {
