@@ -5,19 +5,9 @@ import type { Config, WorkloadName } from "../config/schema";
 import { isOnCsi } from "./csi";
 import type { NodePlan } from "./nodes";
 import { findType, type Catalog, type ServerType } from "./project";
+import { keptBack, reservingFlags, type Room } from "./reservations";
 import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
 
-interface Room {
-  cpuMilli: number;
-  memoryMib: number;
-}
-
-/** What the kubelet keeps back for the OS and k3s. */
-export const RESERVED: Record<NodePlan["role"], Room> = {
-  server: { cpuMilli: 250, memoryMib: 1280 },
-  agent: { cpuMilli: 100, memoryMib: 384 },
-};
-export const EVICTION_MIB = 200;
 export const MIN_NODE_MEMORY_GB = 2;
 
 /** Longhorn's pods, of which only the instance manager asks for anything: 12 % of the CPU. */
@@ -31,16 +21,12 @@ const VOLUME_GIB_PER_DISK_GB = (1e9 / 2 ** 30) * 0.7;
 /** Nothing is reserved on a Hetzner Volume, but ext4 takes a little. */
 const USABLE_SHARE_OF_VOLUME = 0.97;
 
-function roomOn(node: NodePlan, type: ServerType): Room {
-  const reserved = RESERVED[node.role];
+function roomOn(config: Config, node: NodePlan, type: ServerType): Room {
+  const memoryMib = Math.floor(type.memoryGb * MIB_PER_GB);
+  const kept = keptBack(config, node.role, memoryMib);
   return {
-    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - reserved.cpuMilli - ADD_ONS.cpuMilli,
-    memoryMib:
-      Math.floor(type.memoryGb * MIB_PER_GB) -
-      reserved.memoryMib -
-      EVICTION_MIB -
-      LONGHORN.memoryMib -
-      ADD_ONS.memoryMib,
+    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - kept.cpuMilli - ADD_ONS.cpuMilli,
+    memoryMib: memoryMib - kept.memoryMib - LONGHORN.memoryMib - ADD_ONS.memoryMib,
   };
 }
 
@@ -59,7 +45,7 @@ export function requestProblems(
   catalog: Catalog,
 ): Problem[] {
   const open = nodes.filter(({ actions }) => !actions.drain);
-  const rooms = typed(open, catalog).map(({ node, type }) => ({ node, ...roomOn(node, type) }));
+  const rooms = typed(open, catalog).map(({ node, type }) => ({ node, ...roomOn(config, node, type) }));
   const problems = new Map<WorkloadName, Problem>();
 
   function findRoom(name: WorkloadName, pod: WorkloadPlan, when: string): Room | undefined {
@@ -79,7 +65,7 @@ export function requestProblems(
         : ["cpu", showCpu(pod.cpuMilli), `${Math.max(0, best.cpuMilli)}m`];
     const fix =
       `which does not fit the fleet${when}: the emptiest node, a ${best.node.serverType}, has ${left} left; ` +
-      `lower the requests, add nodes, or choose a larger ${best.node.typeKey}`;
+      `lower the requests${reservingFlags(config).length > 0 ? " or what k3s.kubelet-arg reserves" : ""}, add nodes, or choose a larger ${best.node.typeKey}`;
     problems.set(name, { key: `workloads.${name}.${resource}`, value, fix });
     return undefined;
   }
@@ -103,25 +89,49 @@ export function requestProblems(
 }
 
 /** Places each replica of a volume on a disk of its own, the largest volume first. */
+function volumesFit(sizes: number[], disks: number[], replicas: number): boolean {
+  let free = disks;
+  for (const gib of sizes.toSorted((a, b) => b - a)) {
+    free = free.toSorted((a, b) => b - a).map((room, i) => (i < replicas ? room - gib : room));
+  }
+  return free.every((room) => room >= 0);
+}
+
+/** The largest size below `tooLarge` that fits, or 0. */
+function largestFitting(tooLarge: number, fits: (gib: number) => boolean): number {
+  let [low, high] = [0, tooLarge];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Blames the largest claim, with a size at which all fit, and the next largest too only if that cannot be enough. */
 export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, catalog: Catalog): Problem[] {
   const disks = typed(nodes, catalog)
     .filter(({ node }) => node.storage)
-    .map(({ node: { volumeGib }, type }) => ({
-      freeGib: Math.floor(volumeGib ? volumeGib * USABLE_SHARE_OF_VOLUME : type.diskGb * VOLUME_GIB_PER_DISK_GB),
-    }));
-  const problems: Problem[] = [];
-  for (const [name, gib] of deployed(config, storage.volumesGib).sort(([, a], [, b]) => b - a)) {
-    if (isOnCsi(config, name)) continue;
-    const chosen = disks.sort((a, b) => b.freeGib - a.freeGib).slice(0, storage.replicas);
-    const room = Math.min(...chosen.map(({ freeGib }) => freeGib));
-    if (room >= gib) {
-      for (const disk of chosen) disk.freeGib -= gib;
-      continue;
-    }
-    const fix =
-      `which does not fit the fleet: with storage.replicas at ${storage.replicas} there is room for ${room}Gi; ` +
-      "make the volumes smaller, add storage nodes, or choose a server type with a larger disk or a larger volume for the pool";
-    problems.push({ key: `storage.volumes.${name}`, value: `${gib}Gi`, fix });
-  }
-  return problems;
+    .map(({ node: { volumeGib }, type }) =>
+      Math.floor(volumeGib ? volumeGib * USABLE_SHARE_OF_VOLUME : type.diskGb * VOLUME_GIB_PER_DISK_GB),
+    );
+  const claims = deployed(config, storage.volumesGib)
+    .filter(([name]) => !isOnCsi(config, name))
+    .sort(([, a], [, b]) => b - a);
+  const fitWith = (blamed: number, most: number): boolean =>
+    volumesFit(
+      claims.map(([, gib], i) => (i < blamed ? Math.min(gib, most) : gib)),
+      disks,
+      storage.replicas,
+    );
+  if (fitWith(0, 0)) return [];
+  const blamed = claims.findIndex((_, i) => fitWith(i + 1, 1)) + 1 || claims.length;
+  const room = largestFitting(claims[0]?.[1] ?? 0, (gib) => fitWith(blamed, gib));
+  const fix =
+    `which does not fit the fleet: with storage.replicas at ${storage.replicas} there is room for ${room}Gi beside the ` +
+    "other volumes; use that size if the stack is new, add storage nodes, or give the pool a larger disk or volume";
+  return claims
+    .slice(0, blamed)
+    .filter(([, gib]) => gib > room)
+    .map(([name, gib]) => ({ key: `storage.volumes.${name}`, value: `${gib}Gi`, fix }));
 }

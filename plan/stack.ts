@@ -7,6 +7,7 @@ import { planCost, type MonthlyCost } from "./cost";
 import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./csi";
 import { planFleet, type FleetPlan } from "./fleet";
 import { recordInvariants, type Invariants } from "./invariants";
+import { k3sFlagProblems } from "./k3s-flags";
 import { findType, type LiveFleet, type Project } from "./project";
 import { routeProblems } from "./routes";
 import { serverEditProblems } from "./server-edits";
@@ -44,6 +45,7 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
     ...balancerProblems(config, fleet, project.fleet),
     ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
+    ...k3sFlagProblems(config, fleet, catalog),
     ...userDataProblems(boot),
     ...csiProblems(config, fleet),
   ];

@@ -52,7 +52,7 @@ const REFUSED: [Settings, string, Project?][] = [
   ],
   [
     { controlPlane: { volume: "100Gi" }, storage: { volumes: { mysql: "98Gi" } } },
-    'storage.volumes.mysql is "98Gi", which does not fit the fleet: with storage.replicas at 1 there is room for 97Gi',
+    'storage.volumes.mysql is "98Gi", which does not fit the fleet: with storage.replicas at 1 there is room for 35Gi',
   ],
   [route({ destination: "8.8.8.0/24" }), 'network.routes[0].destination is "8.8.8.0/24", but Hetzner routes only'],
   [

@@ -110,7 +110,7 @@ describe("capacity", () => {
       storage: { replicas, volumes: { workspaces: "200Gi" } },
     });
     expect(refusals(settings(1))).to.deep.equal([]);
-    expect(refusals(settings(2)).join()).to.match(/^storage.volumes.workspaces is "200Gi", .* room for 104Gi/);
+    expect(refusals(settings(2)).join()).to.match(/^storage.volumes.workspaces is "200Gi", .* room for 87Gi/);
   });
 
   it("refuses user data over 32 KiB, and takes five large keys", () => {

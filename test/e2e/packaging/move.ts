@@ -36,7 +36,9 @@ export async function expectMove(pulumi: (...args: string[]) => Promise<string>)
   expect(planned.filter((line) => !/^(same|update|read) /.test(line))).to.deep.equal([]);
 
   const run = await pulumi("up", "--yes", "--skip-preview", "--json");
-  const changed = [...run.matchAll(/"resOutputsEvent":\{"metadata":\{"op":"(\w[\w-]*)","urn":"[^"]*","type":"([^"]*)"/g)]
+  const changed = [
+    ...run.matchAll(/"resOutputsEvent":\{"metadata":\{"op":"(\w[\w-]*)","urn":"[^"]*","type":"([^"]*)"/g),
+  ]
     .filter(([, op]) => op !== "same")
     .map(([, op = "", type = ""]) => `${op} ${isStep(type) ? "step" : type}`);
   const moved = await steps();
