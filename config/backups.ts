@@ -6,18 +6,21 @@ import { defaulted, integer, Refusal, scalar, section } from "./values";
 const SHORTHANDS: Record<string, string> = { hourly: "0 * * * *", daily: "0 0 * * *", weekly: "0 0 * * 0" };
 
 /** The dialect that Kubernetes, Longhorn and k3s all read. */
-const cron = scalar('but must be a cron line in UTC, such as "0 */6 * * *", or hourly, daily or weekly', (text) => {
-  const shorthand = Object.entries(SHORTHANDS).find(([name]) => name === text.toLowerCase().replace(/^@/, ""));
-  const line = shorthand?.[1] ?? text.split(/\s+/).join(" ");
-  if (!/^(([\d*/,-]|[a-z]{3})+( |$)){5}$/i.test(line)) return undefined;
-  if (/[ ,-]7[^ ]*$/.test(line)) return new Refusal("but the days of the week go from 0 to 6; write Sunday as 0");
-  try {
-    CronExpressionParser.parse(line, { tz: "UTC" }).next();
-    return line;
-  } catch {
-    return undefined;
-  }
-});
+export const cron = scalar(
+  'but must be a cron line in UTC, such as "0 */6 * * *", or hourly, daily or weekly',
+  (text) => {
+    const shorthand = Object.entries(SHORTHANDS).find(([name]) => name === text.toLowerCase().replace(/^@/, ""));
+    const line = shorthand?.[1] ?? text.split(/\s+/).join(" ");
+    if (!/^(([\d*/,-]|[a-z]{3})+( |$)){5}$/i.test(line)) return undefined;
+    if (/[ ,-]7[^ ]*$/.test(line)) return new Refusal("but the days of the week go from 0 to 6; write Sunday as 0");
+    try {
+      CronExpressionParser.parse(line, { tz: "UTC" }).next();
+      return line;
+    } catch {
+      return undefined;
+    }
+  },
+);
 
 /** Slashes at its ends mean nothing. */
 export function folder(depth: number) {

@@ -1,5 +1,6 @@
 /** Settings of k3s that a running node can take with a restart, and that clawfleet does not rely on. */
 import { z } from "zod";
+import { cron } from "./backups";
 import { HIDDEN } from "./problems";
 import { defaulted, flag, fromJson, integer, isRecord, list, matching } from "./values";
 
@@ -43,11 +44,7 @@ const settable = defaulted({
   "etcd-expose-metrics": toggle("Whether etcd serves metrics on the private network."),
   "etcd-snapshot-compress": toggle("Whether etcd snapshots are compressed."),
   "etcd-snapshot-retention": integer(1, 1000).optional().describe("How many etcd snapshots each server keeps."),
-  "etcd-snapshot-schedule-cron": text(
-    /^([\w*/,-]+ +){4}[\w*/,-]+$/,
-    "but must be a cron line such as 0 */6 * * *",
-    "When etcd snapshots are taken.",
-  ),
+  "etcd-snapshot-schedule-cron": cron.optional().describe("When etcd snapshots are taken."),
   "helm-job-image": image("The image that installs Helm charts."),
   "supervisor-metrics": toggle(
     "Whether k3s serves its own metrics on the API's port. Change it in an `up` that adds no control-plane node.",

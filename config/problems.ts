@@ -18,7 +18,7 @@ const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|p
 /** What is known to be harmless in those sections. */
 const PLAIN = [
   /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/,
-  /^registries\..+\.(mirrors(\[\d+\])?|rewrite|insecureSkipVerify)$/,
+  /^registries\..+\.(mirrors(\[\d+\])?|rewrite(\..*)?|insecureSkipVerify)$/,
 ];
 
 const isSecret = (key: string): boolean =>

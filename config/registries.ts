@@ -38,8 +38,8 @@ function checkPattern(pattern: string): string | undefined {
   if (INVISIBLE.test(pattern)) return INVISIBLE_FIX;
   const fix = "but must be a regular expression in Go's syntax, such as ^library/(.*)";
   const plain = pattern.replace(/\\Q.*?(\\E|$)|\\[^1-9]/g, "x").replace(/\(\?[imsU-]+\)/g, "");
-  // No image's path holds <<, which YAML would take for a merge.
-  if (/\(\?<?[=!]|\\[1-9]|^<<$/.test(plain)) return fix;
+  // No image's path holds << or =, each of which has a meaning of its own as a key in YAML.
+  if (/\(\?<?[=!]|\\[1-9]|^(<<|=)$/.test(plain)) return fix;
   try {
     new RegExp(plain.replace(/\(\?(P?<\w+>|[imsU-]+:)/g, "("));
     return undefined;

@@ -48,7 +48,7 @@ export function isOlder(version: string, than: string): boolean {
 export const sha256 = word(/^[0-9a-f]{64}$/, "but must be a SHA-256 checksum of 64 hexadecimal digits");
 
 const k3s = scalar(`but must be a k3s release such as ${DEFAULT_K3S}`, (text) => {
-  const [, kubernetes, build] = /^v?(1\.\d+\.\d+)(?:[+-]k3s(\d+))?$/i.exec(text) ?? [];
+  const [, kubernetes, build] = /^v?(1(?:\.(?:0|[1-9]\d*)){2})(?:[+-]k3s([1-9]\d*))?$/i.exec(text) ?? [];
   if (!kubernetes) return undefined;
   if (build) return `v${kubernetes}+k3s${build}`;
   return new Refusal(`but k3s may have several builds of it; name one, such as v${kubernetes}+k3s1`);
@@ -60,7 +60,7 @@ const longhorn = scalar(`but must be one of ${Object.keys(LONGHORN_RELEASES).joi
 });
 
 const certManager = scalar("but must be a release of cert-manager, such as v1.21.1", (text) =>
-  /^v?1\.\d+\.\d+$/i.test(text) ? text.replace(/^v?/i, "v") : undefined,
+  /^v?1(\.(0|[1-9]\d*)){2}$/i.test(text) ? text.replace(/^v?/i, "v") : undefined,
 );
 
 const REFERENCE = /^[a-z0-9][a-z0-9._-]*(?::\d+(?=\/))?(?:\/[a-z0-9._-]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/;

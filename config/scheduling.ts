@@ -36,6 +36,7 @@ const labelMap = dictionary(
   "{ tier: gold }",
   checkLabelKey,
   z.preprocess((value) => value ?? "", matching(new RegExp(`^(${NAME})?$`), `but a label's value is ${RULE}`)),
+  { orList: true },
 );
 
 /** The labels in one entry of a list: `key=value`, `{ key, value }`, or a map of them. */

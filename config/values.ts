@@ -205,11 +205,15 @@ export function defaulted<Shape extends z.ZodRawShape>(shape: Shape) {
 
 const MAX_KEY_LENGTH = 1000;
 
+/** The maps that may also be typed as a list, for the editors' schema. */
+export const listable = new WeakSet<object>();
+
 /** A map with keys of the user's choice. `checkKey` says what is wrong with one. */
 export function dictionary<T extends z.ZodType>(
   example: string,
   checkKey: (key: string) => string | undefined,
   value: T,
+  { orList = false } = {},
 ) {
   const key = z.string().superRefine((input, context) => {
     const message =
@@ -219,6 +223,7 @@ export function dictionary<T extends z.ZodType>(
   const record = z.record(key, value, {
     error: (issue) => (issue.code === "invalid_type" ? `but must be a map such as ${example}` : undefined),
   });
+  if (orList) listable.add(record);
   return z.preprocess((raw) => (Array.isArray(raw) && raw.length === 0 ? {} : fromJson(raw)), record).prefault({});
 }
 

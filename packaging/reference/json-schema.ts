@@ -51,7 +51,7 @@ function forms(shape: Shape): Json[] {
     case "dictionary":
       return [
         { type: "object", additionalProperties: schemaOf(shape.item) },
-        { type: "array", maxItems: 0 },
+        ...(shape.orList ? [{ type: "array" }, text("=")] : [{ type: "array", maxItems: 0 }]),
       ];
     case "list": {
       const item = shape.item.shape;

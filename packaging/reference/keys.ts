@@ -1,12 +1,12 @@
 /** The config schema as a plain tree, which the page and the JSON Schema are both made from. */
 import { z } from "zod";
 import { SECTIONS } from "../../config/schema";
-import { hints, type Hint } from "../../config/values";
+import { hints, listable, type Hint } from "../../config/values";
 
 export type Shape =
   | ({ kind: "scalar" } & Hint)
   | { kind: "section"; keys: Record<string, Key> }
-  | { kind: "list" | "dictionary"; item: Key }
+  | { kind: "list" | "dictionary"; item: Key; orList?: boolean }
   | { kind: "either"; options: Key[] };
 
 export interface Key {
@@ -32,7 +32,7 @@ function shapeOf(schema: Schema): Shape {
   const { def } = (schema as z.core.$ZodTypes)._zod;
   if (def.type === "object") return { kind: "section", keys: keysOf(def.shape) };
   if (def.type === "array") return { kind: "list", item: keyOf(def.element) };
-  if (def.type === "record") return { kind: "dictionary", item: keyOf(def.valueType) };
+  if (def.type === "record") return { kind: "dictionary", item: keyOf(def.valueType), orList: listable.has(schema) };
   if (def.type === "union") return { kind: "either", options: def.options.map(keyOf) };
   if (def.type === "undefined") return { kind: "scalar", fix: "but must be left out" };
   throw new Error(`The reference cannot describe z.${def.type}(); build the key from config/values.ts.`);

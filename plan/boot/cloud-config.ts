@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { stringify } from "yaml";
+import { Scalar, stringify, type Tags } from "yaml";
 
 export interface HostFile {
   path: string;
@@ -11,8 +11,15 @@ export interface HostFile {
 
 export const METADATA = "169.254.169.254";
 
+/** The library leaves these two bare, though YAML 1.1 gives each a type of its own. */
+const quoteMarks = (_key: unknown, value: unknown): unknown =>
+  value === "=" || value === "<<" ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE }) : value;
+
+const withoutMerge = (tags: Tags): Tags => tags.filter((one) => typeof one === "string" || !one.tag.endsWith(":merge"));
+
 /** YAML as cloud-init and k3s read it: version 1.1, in which a bare `no` is not text. */
-export const toYaml = (value: unknown): string => stringify(value, { version: "1.1", lineWidth: 0 });
+export const toYaml = (value: unknown): string =>
+  stringify(value, quoteMarks, { version: "1.1", lineWidth: 0, merge: false, customTags: withoutMerge });
 
 export function file(at: string, content: string, permissions = "0600"): HostFile {
   return { path: at, content, permissions };

@@ -154,12 +154,17 @@ const REFUSED: [Settings, string][] = [
   ],
   ...["(a", "a(?=b)", "<<"].map((pattern): [Settings, string] => [
     { registries: { "ghcr.io": { mirrors: "m.example.com", rewrite: { [pattern]: "b" } } } },
-    `registries.ghcr.io.rewrite.${pattern} is [secret], but must be a regular expression`,
+    `registries.ghcr.io.rewrite.${pattern} is "${pattern}", but must be a regular expression`,
   ]),
   [{ access: { trustedProxies: "0.0.0.0/0" } }, 'access.trustedProxies is ["0.0.0.0/0"], but then anyone could claim'],
   [
     { access: { trustedProxies: "192.0.2.0/24", webCidrs: "203.0.113.7" } },
     'access.trustedProxies is ["192.0.2.0/24"], but access.webCidrs, which judges who connects, keeps them all out',
+  ],
+  [{ release: { k3s: "v1.036.5+k3s1" } }, 'release.k3s is "v1.036.5+k3s1", but must be a k3s release'],
+  [
+    { k3s: { "etcd-snapshot-schedule-cron": "99 99 99 99 99" } },
+    'k3s.etcd-snapshot-schedule-cron is "99 99 99 99 99", but must be a cron line',
   ],
   [{ protect: "maybe" }, 'protect is "maybe", but must be true or false'],
 ];

@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { defaultName } from "../../config/parse";
 import { NAME_PATTERN } from "../../config/schema";
+import { secretRegistries } from "../../plan/boot/registries";
 import { sshKey } from "../support/problems";
 import { BACKUPS, configOf, type Settings } from "../support/stack";
 
@@ -134,6 +135,11 @@ describe("config as people type it", () => {
       registries: { "docker.io": { mirrors: "mirror.example.com", rewrite } },
     });
     expect([backups?.endpoint, registries["docker.io"]?.rewrite]).to.deep.equal(["https://claw.example.com", rewrite]);
+  });
+
+  it("keeps a login that YAML 1.1 would take for one of its own marks", () => {
+    const text = secretRegistries(configOf({ registries: { "ghcr.io": { username: "=", password: "<<" } } }));
+    expect(text).to.include('username: "="').and.include('password: "<<"');
   });
 
   it("names a fleet after its stack, and keeps stacks with awkward names apart", () => {

@@ -44,6 +44,11 @@ describe("the JSON Schema of stack files", () => {
     expect(validate({ config: settings })).to.equal(true);
   });
 
+  it("accepts labels as a list, and no other map", () => {
+    expect(accepts("controlPlane: { labels: [tier=gold, { key: rack, value: 7 }] }")).to.equal(true);
+    expect(accepts("nodePools: [{ count: 1 }]")).to.equal(false);
+  });
+
   for (const config of [
     "clawfleet:controlPlan: {}",
     "controlPlan: {}",

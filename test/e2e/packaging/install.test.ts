@@ -141,6 +141,14 @@ describe("clawfleet outside its checkout", () => {
       );
 
       movedProject(at("initech"), at("moved"), at("acme", "node_modules"));
+
+      // The engine hands the program an 8, so only the file can tell it what was typed.
+      const stackFile = at("initech", "Pulumi.dev.yaml");
+      const slip = "$&  release: { images: { mysql: 8.0 } }\n";
+      writeFileSync(stackFile, readFileSync(stackFile, "utf8").replace(/^config:\n/m, slip));
+      const refused = await sandbox.run("pulumi", ["preview", "--cwd", at("initech")]);
+      expect(refused.stdout + refused.stderr).to.include('release.images.mysql is "8.0", but without quotes');
+
       await expectMove((...args) => pulumiIn("moved", ...args));
       expect(sandbox.hetzner.project.servers.size).to.equal(0);
     } finally {
