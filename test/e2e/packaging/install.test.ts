@@ -52,6 +52,7 @@ describe("clawfleet outside its checkout", () => {
         "index.ts": 'import { deploy } from "clawfleet";\nexport = deploy;\n',
       });
     });
+    after(() => rmSync(at("acme"), { recursive: true, force: true }));
 
     it("brings no tests and no tools of ours", () => {
       const unwanted = ["mocha", "eslint", "clawfleet/test", "clawfleet/index.ts", "clawfleet/Pulumi.dev.yaml"];
@@ -103,6 +104,44 @@ describe("clawfleet outside its checkout", () => {
       expect(stubs).not.to.have.length(0);
       for (const stub of stubs) expect(stub).to.include("clawfleet/steps").and.not.include(root);
     });
+
+    it("takes over a stack from a checkout that pulumi new made under another name", async () => {
+      const sandbox = await startSandbox({ log: () => undefined });
+      try {
+        const pulumiIn = async (dir: string, ...args: string[]) => {
+          const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
+          const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
+          expect(code, stdout.slice(-3000) + stderr).to.equal(0);
+          return stdout;
+        };
+        const pulumi = (...args: string[]) => pulumiIn("initech", ...args);
+        mkdirSync(at("initech"));
+        await pulumi("new", at("repository"), "--name", "initech", "--stack", "dev", "--yes");
+        expect(existsSync(at("initech", "dist")), "npm install in a checkout builds nothing").to.equal(false);
+        await pulumi("config", "set", "hcloud:pollInterval", "50ms");
+        await pulumi("config", "set", "--path", "controlPlane.generation", "2");
+        await pulumi("up", "--yes", "--skip-preview");
+        // Pulumi.dev.yaml asks for hel1, and the default is fsn1.
+        const servers = [...sandbox.hetzner.project.servers.values()];
+        expect(servers.map(({ name, location }) => `${name} ${location.name}`).join()).to.match(
+          /^initech-dev-control-1-\w+ hel1$/,
+        );
+
+        movedProject(at("initech"), at("moved"), at("acme", "node_modules"));
+
+        // The engine hands the program an 8, so only the file can tell it what was typed.
+        const stackFile = at("initech", "Pulumi.dev.yaml");
+        const slip = "$&  release: { images: { mysql: 8.0 } }\n";
+        writeFileSync(stackFile, readFileSync(stackFile, "utf8").replace(/^config:\n/m, slip));
+        const refused = await sandbox.run("pulumi", ["preview", "--cwd", at("initech")]);
+        expect(refused.stdout + refused.stderr).to.include('release.images.mysql is "8.0", but without quotes');
+
+        await expectMove((...args) => pulumiIn("moved", ...args));
+        expect(sandbox.hetzner.project.servers.size).to.equal(0);
+      } finally {
+        await sandbox.stop();
+      }
+    });
   });
 
   it("installs from a git URL into a JavaScript project, and deploys", async () => {
@@ -116,43 +155,5 @@ describe("clawfleet outside its checkout", () => {
       .to.match(/globex-dev-control-1-\w+/)
       .and.match(/clawmanager-app +1\/1 available/);
     rmSync(at("globex"), { recursive: true });
-  });
-
-  it("is a template for pulumi new, whose stack can then move to the package", async () => {
-    const sandbox = await startSandbox({ log: () => undefined });
-    try {
-      const pulumiIn = async (dir: string, ...args: string[]) => {
-        const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
-        const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
-        expect(code, stdout.slice(-3000) + stderr).to.equal(0);
-        return stdout;
-      };
-      const pulumi = (...args: string[]) => pulumiIn("initech", ...args);
-      mkdirSync(at("initech"));
-      await pulumi("new", at("repository"), "--name", "initech", "--stack", "dev", "--yes");
-      expect(existsSync(at("initech", "dist")), "npm install in a checkout builds nothing").to.equal(false);
-      await pulumi("config", "set", "hcloud:pollInterval", "50ms");
-      await pulumi("config", "set", "--path", "controlPlane.generation", "2");
-      await pulumi("up", "--yes", "--skip-preview");
-      // Pulumi.dev.yaml asks for hel1, and the default is fsn1.
-      const servers = [...sandbox.hetzner.project.servers.values()];
-      expect(servers.map(({ name, location }) => `${name} ${location.name}`).join()).to.match(
-        /^initech-dev-control-1-\w+ hel1$/,
-      );
-
-      movedProject(at("initech"), at("moved"), at("acme", "node_modules"));
-
-      // The engine hands the program an 8, so only the file can tell it what was typed.
-      const stackFile = at("initech", "Pulumi.dev.yaml");
-      const slip = "$&  release: { images: { mysql: 8.0 } }\n";
-      writeFileSync(stackFile, readFileSync(stackFile, "utf8").replace(/^config:\n/m, slip));
-      const refused = await sandbox.run("pulumi", ["preview", "--cwd", at("initech")]);
-      expect(refused.stdout + refused.stderr).to.include('release.images.mysql is "8.0", but without quotes');
-
-      await expectMove((...args) => pulumiIn("moved", ...args));
-      expect(sandbox.hetzner.project.servers.size).to.equal(0);
-    } finally {
-      await sandbox.stop();
-    }
   });
 });

@@ -33,7 +33,6 @@ export async function expectMove(pulumi: (...args: string[]) => Promise<string>)
 
   const preview = JSON.parse(await pulumi("preview", "--json")) as { steps: { op: string; urn: string }[] };
   const planned = preview.steps.map(({ op, urn }) => `${op} ${urn.split("$").at(-1) ?? ""}`);
-  expect(planned.filter((line) => !/^(same|update|read) /.test(line))).to.deep.equal([]);
 
   const run = await pulumi("up", "--yes", "--skip-preview", "--json");
   const changed = [
@@ -47,4 +46,5 @@ export async function expectMove(pulumi: (...args: string[]) => Promise<string>)
 
   await pulumi("refresh", "--yes", "--skip-preview", ...moved.flatMap(({ urn }) => ["--target", urn]));
   await pulumi("destroy", "--yes", "--skip-preview");
+  expect(planned.filter((line) => !/^(same|update|read) /.test(line))).to.deep.equal([]);
 }
