@@ -48,7 +48,7 @@ function backendIn({ endpoint, bucket, region, accessKey, secretKey }: Bucket, f
   return {
     PULUMI_BACKEND_URL: `s3://${bucket}/${folder}/state?${query.toString()}`,
     // Pulumi uploads the whole state, of some megabytes, at each of its hundreds of steps.
-    PULUMI_DIY_BACKEND_GZIP: process.env.PULUMI_DIY_BACKEND_GZIP ?? "true",
+    PULUMI_DIY_BACKEND_GZIP: "true",
     AWS_ACCESS_KEY_ID: accessKey,
     AWS_SECRET_ACCESS_KEY: secretKey,
     AWS_SESSION_TOKEN: "",
