@@ -1,5 +1,6 @@
 import * as c from "./components";
 import { describeBackups } from "./components/backups/outputs";
+import { findLive } from "./components/live/found";
 import { prepare, type Outside } from "./components/prepare";
 import { createSite } from "./components/site";
 import { createStorage } from "./components/storage";
@@ -11,8 +12,10 @@ export = async (outside?: Outside) => {
 
   const steps = new c.StepProvider("steps", stack.hetznerSettings);
   const origin = new c.Origin("origin", plan.origin, { provider: steps });
+  const found = findLive(stack, { providers: [steps], dependsOn: origin });
   // In this order, or the guard would hold a new stack to the very values that its backup does not fit.
-  const guard = new c.Guard("guard", { invariants: plan.invariants }, { provider: steps, dependsOn: origin });
+  const checks = { invariants: plan.invariants, live: found.facts };
+  const guard = new c.Guard("guard", checks, { provider: steps, dependsOn: origin });
   const guarded = { providers: [steps], dependsOn: guard };
 
   const authority = new c.WebAuthority("web-ca", { fleet: name }, guarded);
@@ -21,10 +24,10 @@ export = async (outside?: Outside) => {
   const { salt, volumeKey } = secrets;
   const store = plan.backups && new c.BackupStore("backups", { ...plan.backups, name, volumeKey }, guarded);
 
-  const site = createSite(stack, { steps, guard, store, salt });
-  const { kubeconfig, addresses, claims, k3s } = site;
+  const site = createSite(stack, { steps, guard, store, salt, found });
+  const { kubeconfig, addresses, claims, k3s, seen } = site;
   const { storage, load, restored, longhorn, options } = createStorage(stack, site, { origin, store, volumeKey });
-  const data = { storage, claims, backups: store, load };
+  const data = { storage, claims, backups: store, load, seen };
   const app = new c.ClawManager("clawmanager", { ...plan.app, ...data, secrets, authority, kubeconfig }, options);
   const edge = new c.Edge("edge", { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig }, options);
 

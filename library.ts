@@ -4,6 +4,7 @@ import program from "./index";
 
 export * from "./components";
 export { describeBackups } from "./components/backups/outputs";
+export { findLive } from "./components/live/found";
 export { createSite } from "./components/site";
 export { createStorage } from "./components/storage";
 export type { Config } from "./config/schema";

@@ -9,12 +9,16 @@ import { planOwnCluster, type OwnClusterPlan } from "../plan/own-cluster";
 import { planStack, type StackPlan } from "../plan/stack";
 import { HetznerError } from "./hetzner/api";
 import { surveyProject } from "./hetzner/survey";
+import { look } from "./live";
+import { NOTHING } from "./live/survey";
 import { surveyCluster } from "./own-cluster/survey";
 
 /** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
 export interface Outside {
   surveyProject: typeof surveyProject;
   surveyCluster: typeof surveyCluster;
+  /** @default a cluster with nothing in it */
+  look?: typeof look;
   fetchManifest: (version: string) => Promise<string | undefined>;
   /** A stack file's config, in place of what the engine hands over. */
   config?: Record<string, unknown>;
@@ -24,6 +28,7 @@ export interface Prepared extends Omit<StackConfig, "broken" | "notices"> {
   plan: StackPlan | OwnClusterPlan;
   /** The path of Longhorn's. */
   manifest: string | undefined;
+  look: typeof look;
 }
 
 async function makePlan({ config, broken, hetzner }: StackConfig, outside: Outside): Promise<Prepared["plan"]> {
@@ -36,10 +41,12 @@ async function makePlan({ config, broken, hetzner }: StackConfig, outside: Outsi
     : planStack(config, await outside.surveyProject(hetzner, config).catch(orBroken), broken);
 }
 
+const ONLINE: Outside = { surveyProject, surveyCluster, look, fetchManifest };
+
 /** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
-export async function prepare(outside: Outside = { surveyProject, surveyCluster, fetchManifest }): Promise<Prepared> {
+export async function prepare(outside: Outside = ONLINE): Promise<Prepared> {
   try {
-    const stack = readStackConfig(outside.config);
+    const stack = { ...readStackConfig(outside.config), look: outside.look ?? (() => Promise.resolve(NOTHING)) };
     const { config } = stack;
     for (const notice of stack.notices) await pulumi.log.warn(notice);
     const plan = await makePlan(stack, outside);

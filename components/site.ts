@@ -12,15 +12,18 @@ import { CsiVolumes, HetznerCsi } from "./csi";
 import { DnsRecords } from "./dns";
 import type { EdgeArgs } from "./edge";
 import { Fleet } from "./fleet";
-import type { SealArgs } from "./guard";
+import { Gate, type SealArgs } from "./guard";
+import type { Live } from "./live";
+import { findLive, type Found } from "./live/found";
 import { OwnCluster } from "./own-cluster";
 import { warnOfParallelism } from "./parallelism";
 import type { Prepared } from "./prepare";
 import { Reboots } from "./reboots";
 import type { StepProvider } from "./steps/step";
-import { Trust } from "./trust";
+import type { Trust } from "./trust";
 
 export interface Site {
+  seen: Live;
   /** The provider's own. */
   kubeconfig: pulumi.Output<string>;
   /** For whatever is deployed there. */
@@ -39,23 +42,28 @@ interface Before {
   /** It comes after the guard, and before anything is paid for or deployed. */
   store?: BackupStore;
   salt: pulumi.Output<string>;
+  /** What `findLive` gave the guard. @default a look of its own, after the guard */
+  found?: Found;
 }
 
-function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard, store, salt }: Before): Site {
-  const { name, protect, timeouts, domain, dns, release } = config;
+function onFleet({ config, hetzner }: Prepared, plan: StackPlan, before: Before, seen: Live, trust: Trust): Site {
+  const { steps, guard, store, salt } = before;
+  const { protect, timeouts, domain, dns, release } = config;
   const { boot, live } = plan;
   const guarded = { providers: [steps], dependsOn: guard };
 
   warnOfParallelism(plan.fleet.nodes.filter((node) => !live.servers.some((one) => one.name === node.name)).length);
-  const trust = new Trust("trust", { fleet: name }, guarded);
   const volumes = plan.csi ? [new CsiVolumes("csi-volumes", plan.csi, { provider: steps, dependsOn: guard })] : [];
   const checked = { ...guarded, dependsOn: [store ?? guard, ...volumes] };
   const fleet = new Fleet("fleet", { plan: plan.fleet, userData: trust.userData(boot), protect }, checked);
   const shellImage = release.images.shell;
-  const cluster = new Cluster("cluster", { fleet, trust, live, host: boot.host, shellImage, timeouts }, guarded);
+  const cluster = new Cluster("cluster", { fleet, trust, live, seen, host: boot.host, shellImage, timeouts }, guarded);
 
   const { provider, providerKubeconfig: kubeconfig, lifetime: deletedWith } = cluster;
-  const options = { providers: [steps, provider], deletedWith };
+  const answered = seen.apply((now) => now !== undefined);
+  const { invariants } = plan;
+  const gate = new Gate("gate", { invariants, fleet: live, answered }, { provider: steps, dependsOn: provider });
+  const options = { providers: [steps, provider], deletedWith, dependsOn: gate };
   const addresses = fleet.webAddresses;
   const access = { ...hetzner, token: config.csi?.token ?? hetzner.token, salt, kubeconfig };
   const csi = plan.csi && new HetznerCsi("csi", { ...plan.csi, ...access }, options);
@@ -67,6 +75,7 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
     dns && domain ? new DnsRecords("dns", { ...dns, domain, ...addresses }, guarded) : undefined,
   ];
   return {
+    seen,
     kubeconfig,
     options,
     addresses,
@@ -83,7 +92,12 @@ function onFleet({ config, hetzner }: Prepared, plan: StackPlan, { steps, guard,
   };
 }
 
-function onOwnCluster({ config }: Prepared, { own }: OwnClusterPlan, { steps, guard, store }: Before): Site {
+function onOwnCluster(
+  { config }: Prepared,
+  { own }: OwnClusterPlan,
+  { steps, guard, store }: Before,
+  seen: Live,
+): Site {
   const cluster = new OwnCluster(
     "cluster",
     { name: config.name, kubeconfig: own.kubeconfig, id: own.id },
@@ -93,6 +107,7 @@ function onOwnCluster({ config }: Prepared, { own }: OwnClusterPlan, { steps, gu
   const addresses = address?.includes(":") ? { ipv6: address } : { ipv4: address };
   const ownCluster = { longhorn: !own.storageClasses };
   return {
+    seen,
     kubeconfig: cluster.kubeconfig,
     options: { providers: [steps, cluster.provider], dependsOn: cluster.claimed },
     addresses,
@@ -103,5 +118,9 @@ function onOwnCluster({ config }: Prepared, { own }: OwnClusterPlan, { steps, gu
 }
 
 export function createSite(stack: Prepared, before: Before): Site {
-  return "own" in stack.plan ? onOwnCluster(stack, stack.plan, before) : onFleet(stack, stack.plan, before);
+  const { plan } = stack;
+  const { seen, trust } = before.found ?? findLive(stack, { providers: [before.steps], dependsOn: before.guard });
+  if ("own" in plan) return onOwnCluster(stack, plan, before, seen);
+  if (!trust) throw new Error("`found` is not of this stack.");
+  return onFleet(stack, plan, before, seen, trust);
 }

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { BackupStore } from "./backups";
 import type { ClawManagerArgs } from "./clawmanager";
 import { NO_WAIT } from "./kubernetes/workload";
+import { reliesOnLoad } from "./live/drift";
 import { Longhorn } from "./longhorn";
 import type { Prepared } from "./prepare";
 import { RestoredVolumes, type Origin } from "./restore";
@@ -15,16 +16,18 @@ interface Data {
 }
 
 export function createStorage({ config, plan, manifest }: Prepared, site: Site, { origin, store, volumeKey }: Data) {
-  const { kubeconfig, options } = site;
+  const { kubeconfig, options, seen } = site;
   const classes = config.cluster?.storageClasses;
-  let load: ClawManagerArgs["load"] = plan.databaseRestore;
+  const { risks } = plan.invariants;
+  const needed = risks && seen.apply((now) => reliesOnLoad(now, risks));
+  let load: ClawManagerArgs["load"] = plan.databaseRestore && { ...plan.databaseRestore, needed };
   // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
   if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, options };
 
   const staying = "own" in plan ? undefined : plan.fleet.nodes.map(({ name }) => name);
   const longhorn = new Longhorn(
     "longhorn",
-    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey, staying },
+    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey, staying, seen },
     options,
   );
   const volumes = new RestoredVolumes("restored", { origin, longhorn, store, kubeconfig }, { parent: longhorn });

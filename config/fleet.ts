@@ -57,13 +57,18 @@ export const network = defaulted({
 export const planeSize = integer(1, 7);
 
 export const controlPlane = defaulted({
-  count: planeSize.default(1).describe("How many servers run etcd and the API: 1, 3, 5 or 7."),
+  count: planeSize.optional().describe("How many servers run etcd and the API: 1, 3, 5 or 7. By default 1."),
   ...servers,
   // Not derived from the pools: adding one must change nothing about these nodes.
   schedulable: flag.default(true).describe("Whether workloads may run on these nodes."),
   storage: flag.optional().describe("Whether these nodes hold volume replicas; by default as schedulable."),
 })
-  .transform((plane) => ({ ...plane, storage: plane.storage ?? plane.schedulable }))
+  .transform(({ count, ...plane }) => ({
+    ...plane,
+    count: count ?? 1,
+    ...(count === undefined && { countLeftOut: true }),
+    storage: plane.storage ?? plane.schedulable,
+  }))
   .describe("The servers that run Kubernetes itself.");
 
 function checkPoolName(name: string): string | undefined {

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { access } from "./access";
 import { backups } from "./backups";
+import { confirm } from "./confirm";
 import { csi } from "./csi";
 import { timeouts } from "./fleet";
 import { FLEET_SECTIONS } from "./fleet-sections";
@@ -32,6 +33,7 @@ export const SECTIONS = {
   tls,
   dns,
   protect: flag.default(false).describe("Whether `destroy`, and the loss of a claim or the network, are refused."),
+  confirm,
   release,
   timeouts,
   backups,

@@ -7,6 +7,7 @@ import type { Config } from "../config/schema";
 import { withItems, type MonthlyCost } from "./cost";
 import type { FleetPlan } from "./fleet";
 import type { Invariants } from "./invariants";
+import type { Facts } from "./live";
 import type { Catalog } from "./project";
 
 export interface CsiPlan {
@@ -99,9 +100,10 @@ export function recordCsi(config: Config, fleet: FleetPlan): { csi?: CsiInvarian
 
 type Recorded = Pick<Invariants, "csi" | "volumesGib">;
 
-export function* csiViolations(old: Recorded, next: Recorded): Iterable<Problem> {
-  const [was, is] = [old.csi?.volumes ?? [], next.csi?.volumes ?? []];
-  const staying = Object.keys(old.volumesGib).filter((name) => name in next.volumesGib);
+export function* csiViolations(old: Recorded, next: Recorded, { claims }: Facts): Iterable<Problem> {
+  const was = claims ? Object.keys(claims).filter((name) => claims[name]?.onCsi) : (old.csi?.volumes ?? []);
+  const is = next.csi?.volumes ?? [];
+  const staying = Object.keys(claims ?? {}).filter((name) => name in next.volumesGib);
   const moved = staying.filter((name) => was.includes(name) !== is.includes(name));
   if (moved.length > 0) {
     const fix =

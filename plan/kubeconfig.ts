@@ -1,4 +1,4 @@
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { apiServerName } from "./boot/k3s-config";
 import { PORTS } from "./labels";
 
@@ -28,6 +28,16 @@ export function renderKubeconfig({ fleet: name, address, ca, cert, key }: Kubeco
     users: [{ name, user: { "client-certificate-data": base64(cert), "client-key-data": base64(key) } }],
   };
   return stringify(document, { lineWidth: 0 });
+}
+
+/** What a request needs of a kubeconfig of `renderKubeconfig`, by the names of Node's TLS options. */
+export function readKubeconfig(text: string) {
+  type Fields = Record<string, string>;
+  const { clusters, users } = parse(text) as { clusters: [{ cluster: Fields }]; users: [{ user: Fields }] };
+  const fields = { ...clusters[0].cluster, ...users[0].user };
+  const pem = (name: string) => Buffer.from(fields[`${name}-data`] ?? "", "base64").toString();
+  const keys = { ca: pem("certificate-authority"), cert: pem("client-certificate"), key: pem("client-key") };
+  return { server: fields.server ?? "", servername: fields["tls-server-name"], ...keys };
 }
 
 /** A kubeconfig of `renderKubeconfig`, pointed at another address. */

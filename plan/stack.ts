@@ -9,6 +9,7 @@ import { planFleet, type FleetPlan } from "./fleet";
 import { recordInvariants, type Invariants } from "./invariants";
 import { k3sFlagProblems } from "./k3s-flags";
 import { findType, type LiveFleet, type Project } from "./project";
+import { lonePlaneProblems } from "./risks";
 import { routeProblems } from "./routes";
 import { serverEditProblems } from "./server-edits";
 import { planServices, reachOf, type ServicesPlan } from "./services";
@@ -41,6 +42,7 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
     ...stockProblems(servers, project),
     ...rollProblems(config, servers, nodes, project),
     ...serverEditProblems(fleet, project.fleet),
+    ...lonePlaneProblems(config, project.fleet),
     ...routeProblems(config, fleet.network, project.fleet),
     ...balancerProblems(config, fleet, project.fleet),
     ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),

@@ -4,8 +4,8 @@ import { describeProblem, type Problem } from "../../config/problems";
 import { isOlder, type Release } from "../../config/release";
 import { RULES } from "../../config/rules";
 import { isRecord } from "../../config/values";
+import { direction, goesBackFrom, tagOf } from "../../plan/images";
 import { upgradeProblems } from "../../plan/upgrade";
-import { parseReference } from "../pin/reference";
 import type { Live } from "./live";
 import type { StackRecord } from "./record";
 
@@ -22,9 +22,11 @@ export function runningIn(record: StackRecord | undefined, live: Live | undefine
   const versions = live?.report.cluster?.versions;
   const known = (...all: unknown[]) =>
     [...new Set(all.flat())].filter((one): one is string => typeof one === "string" && one !== "unknown");
+  // The state has the version that the last run meant to install.
+  const installed = known(versions?.longhorn?.running);
   return {
     k3s: known(k3s, versions?.k3s?.running),
-    longhorn: known(longhorn, versions?.longhorn?.running),
+    longhorn: installed.length > 0 ? installed : known(longhorn),
     images: {
       app: known(images.app, live?.images[PODS.app]),
       mysql: known(images.mysql, live?.images[PODS.mysql]),
@@ -46,16 +48,6 @@ export function checkPath(stack: string, running: Running, release: Release, adv
   throw new Error([`${stack} cannot take this release, and its file is unchanged:`, ...lines, advice].join("\n"));
 }
 
-/** Only tags that are different version numbers tell which is the earlier. */
-function direction(from: string, to: string): "back" | "onward" | "unknown" {
-  const [old, next] = [parseReference(from), parseReference(to)];
-  const [oldTag = "", nextTag = ""] = [old.tag, next.tag];
-  if (from === to || (old.digest && old.digest === next.digest)) return "onward";
-  const rebuilt = oldTag === nextTag && old.digest !== undefined && next.digest !== undefined;
-  if (rebuilt || ![oldTag, nextTag].every((tag) => /^v?\d+\.\d+[\d.]*(-|$)/.test(tag))) return "unknown";
-  return isOlder(nextTag, oldTag) ? "back" : "onward";
-}
-
 const ONE_WAY = {
   app: "ClawManager's migrations do not run backwards, so an earlier app meets the later database",
   mysql: "MySQL refuses data that a later series has written",
@@ -64,9 +56,13 @@ const ONE_WAY = {
 export function rollbackWarnings({ images }: Running, release: Release): string[] {
   return (["app", "mysql"] as const).flatMap((name) => {
     const next = release.images[name];
-    const from = images[name].find((image) => direction(image, next) !== "onward");
-    if (!from) return [];
-    const goes = direction(from, next) === "back" ? "goes" : "may go";
-    return [`release.images.${name} ${goes} back from ${from}. ${ONE_WAY[name]}; dump the database first.`];
+    const later = goesBackFrom(images[name], next);
+    if (later) {
+      const withDump = name === "app" ? "restore.database to the dump from before the upgrade, or " : "";
+      const how = `\`pulumi up\` refuses it until you set ${withDump}confirm.${name}From to ${tagOf(later)}`;
+      return [`release.images.${name} goes back from ${later}. ${ONE_WAY[name]}; ${how}.`];
+    }
+    const from = images[name].find((image) => direction(image, next) === "unknown");
+    return from ? [`release.images.${name} may go back from ${from}. ${ONE_WAY[name]}; dump the database first.`] : [];
   });
 }

@@ -4,6 +4,7 @@ import type { DatabaseRestorePlan } from "../../plan/backups";
 import type { AppPlan } from "../../plan/services";
 import type { BackupStore } from "../backups";
 import type { ClaimClass } from "../csi";
+import type { Live } from "../live";
 import type { Secrets } from "../secrets";
 import type { KeyPair } from "../trust/certificates";
 
@@ -31,5 +32,9 @@ export interface ClawManagerArgs extends AppPlan {
     from?: pulumi.Input<string>;
     dump: pulumi.Input<string>;
     generation?: number;
+    /** Whether the app goes back in this run, and may only because of this load. */
+    needed?: pulumi.Input<boolean>;
   };
+  /** What the cluster had when the program began. With it, each try of an upgrade has a fresh dump. */
+  seen?: Live;
 }

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { withSecretKeys, type BackupStore } from "../backups";
 import { SecretKey, type Env } from "../kubernetes/env";
 import { cronJob, podTemplate } from "../kubernetes/workload";
+import { driftAt, isYetToMigrate } from "../live/drift";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import type { Context } from "./context";
@@ -36,7 +37,8 @@ function schedule({ scope, args }: Context, store: BackupStore, settings: DumpSe
   const { kubeconfig, images } = args;
   const seconds = store.plan.timeoutSeconds;
   const dumps = cronJob(scope, { ...dumpPod(settings), dependsOn: [mysql.ready] }, store.plan.schedule, seconds);
-  const inputs = { kubeconfig, image: images.app, spare: args.load?.dump, seconds };
+  const drift = args.seen?.apply((now) => driftAt(now, (one) => isYetToMigrate(one, images.app)));
+  const inputs = { kubeconfig, image: images.app, spare: args.load?.dump, seconds, driftAt: drift };
   return new Step("UpgradeDump", scope.name("upgrade-dump"), inputs, { parent: scope.parent, dependsOn: dumps });
 }
 

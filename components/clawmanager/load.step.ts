@@ -16,6 +16,8 @@ export interface Load {
   dump: string;
   /** Set to replace a database that has data, once for each value. */
   generation?: number;
+  /** Whether the app goes back in this run, and may only because of this load. */
+  needed?: boolean;
   /** The stack's own folder. A dump carries the record of its source's loads, which must not count as ours. */
   ownFolder: string;
   /** A V1PodTemplateSpec, which has no keys yet. */
@@ -69,7 +71,15 @@ async function stopApp(kube: Kube, seconds: number): Promise<() => Promise<unkno
 
 /** Loads a dump before the app starts. Whatever reads `loaded` at its start is restarted by the next load. */
 export const loadedDatabase: StepLogic<{ kubeconfig: string; load?: Load }, { loaded: string }> = {
-  changed: ({ loaded }, news) => news.load?.generation !== undefined && tokenOf(news.load) !== loaded,
+  changed({ loaded }, { load: wanted }) {
+    if (wanted?.generation === undefined) return false;
+    if (tokenOf(wanted) !== loaded) return true;
+    if (wanted.needed !== true) return false;
+    throw new Error(
+      `release.images.app goes back, but restore.database is ${wanted.dump}, which has been loaded before. Set it to the ` +
+        `dump from before this upgrade, or set restore.generation to ${wanted.generation + 1} to load that one again.`,
+    );
+  },
   async apply({ kubeconfig, load: wanted }) {
     if (!wanted) return { loaded: "" };
     const { source, section, from, dump, seconds } = wanted;

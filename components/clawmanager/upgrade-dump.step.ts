@@ -10,6 +10,8 @@ interface Inputs {
   /** A dump that is about to be loaded, as in a rollback, and so must not be pruned. */
   spare?: string;
   seconds: number;
+  /** The time of a run that found the image yet to migrate, so that an earlier try's dump lacks the latest data. */
+  driftAt?: number;
 }
 
 /** ClawManager's migrations do not run backwards, so no new image meets a database that has not been dumped. */

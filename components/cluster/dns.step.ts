@@ -8,7 +8,7 @@ const COREDNS = { namespace: "kube-system", name: "coredns" };
  * Scales the CoreDNS that k3s deploys. k3s applies its manifest at every start, but as a three-way patch, and the
  * manifest has no count of replicas, so this one stays.
  */
-export const clusterDns: StepLogic<{ kubeconfig: string; replicas: number }> = {
+export const clusterDns: StepLogic<{ kubeconfig: string; replicas: number; driftAt?: number }> = {
   incidental: ["kubeconfig"],
   async apply({ kubeconfig, replicas }, olds) {
     if (!olds && replicas === 1) return {};

@@ -1,5 +1,6 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { ConfigError, refuse } from "../../config/problems";
+import { isOlder } from "../../config/release";
 import { hostRevision, updateBundle, type HostPlan } from "../../plan/boot/host-files";
 import type { HostNode } from "../../plan/boot/k3s-config";
 import { LABELS } from "../../plan/labels";
@@ -22,17 +23,21 @@ interface Inputs {
   /** Any image with a shell and chroot. */
   image: string;
   seconds: number;
+  /** The time of a run that found a node with other files. */
+  driftAt?: number;
 }
 
 /** What the script needs, beyond its download, to give up on a new k3s or its test pod and bring the old one back. */
 const ROLLBACK_SECONDS = 720;
 
-const APP = "clawfleet-host-update";
+export const HOST_UPDATE = "clawfleet-host-update";
 
 const revisionOf = (node: V1Node | undefined): string | undefined => node?.metadata?.labels?.[LABELS.revision];
 const versionOf = (node: V1Node): string => node.status?.nodeInfo?.kubeletVersion ?? "";
 
-function mayUpdate(name: string, nodes: V1Node[]): Verdict {
+function mayUpdate(name: string, all: V1Node[], planned: HostNode[]): Verdict {
+  // A dead node that config no longer has is removed only after this step, and so cannot be waited for.
+  const nodes = all.filter((node) => planned.some((one) => one.name === nameOf(node)));
   const up = nodes.some((node) => nameOf(node) === name && isReady(node));
   return up
     ? mayPause(name, nodes)
@@ -43,7 +48,7 @@ async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNo
   const { name } = node;
   const advice = `See \`journalctl -u 'clawfleet-update*' -u k3s\` on ${name}. Mend or undo the edit, then run \`pulumi up\` again.`;
   const command = scriptCommand(require.resolve("../../plan/boot/files/hand-over.sh"));
-  const task = { app: APP, image, command, files: updateBundle(host, node, image) };
+  const task = { app: HOST_UPDATE, image, command, files: updateBundle(host, node, image) };
   const wait = { goal: `node ${name} to update its host`, seconds: seconds + ROLLBACK_SECONDS, advice };
   const { succeeded, said } = await runOnHost(kube, name, task, wait);
   if (!succeeded)
@@ -60,9 +65,10 @@ async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNo
 export const hosts: StepLogic<Inputs> = {
   incidental: ["kubeconfig", "image", "seconds"],
 
-  // Here and not in the guard, whose record would be of the last attempt: a version that failed can be taken back.
+  // Every node has had the version in this step's state, which holds even while the cluster cannot be asked.
   refuse(olds, news) {
-    const problems = upgradeProblems(olds ? [olds.host.k3s] : [], news.host.k3s);
+    const problems =
+      olds && isOlder(news.host.k3s, olds.host.k3s) ? upgradeProblems([olds.host.k3s], news.host.k3s) : [];
     return problems.length > 0 ? new ConfigError(problems).message : undefined;
   },
 
@@ -74,7 +80,7 @@ export const hosts: StepLogic<Inputs> = {
     await waitFor({ goal: "the list of nodes", seconds, advice: "Is the cluster up?" }, async () => {
       live = (await kube.core.listNode()).items.filter((node) => nodes.some(({ name }) => name === nameOf(node)));
       // k3s reports a revision as it starts, before the script has decided whether to keep it.
-      unproven = await interruptedOn(kube, APP);
+      unproven = await interruptedOn(kube, HOST_UPDATE);
       return undefined;
     });
     refuse(upgradeProblems(live.map(versionOf), host.k3s));
@@ -85,7 +91,7 @@ export const hosts: StepLogic<Inputs> = {
       const refusal = await inTurn(
         kube,
         `update ${name}`,
-        (all) => mayUpdate(name, all),
+        (all) => mayUpdate(name, all, nodes),
         () => update(kube, inputs, node, revision),
       );
       if (refusal !== undefined) throw new Error(`Node ${name} was not updated. ${refusal}`);

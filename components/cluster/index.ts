@@ -9,6 +9,8 @@ import { objectKey, type LiveFleet } from "../../plan/project";
 import type { Fleet, FleetNode } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
 import { PROVIDER_SETTINGS } from "../kubernetes/provider";
+import { unseen, type Live } from "../live";
+import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../live/drift";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import type { Trust } from "../trust";
@@ -23,6 +25,8 @@ export interface ClusterArgs {
   shellImage: string;
   /** What Hetzner had when the program began. */
   live: LiveFleet;
+  /** What the cluster had then. With it, what a failed run has left on the nodes is undone. */
+  seen?: Live;
   /** How long a node may take to join, and to hand over its replicas or its pods. */
   timeouts: { joinSeconds: number; drainSeconds: number };
 }
@@ -52,6 +56,7 @@ export class Cluster extends pulumi.ComponentResource {
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:Cluster", name, {}, opts);
     const { fleet, trust, live, timeouts } = args;
+    const seen = args.seen ?? unseen();
     const parent = this;
     const kubeconfig = trust.kubeconfig("pulumi", apiAddress(args));
 
@@ -85,15 +90,15 @@ export class Cluster extends pulumi.ComponentResource {
     const members = fleet.nodes.map((node) => {
       const { plan, ref, resource } = node;
       const found = live.servers.find((server) => server.name === plan.name);
+      const settings = { labels: plan.labels, taints: plan.taints, ...plan.actions };
       const inputs = {
         fleet: fleet.plan.name,
         server: ref,
         exists: found !== undefined,
         ...(!found && { freshIp: startedAt(node) }),
         ...(found && LABELS.removal in found.labels && { strandedAt: Date.now() }),
-        labels: plan.labels,
-        taints: plan.taints,
-        ...plan.actions,
+        driftAt: seen.apply((now) => driftAt(now, (one) => memberDiffers(one, plan.name, settings))),
+        ...settings,
         controlPlane: plan.role === "server" ? controlPlane : [],
         ...(plan.role === "server" && { shellImage: args.shellImage }),
         kubeconfig: this.providerKubeconfig,
@@ -119,7 +124,9 @@ export class Cluster extends pulumi.ComponentResource {
     this.objects = { [objectKey("PlacementGroup", marker.name)]: founded };
 
     // Once all nodes have joined, so that the second replica has another one to go to.
-    const dns = { kubeconfig: this.providerKubeconfig, replicas: dnsReplicas(fleet.plan.nodes) };
+    const replicas = dnsReplicas(fleet.plan.nodes);
+    const dnsDrift = seen.apply((now) => driftAt(now, (one) => dnsDiffers(one, replicas)));
+    const dns = { kubeconfig: this.providerKubeconfig, replicas, driftAt: dnsDrift };
     new Step("ClusterDns", `${name}-dns`, dns, { parent, dependsOn: founded });
 
     const nodes = fleet.plan.nodes.map(asHostNode);
@@ -127,6 +134,7 @@ export class Cluster extends pulumi.ComponentResource {
     const host = fleet.plan.secretRegistries
       ? pulumi.unsecret(trust.bootSecrets.apply(({ agentToken }) => sealedHost(args.host, fleet.plan, agentToken)))
       : pulumi.output(args.host);
+    const revisions = host.apply((plan) => nodes.map((node) => hostRevision(plan, node)));
     const hosts = new Step(
       "Hosts",
       `${name}-hosts`,
@@ -134,7 +142,8 @@ export class Cluster extends pulumi.ComponentResource {
         kubeconfig: this.providerKubeconfig,
         host: { ...args.host, registries: host.registries },
         nodes,
-        revisions: host.apply((plan) => nodes.map((node) => hostRevision(plan, node))),
+        revisions,
+        driftAt: revisions.apply((all) => seen.apply((now) => driftAt(now, (one) => hostsDiffer(one, nodes, all)))),
         image: args.shellImage,
         seconds: timeouts.joinSeconds,
       },

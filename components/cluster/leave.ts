@@ -34,7 +34,8 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
     // Kubernetes takes most of a minute to notice a server that an interrupted run has switched off.
     const alive = node !== undefined && isReady(node) && (await readServer(hetzner, server.id))?.status === "running";
     if (alive) await empty(hetzner, kube, member);
-    else if (node) await assertNoLastReplica(kube, name);
+    // Longhorn's replicas name the node even once someone has deleted its Node.
+    else await assertNoLastReplica(kube, name);
     reachedEtcd = isControlPlane(member);
     if (reachedEtcd) await leaveEtcd(etcdServer(hetzner, kube, member), alive);
   } catch (error) {
@@ -63,11 +64,7 @@ export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<
     const advice = "Bring the cluster back, then run `pulumi up` again.";
     await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
     await markServer(hetzner, server);
-    if (await ifExists(kube.core.readNode({ name }))) await markLeaving(kube, name);
-    else if (!isControlPlane(member)) {
-      await powerOff(hetzner, server);
-      return;
-    }
+    await markLeaving(kube, name);
     const refusal = await inTurn(kube, `remove ${name}`, judgeOfLeaving(name), () => takeOut(hetzner, kube, member));
     if (refusal === undefined) return;
     await putBack(hetzner, kube, server, member.cordon);

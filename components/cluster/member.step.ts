@@ -1,7 +1,8 @@
 import type { V1Node } from "@kubernetes/client-node";
+import { LABELS } from "../../plan/labels";
 import type { HetznerApi } from "../hetzner/api";
 import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
-import { forgetNode } from "../longhorn/replicas";
+import { forgetNode, setStorage } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { UNKNOWN, type StepLogic } from "../steps/logic";
 import { describeError, waitFor } from "../steps/wait";
@@ -10,7 +11,7 @@ import { drain, type DrainLimits } from "./drain";
 import { dropDeadMembers } from "./etcd";
 import { leave } from "./leave";
 import { inTurn } from "./lock";
-import { ANNOTATIONS, editNode, settingsPatch, type NodeSettings } from "./node-settings";
+import { ANNOTATIONS, editNode, isSwitching, settingsPatch, type NodeSettings } from "./node-settings";
 import { isLeaving, mayPause } from "./quorum";
 import { persist, putBack, setBalanced } from "./service";
 import { takeBack } from "./take-back";
@@ -25,6 +26,8 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   freshIp?: string;
   /** The time of a run that found the server half removed. Left out otherwise, which is no change. */
   strandedAt?: number;
+  /** The time of a run that found the node with other labels, taints or cordon. */
+  driftAt?: number;
   /** On a control-plane node, the names of all that are planned. */
   controlPlane: string[];
   /** On a control-plane node, the image of the Jobs that its removal from etcd takes. */
@@ -70,8 +73,15 @@ async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInpu
   const { server } = member;
   const { name } = server;
   await persist(name, "take its labels and taints", async () => {
+    const found = await kube.core.readNode({ name });
     // Its removal was interrupted, and then taken back.
-    if (isLeaving(await kube.core.readNode({ name }))) await putBack(hetzner, kube, server, cordon);
+    if (isLeaving(found)) await putBack(hetzner, kube, server, cordon);
+    const storage = LABELS.storage in member.labels;
+    const wasStorage = LABELS.storage in (found.metadata?.labels ?? {});
+    if (storage !== wasStorage || isSwitching(found)) {
+      await editNode(kube, name, () => ({ metadata: { annotations: { [ANNOTATIONS.switching]: "true" } } }));
+      await setStorage(kube, name, storage);
+    }
     await editNode(kube, name, (node) =>
       settingsPatch(node, server.id, { ...member, cordon }, server.volumeId !== undefined),
     );
@@ -118,7 +128,9 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
     await applySettings(hetzner, kube, news, news.cordon);
     // Last, since the mark that this removes is what makes a run take the removal back.
     if (news.strandedAt !== undefined) await setBalanced(hetzner, news.server, true);
-    if (news.drain && !joined?.drain) await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
+    // Pods may have come back while it was not cordoned.
+    if (news.drain && (!joined?.drain || news.driftAt !== undefined))
+      await drainInTurn(hetzner, kube, news, joined?.cordon ?? false);
     return { privateIp };
   },
 

@@ -37,21 +37,31 @@ export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: bo
   });
 }
 
-async function setLeaving(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<void> {
-  await persist(name, leaving ? "be marked as leaving" : "return to service", async () => {
-    await setScheduling(kube, name, { allowScheduling: !leaving, evictionRequested: false });
-    const edit = editNode(kube, name, (node) => {
-      const others = (node.spec?.taints ?? []).filter(({ key }) => key !== LEAVING.key);
-      return { spec: { taints: leaving ? [...others, LEAVING] : others, ...more } };
-    });
-    await ifExists(edit);
+function setTaint(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<unknown> {
+  const edit = editNode(kube, name, (node) => {
+    const others = (node.spec?.taints ?? []).filter(({ key }) => key !== LEAVING.key);
+    return { spec: { taints: leaving ? [...others, LEAVING] : others, ...more } };
   });
+  return ifExists(edit);
 }
 
 /** From now on, neither replicas nor, if there is a choice, pods are sent to it. */
-export const markLeaving = (kube: Kube, name: string): Promise<void> => setLeaving(kube, name, true);
+export function markLeaving(kube: Kube, name: string): Promise<void> {
+  return persist(name, "be marked as leaving", async () => {
+    // The taint comes first and goes last, since it is what shows a later run that there is something to undo.
+    await setTaint(kube, name, true);
+    await setScheduling(kube, name, { allowScheduling: false, evictionRequested: false });
+  });
+}
 
 export async function putBack(hetzner: HetznerApi, kube: Kube, server: ServerRef, cordoned: boolean): Promise<void> {
   await setBalanced(hetzner, server, true);
-  await setLeaving(kube, server.name, false, { unschedulable: cordoned });
+  const { name } = server;
+  await persist(name, "return to service", async () => {
+    const node = await ifExists(kube.core.readNode({ name }));
+    // One that was a storage node once still has its disk.
+    const allowScheduling = LABELS.storage in (node?.metadata?.labels ?? {});
+    await setScheduling(kube, name, { allowScheduling, evictionRequested: false });
+    await setTaint(kube, name, false, { unschedulable: cordoned });
+  });
 }

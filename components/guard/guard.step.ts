@@ -1,11 +1,32 @@
 import { ConfigError } from "../../config/problems";
 import { findViolations, type Invariants } from "../../plan/invariants";
+import { BUILT_IN, type Facts } from "../../plan/live";
 import type { StepLogic } from "../steps/logic";
 
-export const guard: StepLogic<{ invariants: Invariants }> = {
-  refuse(olds, news) {
-    const problems = olds ? findViolations(olds.invariants, news.invariants) : [];
+export interface GuardInputs {
+  invariants: Invariants;
+  /** What this run has found. It is not kept. Left out, the last run's `invariants` stand in for it. */
+  live?: Facts;
+  /** What earlier runs have found, and a later one may be unable to. */
+  memory?: Pick<Facts, "planeK3s" | "builtInUnused">;
+}
+
+/** A preview of a stack whose state is lost knows no keys to look with, and gives a placeholder. */
+const isKnown = (live: unknown): live is Facts => typeof live === "object";
+
+function recall(olds: GuardInputs | undefined, live: Facts): GuardInputs["memory"] {
+  if (live.unseen) return { planeK3s: olds?.invariants.k3s, ...olds?.memory };
+  const isNew = live.claims?.objectStore === undefined || olds?.memory?.builtInUnused === true;
+  return { planeK3s: live.planeK3s, builtInUnused: isNew && live.store !== BUILT_IN };
+}
+
+export const guard: StepLogic<GuardInputs> = {
+  incidental: ["memory"],
+  refuse(olds, { invariants, live }) {
+    const facts = isKnown(live) ? { ...live, ...recall(olds, live) } : undefined;
+    const problems = olds ? findViolations(olds.invariants, invariants, facts) : [];
     return problems.length > 0 ? new ConfigError(problems).message : undefined;
   },
+  keep: (olds, { live, ...news }) => ({ ...news, ...(isKnown(live) && { memory: recall(olds, live) }) }),
   apply: () => Promise.resolve({}),
 };

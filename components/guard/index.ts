@@ -1,13 +1,38 @@
-import type * as pulumi from "@pulumi/pulumi";
-import type { Invariants } from "../../plan/invariants";
+import * as pulumi from "@pulumi/pulumi";
+import { clusterSettings, type Invariants } from "../../plan/invariants";
+import { nodeServers, type Facts } from "../../plan/live";
 import type { LiveFleet } from "../../plan/project";
 import type { HetznerObjects } from "../fleet/scope";
 import { Step } from "../steps/step";
 
+export interface GuardArgs {
+  invariants: Invariants;
+  /** What the stack has now. @default what the last run meant it to have */
+  live?: pulumi.Input<Facts>;
+}
+
 /** Refuses edits that a live stack cannot take. Whatever depends on it is not touched after a refusal. */
 export class Guard extends Step<"Guard"> {
-  constructor(name: string, args: { invariants: Invariants }, opts: pulumi.CustomResourceOptions = {}) {
+  constructor(name: string, args: GuardArgs, opts: pulumi.CustomResourceOptions = {}) {
     super("Guard", name, args, opts);
+  }
+}
+
+export interface GateArgs {
+  invariants: Invariants;
+  fleet: LiveFleet;
+  /** Whether the cluster answered when the run began. */
+  answered: pulumi.Input<boolean>;
+}
+
+/** Stops an `up` before what the guard could not check. Whatever is in the cluster depends on it. */
+export class Gate extends Step<"Gate"> {
+  constructor(name: string, { invariants, fleet, answered }: GateArgs, opts: pulumi.CustomResourceOptions) {
+    const leaving = nodeServers(fleet).flatMap((server) => (server.name in invariants.nodes ? [] : server.name));
+    const blind = pulumi.runtime.isDryRun()
+      ? undefined
+      : pulumi.output(answered).apply((yes) => (yes ? undefined : { founded: fleet.founded, leaving }));
+    super("Gate", name, { settings: clusterSettings(invariants), blind }, opts);
   }
 }
 

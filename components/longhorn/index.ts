@@ -4,6 +4,8 @@ import type { LonghornPlan } from "../../plan/services";
 import type { BackupStore } from "../backups";
 import { Scope } from "../kubernetes/scope";
 import { toToleration } from "../kubernetes/workload";
+import { unseen, type Live } from "../live";
+import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../live/drift";
 import { After } from "../steps/after";
 import { Step } from "../steps/step";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
@@ -21,6 +23,8 @@ export interface LonghornArgs extends LonghornPlan {
   volumeKey?: pulumi.Input<string>;
   /** The nodes that are to stay, on which a lowered `replicas` keeps its copies. @default all */
   staying?: string[];
+  /** What the cluster had when the program began. With it, Longhorn stays on tainted nodes until they have left. */
+  seen?: Live;
 }
 
 const WEBHOOK_PORT = 9502;
@@ -36,25 +40,31 @@ export class Longhorn extends pulumi.ComponentResource {
 
   constructor(name: string, args: LonghornArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super("clawfleet:index:Longhorn", name, {}, opts);
-    const { version, replicas, kubeconfig, timeoutSeconds: seconds } = args;
+    const { version, replicas, kubeconfig, staying, seen = unseen(), timeoutSeconds: seconds } = args;
     // The Namespace is ours: a ConfigFile has no order, and its other objects can fill every slot while they wait for it.
     const scope = new Scope(this, name, LONGHORN_NAMESPACE, opts);
     const fence = this.fence(scope, args);
     const { backups, volumeKey } = args;
     const classParameters = { numberOfReplicas: String(replicas), ...(volumeKey && ENCRYPTED_CLASS) };
-    const settings = { ...args, classParameters, resources: defaultResources(backups) };
+    const tolerates = seen.apply((now) => withLeavingTaints(now, args.tolerates, staying));
+    const settings = { ...args, tolerates, classParameters, resources: defaultResources(backups) };
     const keys = [
       ...(backups ? [storeBackupKeys(scope, backups)] : []),
       ...(volumeKey ? [storeVolumeKey(scope, volumeKey)] : []),
     ];
 
     const images = args.manifest ? managerImages(args.manifest) : [];
-    const tolerations = args.tolerates.map(toToleration);
-    const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations };
+    const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
     new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());
 
     const { objects, definitions } = applyManifest(scope, args.manifest, settings, [fence, ...keys]);
-    const inputs = { kubeconfig, version, replicas, tolerations, staying: args.staying, seconds };
+    const classes = Object.values(this.classes);
+    const inputs = {
+      ...{ kubeconfig, version, replicas, staying, seconds },
+      tolerations: tolerates.apply((taints) => taints.map(toToleration)),
+      counts: seen.apply((now) => classCounts(now, classes)),
+      driftAt: seen.apply((now) => driftAt(now, (one) => countDiffers(one, classes, replicas))),
+    };
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
     const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
 
@@ -66,9 +76,16 @@ export class Longhorn extends pulumi.ComponentResource {
       ? []
       : [new Step("LonghornUninstall", `${name}-uninstall`, cluster, { parent: applied })];
 
+    // A class cannot change, so it is replaced. The provider's preview would try the new one over the old and fail,
+    // unless a value is not known yet, as the output of a step that is to run.
+    const numberOfReplicas = seen
+      .apply((now) => classCounts(now, [this.classes.shared]).some((count) => count !== replicas))
+      .apply((isReplaced) => (isReplaced ? serving.output("replicas") : pulumi.output(replicas)))
+      .apply(String);
+
     this.replicas = replicas;
     this.definitions = definitions;
-    this.ready = [target ?? serving, this.sharedClass(scope, classParameters), ...uninstall];
+    this.ready = [target ?? serving, this.sharedClass(scope, { ...classParameters, numberOfReplicas }), ...uninstall];
     this.registerOutputs({ classes: this.classes });
   }
 
@@ -87,7 +104,7 @@ export class Longhorn extends pulumi.ComponentResource {
     );
   }
 
-  private sharedClass(scope: Scope, parameters: Record<string, string>): pulumi.Resource {
+  private sharedClass(scope: Scope, parameters: Record<string, pulumi.Input<string>>): pulumi.Resource {
     return new k8s.storage.v1.StorageClass(
       scope.name("rwx"),
       {

@@ -25,6 +25,8 @@ const metadata = z.object({
 });
 const disk = z.object({ conditions: z.array(z.object({ type: text, status: text })).nullish() });
 
+const list = z.object({ items: z.array(z.unknown()) });
+
 const KINDS = {
   nodes: z.object({
     metadata,
@@ -44,7 +46,7 @@ const KINDS = {
     }),
   }),
   volumes: z.object({
-    metadata,
+    metadata: metadata.extend({ annotations: z.record(z.string(), z.string()).nullish() }),
     spec: z.object({
       numberOfReplicas: z.number(),
       size: count,
@@ -84,10 +86,16 @@ export function claimOf({ status }: LonghornObject<"volumes">): string | undefin
   return pvcName && !lastPVCRefAt ? `${namespace}/${pvcName}` : undefined;
 }
 
+/** @param reply a list, or undefined where Longhorn is not installed */
+export function parseLonghorn<Plural extends keyof typeof KINDS>(plural: Plural, reply: unknown) {
+  const { items } = list.parse(reply ?? { items: [] });
+  return items.map((item) => KINDS[plural].parse(item) as LonghornObject<Plural>);
+}
+
 /** Empty where Longhorn is not installed. */
 export async function listLonghorn<Plural extends keyof typeof KINDS>(kube: Kube, plural: Plural) {
   const reply: unknown = await ifExists(kube.custom.listNamespacedCustomObject({ ...LONGHORN_API, plural }));
-  return z.object({ items: z.array(KINDS[plural]) }).parse(reply ?? { items: [] }).items as LonghornObject<Plural>[];
+  return parseLonghorn(plural, reply);
 }
 
 export async function getLonghorn<Plural extends keyof typeof KINDS>(kube: Kube, plural: Plural, name: string) {

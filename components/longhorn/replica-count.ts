@@ -1,13 +1,25 @@
 /** Takes a new `storage.replicas` to the volumes that exist. */
-import { nameOf, type Kube } from "../steps/kube";
+import { ifExists, nameOf, type Kube } from "../steps/kube";
 import { readHealth, type Replica, type VolumeHealth } from "./health";
-import { deleteLonghorn, listLonghorn, patchLonghorn } from "./objects";
+import { deleteLonghorn, listLonghorn, LONGHORN_API, type LonghornObject } from "./objects";
 
-/** A class reaches new volumes only. Those with a count of their own keep it. */
-export async function changeCount(kube: Kube, from: number, to: number): Promise<void> {
-  for (const { metadata, spec } of await listLonghorn(kube, "volumes")) {
-    if (from === to || spec.numberOfReplicas !== from) continue;
-    await patchLonghorn(kube, "volumes", metadata.name, { numberOfReplicas: to });
+/** The count that we last gave a volume. It tells one that a failed run has changed from one with a count of its own. */
+const COUNT = "clawfleet/replicas";
+
+export const countSetByUs = ({ metadata, spec }: LonghornObject<"volumes">): number | undefined =>
+  metadata.annotations?.[COUNT] === String(spec.numberOfReplicas) ? spec.numberOfReplicas : undefined;
+
+/**
+ * A class reaches new volumes only. Those with a count of their own keep it.
+ * @param from the counts that the classes have had
+ */
+export async function changeCount(kube: Kube, from: number[], to: number): Promise<void> {
+  for (const volume of await listLonghorn(kube, "volumes")) {
+    const count = volume.spec.numberOfReplicas;
+    if (count === to || !(from.includes(count) || countSetByUs(volume))) continue;
+    const body = { metadata: { annotations: { [COUNT]: String(to) } }, spec: { numberOfReplicas: to } };
+    const { name } = volume.metadata;
+    await ifExists(kube.custom.patchNamespacedCustomObject({ ...LONGHORN_API, plural: "volumes", name, body }));
   }
 }
 

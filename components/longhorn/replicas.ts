@@ -1,6 +1,6 @@
 /** What Longhorn needs when a node leaves. */
 import { ifExists, type Kube } from "../steps/kube";
-import { retry, waitFor } from "../steps/wait";
+import { Hopeless, retry, waitFor } from "../steps/wait";
 import { lacksReplica, readHealth, type VolumeHealth } from "./health";
 import { deleteLonghorn, listLonghorn, patchLonghorn } from "./objects";
 
@@ -61,7 +61,18 @@ export async function assertNoLastReplica(kube: Kube, node: string): Promise<voi
   );
   if (atRisk.length === 0) return;
   throw new Error(
-    `It holds the last replica of ${describe(atRisk)}. Bring it back, or delete those claims to give up their data.`,
+    `It holds the last replica of ${describe(atRisk)}. Bring it back, or delete those claims to give up their data. ` +
+      "A node that was deleted with kubectl comes back when its server restarts.",
+  );
+}
+
+/** Makes a node take replicas or none. Longhorn reads the storage label only once, and keeps the disk that it made. */
+export async function setStorage(kube: Kube, node: string, storage: boolean): Promise<void> {
+  await setScheduling(kube, node, { allowScheduling: storage, evictionRequested: false });
+  if (storage || !(await listLonghorn(kube, "replicas")).some(({ spec }) => spec.nodeID === node)) return;
+  await setScheduling(kube, node, { allowScheduling: true });
+  throw new Hopeless(
+    `Node ${node} holds volume data. Raise its pool's generation as well, which moves the data off it.`,
   );
 }
 

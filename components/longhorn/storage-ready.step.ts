@@ -16,6 +16,10 @@ interface Inputs {
   /** The nodes that the stack keeps, if it has any of its own. */
   staying?: string[];
   seconds: number;
+  /** The numbers of replicas that the classes had when the run began. */
+  counts?: number[];
+  /** The time of a run that found a class or a volume with another number. */
+  driftAt?: number;
 }
 
 const [MANAGER, PLUGIN] = ["longhorn-manager", "longhorn-csi-plugin"];
@@ -54,9 +58,9 @@ async function missingPart(kube: Kube, replicas: number): Promise<string | undef
   return disks.length >= replicas ? undefined : `only ${disks.length} of ${replicas} nodes have a ready disk`;
 }
 
-export const storageReady: StepLogic<Inputs> = {
-  incidental: ["seconds", "kubeconfig", "staying"],
-  async apply({ kubeconfig, version, replicas, tolerations = [], staying, seconds }, olds) {
+export const storageReady: StepLogic<Inputs, { replicas: number }> = {
+  incidental: ["seconds", "kubeconfig", "staying", "counts"],
+  async apply({ kubeconfig, version, replicas, tolerations = [], staying, counts = [], seconds }, olds) {
     const kube = await connect(kubeconfig);
     const advice = `See \`kubectl -n ${namespace} get pods,nodes.longhorn.io\`.`;
     const wait = (goal: string) => ({ goal: `Longhorn ${version} to ${goal}`, seconds, advice });
@@ -67,9 +71,9 @@ export const storageReady: StepLogic<Inputs> = {
     await retry(wait("take its settings"), async () => {
       await freeReservedRoom(kube);
       await expireFailedReplicas(kube);
-      await changeCount(kube, olds?.replicas ?? replicas, replicas);
+      await changeCount(kube, [olds?.replicas ?? replicas, ...counts], replicas);
       await dropSpareReplicas(kube, replicas, staying);
     });
-    return {};
+    return { replicas };
   },
 };

@@ -1,7 +1,7 @@
 /** Our settings, written into the objects of Longhorn's manifest. */
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { parse, stringify } from "yaml";
-import { showTaint } from "../../config/scheduling";
+import { showTaint, type Taint } from "../../config/scheduling";
 import type { LonghornPlan } from "../../plan/services";
 import { NO_WAIT, toToleration } from "../kubernetes/workload";
 
@@ -11,17 +11,18 @@ export interface ManifestObject {
   metadata: { name: string; annotations?: Record<string, string> };
   items?: unknown[];
   data?: Record<string, pulumi.Input<string>>;
-  spec?: { template?: { spec: { tolerations?: unknown[]; containers?: { image: string }[] } } };
+  spec?: { template?: { spec: { tolerations?: unknown; containers?: { image: string }[] } } };
 }
 
-export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "tolerates" | "guest"> {
+export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "guest"> {
+  tolerates: pulumi.Output<Taint[]>;
   /** What both classes get. */
   classParameters: Record<string, string>;
   /** The text of `default-resource.yaml`. */
   resources: pulumi.Input<string>;
 }
 
-function settings({ replicas, storageNodes, tolerates, guest }: Settings): Record<string, string> {
+function settings({ replicas, storageNodes, guest }: Settings, tolerates: Taint[]): Record<string, string> {
   return {
     "default-replica-count": String(replicas),
     "create-default-disk-labeled-nodes": String(!guest),
@@ -42,11 +43,14 @@ function settings({ replicas, storageNodes, tolerates, guest }: Settings): Recor
   };
 }
 
-function editYaml(object: ManifestObject, key: string, edit: (document: Record<string, unknown>) => object): void {
+type Edit = (document: Record<string, unknown>) => pulumi.Input<object>;
+
+function editYaml(object: ManifestObject, key: string, edit: Edit): void {
   const text = object.data?.[key];
   if (typeof text !== "string") throw new Error(`Longhorn's ConfigMap ${object.metadata.name} has no ${key}`);
   const document = parse(text) as Record<string, unknown>;
-  object.data = { ...object.data, [key]: stringify(edit(document), { version: "1.1", lineWidth: 0 }) };
+  const edited = pulumi.output(edit(document)).apply((one) => stringify(one, { version: "1.1", lineWidth: 0 }));
+  object.data = { ...object.data, [key]: edited };
 }
 
 export function configure(object: ManifestObject, plan: Settings): void {
@@ -55,7 +59,9 @@ export function configure(object: ManifestObject, plan: Settings): void {
     // The component makes it first. An empty list is how a transformation drops an object.
     Object.assign(object, { apiVersion: "v1", kind: "List", items: [] });
   } else if (id === "ConfigMap/longhorn-default-setting") {
-    editYaml(object, "default-setting.yaml", (upstream) => ({ ...upstream, ...settings(plan) }));
+    editYaml(object, "default-setting.yaml", (upstream) =>
+      plan.tolerates.apply((taints) => ({ ...upstream, ...settings(plan, taints) })),
+    );
   } else if (id === "ConfigMap/longhorn-storageclass") {
     editYaml(object, "storageclass.yaml", (upstream) => ({
       ...upstream,
@@ -66,7 +72,9 @@ export function configure(object: ManifestObject, plan: Settings): void {
     object.data = { ...object.data, "default-resource.yaml": plan.resources };
   } else if (object.kind === "Service") {
     object.metadata.annotations = { ...object.metadata.annotations, ...NO_WAIT };
-  } else if (object.spec?.template && plan.tolerates.length > 0) {
-    object.spec.template.spec.tolerations = plan.tolerates.map(toToleration);
+  } else if (object.spec?.template) {
+    const { spec } = object.spec.template;
+    const upstream = spec.tolerations;
+    spec.tolerations = plan.tolerates.apply((taints) => (taints.length > 0 ? taints.map(toToleration) : upstream));
   }
 }

@@ -9,6 +9,8 @@ export interface StepContext {
 export interface StepLogic<Inputs, Outputs extends object = object> {
   /** Runs in previews too, where inputs from other resources may be unknown. Returns the reason to stop, if any. */
   refuse?(olds: Inputs | undefined, news: Inputs): string | undefined;
+  /** The inputs to go on with and to save, where they are not `news`. Even a step that does not run saves them. */
+  keep?(olds: Inputs | undefined, news: Inputs): Inputs;
   /** Whether to run again, in place of a comparison of the inputs. Throws to refuse what only the outputs can tell. */
   changed?(state: Inputs & Outputs, news: Inputs): boolean;
   /** Creates the step, or updates it from `olds`. */

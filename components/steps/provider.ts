@@ -11,6 +11,7 @@ import { userNamespaces } from "../clawmanager/user-namespaces.step";
 import { CLUSTER_STEPS } from "../cluster/steps";
 import { CSI_STEPS } from "../csi/steps";
 import { certManagerReady } from "../edge/cert-manager.step";
+import { gate } from "../guard/gate.step";
 import { guard } from "../guard/guard.step";
 import { seal } from "../guard/seal.step";
 import { HetznerApi } from "../hetzner/api";
@@ -25,6 +26,7 @@ import type { StepContext, StepLogic } from "./logic";
 
 export const STEPS = {
   Guard: guard,
+  Gate: gate,
   Seal: seal,
   ...CLUSTER_STEPS,
   ...CSI_STEPS,
@@ -75,8 +77,10 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
       return Promise.resolve();
     },
     check(olds, news) {
-      const reason = logic.refuse?.(Object.keys(olds).length > 0 ? olds : undefined, news);
-      return Promise.resolve({ inputs: news, failures: reason ? [{ property: "", reason }] : [] });
+      const before = Object.keys(olds).length > 0 ? olds : undefined;
+      const reason = logic.refuse?.(before, news);
+      const inputs = logic.keep?.(before, news) ?? news;
+      return Promise.resolve({ inputs, failures: reason ? [{ property: "", reason }] : [] });
     },
     diff: (_id, olds, news) =>
       Promise.resolve()

@@ -89,7 +89,8 @@ describe("the target of a promotion", () => {
     expect(warnings({ app: "v2026.10.1", redis: "7.2.0" })).to.equal("");
     expect(warnings({ app: "v2026.4.17" })).to.match(/app goes back .* migrations do not run backwards/);
     expect(warnings({ app: "example.com/app:nightly" })).to.include("app may go back");
-    expect(warnings({ mysql: "8.0.40" })).to.include("mysql goes back");
+    expect(warnings({ app: "v2026.4.17" })).to.match(/set restore.database .* or confirm.appFrom to v2026\.9\.11\.$/);
+    expect(warnings({ mysql: "8.0.40" })).to.match(/mysql goes back .* set confirm.mysqlFrom to 8\.4\.8\.$/);
   });
 
   it("cannot tell the order of two builds under one tag", () => {

@@ -91,7 +91,8 @@ describe("the CSI driver's plan", () => {
 
     it("lets the driver come and go while no claim changes its class", () => {
       expect(edit({}, { csi: {} }) + edit({ csi: {} }, {})).to.equal("");
-      expect(edit({ objectStorage: S3 }, { csi: { volumes: "objectStore" } })).to.equal("");
+      const confirm = { objectStorageFrom: "s3.example.com/claw" };
+      expect(edit({ objectStorage: S3 }, { csi: { volumes: "objectStore" }, confirm })).to.equal("");
     });
 
     it("refuses to leave the volumes' location", () => {

@@ -59,6 +59,8 @@ describe("a cluster that the user brings", () => {
     expect(edits.map(([old, next]) => findViolations(old, next).map(describeProblem).join())).to.satisfy(
       (lines: string[]) => lines.every((line) => /^cluster\.(kubeconfig|storageClasses)/.test(line)),
     );
+    const claims = { mysql: { gib: 5, onCsi: true } };
+    expect(findViolations(own, own, { servers: [], claims }), "Hetzner's driver, run by the user").to.deep.equal([]);
     expect(findViolations(own, plan({}, { openNodes: 9, hostRanges: [] }).invariants)).to.deep.equal([]);
   });
 

@@ -166,8 +166,8 @@ describe("edits of a live stack", () => {
   const own = { endpoint: "s3.example.com", bucket: "skills", accessKey: "key", secretKey: "secret-key" };
   const disks = (pool: object = {}) => ({ nodePools: { disks: { taints: ["disks=only:NoSchedule"], ...pool } } });
   const CASES: [Settings, Settings, string | undefined][] = [
-    [disks(), {}, 'nodePools.disks.taints is "disks=only:NoSchedule", but Longhorn would stop'],
-    [disks(), disks({ generation: 2, taints: [] }), "nodePools.disks.taints"],
+    [disks(), {}, undefined],
+    [disks(), disks({ generation: 2, taints: [] }), undefined],
     [disks(), disks({ generation: 2 }), undefined],
     [disks(), disks({ taints: [] }), undefined],
     [disks({ storage: false }), {}, undefined],

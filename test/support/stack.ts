@@ -1,4 +1,5 @@
 import { declare, type Declared } from "../../cli/declare";
+import { NOTHING, type Seen } from "../../components/live/survey";
 import { parseConfig } from "../../config/parse";
 import { refuse } from "../../config/problems";
 import type { Config } from "../../config/schema";
@@ -38,7 +39,7 @@ export const planOf = (settings: Settings = {}, project = emptyProject()): Stack
 /** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
 export async function declaredBy(
   settings: Settings = {},
-  outside: { project?: Project; cluster?: Partial<ClusterSurvey>; manifest?: string } = {},
+  outside: { project?: Project; cluster?: Partial<ClusterSurvey>; manifest?: string; seen?: Seen } = {},
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
   const { env } = process;
@@ -50,6 +51,7 @@ export async function declaredBy(
       {
         surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
         surveyCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...outside.cluster }),
+        look: () => Promise.resolve(outside.seen ?? NOTHING),
         fetchManifest: () => Promise.resolve(outside.manifest),
       },
     );

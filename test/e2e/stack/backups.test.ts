@@ -103,10 +103,14 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     );
   });
 
-  it("takes the database alone back to a chosen dump, once, and keeps what it replaced", async () => {
+  it("takes the app back only with the database, to a chosen dump, once, and keeps what it replaced", async () => {
     database.jobs.length = 0;
-    await stack().up({ "storage.encrypted": true, restore: { database: first.dump } });
-    expect(database.jobs).to.deep.equal(["mysql-dump-replaced", "mysql-load", "clawmanager-bootstrap"]);
+    expect(await stack().upFails({ "storage.encrypted": true, "release.images.app": undefined }))
+      .to.include("v2026.12.1 has migrated the database")
+      .and.include("set restore.database to the dump from before the upgrade");
+    await stack().up({ restore: { database: first.dump } });
+    const jobs = ["mysql-dump-upgrade", "mysql-dump-replaced", "mysql-load", "clawmanager-bootstrap"];
+    expect(database.jobs).to.deep.equal(jobs);
     expect(await checksum()).to.equal(first.checksum);
     await stack().expectAllAvailable();
     expect(await stack().pods()).to.satisfy((pods: { metadata: { name: string } }[]) =>
@@ -154,6 +158,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     expect([found?.folder, others]).to.deep.equal([source.folder, []]);
     expect(found?.dumps.map(({ id }) => id.split("-")[1])).to.deep.equal([
       "manual",
+      "upgrade",
       "upgrade",
       "replaced",
       "scheduled",

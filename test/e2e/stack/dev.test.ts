@@ -204,6 +204,7 @@ describe("the dev stack", () => {
     expect(stack().cluster.incidents).to.deep.equal([]);
     stack().cluster.takeApiDown();
     expect(await stack().preview()).to.deep.equal([]);
+    expect(stack().log).to.match(/The cluster does not answer \(.*\), so this run has not checked the claims' sizes/);
     await stack().destroy();
     expect(stack().hetzner.inventory()).to.deep.equal([]);
   });

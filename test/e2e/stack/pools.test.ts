@@ -1,8 +1,10 @@
 import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import type { V1DaemonSet } from "@kubernetes/client-node";
 import { expect } from "chai";
 import type { Report } from "../../../cli/status/judge";
 import type { ReplicaObject } from "../../../sandbox/cluster/longhorn/kinds";
+import { sshKey } from "../../support/problems";
 import { addUserClaim } from "./claims";
 import { APP, eventually, useStack } from "./harness";
 
@@ -187,6 +189,60 @@ describe("node pools", () => {
     expect(await stack().kubectl("get", "pv", "-o", "name")).to.equal(volumes);
     expect(await stack().list("nodes.longhorn.io")).to.have.length(3);
     expect(await stack().list("replicas.longhorn.io")).to.have.length(6 * 2);
+    await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  const holders = async () =>
+    new Set((await stack().list<ReplicaObject>("replicas.longhorn.io")).map(({ spec }) => spec.nodeID));
+  const toleratesDisks = async () =>
+    (await stack().list<V1DaemonSet>("daemonsets", "longhorn-system"))
+      .find(({ metadata }) => metadata?.name === "longhorn-manager")
+      ?.spec?.template.spec?.tolerations?.some(({ key }) => key === "disks") ?? false;
+
+  it("judges by what a failed run has done and not by what it meant to, and undoes that", async () => {
+    const keys = () => stack().cluster.hostFile(stack().server("control-1").name, "/etc/clawfleet/authorized_keys");
+    const bucket = { endpoint: "s3.example.com", bucket: "skills", accessKey: "key", secretKey: "secret-key" };
+    const heal = stack().cluster.failHostUpdates(/workers-1/);
+    const edit = { access: { sshKeys: [sshKey(1)] }, "storage.volumes": { mysql: "30Gi" } };
+    expect(await stack().upFails({ ...edit, objectStorage: { ...bucket, discardBuiltIn: true } })).to.include(
+      "Mend or undo the edit",
+    );
+    expect(keys()).to.include(sshKey(1));
+    heal();
+    expect(await stack().upFails({ "objectStorage.discardBuiltIn": false })).to.include(
+      "the built-in store and the skill packages in it would be deleted",
+    );
+    await stack().up({ access: undefined, "storage.volumes": undefined, objectStorage: undefined });
+    expect(keys()).to.equal("");
+    expect(await stack().list("pvc", APP)).to.have.length(5);
+  });
+
+  it("previews a node that raises the number of replicas, and keeps Longhorn on it while it leaves", async () => {
+    const disks = { taints: ["disks=only:NoSchedule"] };
+    const steps = await stack().preview({ "nodePools.disks": disks, "storage.replicas": undefined });
+    expect(steps.filter(({ urn }) => urn.endsWith("::longhorn-rwx")).map(({ op }) => op)).to.include("replace");
+    await stack().up({ "storage.replicas": 4 });
+    await eventually(async () => expect(await holders()).to.include(stack().server("disks-1").name));
+    await stack().up({ "nodePools.disks": undefined, "storage.replicas": 1 });
+    expect(await toleratesDisks()).to.equal(true);
+    await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  it("keeps a server with a last replica though its Node was deleted, until it is brought back", async () => {
+    const held = await holders();
+    const slot = ["workers-1", "workers-2"].find((one) => held.has(stack().server(one).name)) ?? "";
+    const { id, name } = stack().server(slot);
+    await stack().byHand("POST", `/servers/${id}/actions/poweroff`);
+    await stack().kubectl("delete", "node", name);
+    expect(await stack().upFails({ nodes: { [slot]: { replace: 1 } } }))
+      .to.include(`Node ${name} was not removed`)
+      .and.include("It holds the last replica of")
+      .and.include("comes back when its server restarts");
+    expect(await toleratesDisks()).to.equal(false);
+    await stack().byHand("POST", `/servers/${id}/actions/poweron`);
+    await eventually(() => stack().kubectl("wait", `node/${name}`, "--for=condition=Ready"));
+    await stack().up();
+    expect(stack().server(slot).id).to.not.equal(id);
     await stack().expectFleet({ control: 1, workers: 3 });
   });
 
