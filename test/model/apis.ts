@@ -1,0 +1,205 @@
+/** The model's world, behind the two APIs as steps and the survey call them. */
+import type { V1Job, V1Lease, V1Secret } from "@kubernetes/client-node";
+import { PODS } from "../../components/clawmanager/names";
+import type { Get } from "../../components/live/get";
+import type { Kube } from "../../components/steps/kube";
+import { isRecord } from "../../config/values";
+import type { World } from "./world";
+
+/** What goes wrong in one run. */
+export interface Trouble {
+  /** Called before each write, which may be the moment at which the process is killed. */
+  beforeWrite(): void;
+  isKilled(): boolean;
+  refusesUpdate(node: string): boolean;
+}
+
+const status = (code: number) => Object.assign(new Error(`HTTP ${code}`), { code });
+const NOT_FOUND = status(404);
+const REFUSED = new Error("connection refused");
+const never = new Promise<never>(() => undefined);
+
+function found<T>(value: T | undefined): T {
+  if (value === undefined) throw NOT_FOUND;
+  return value;
+}
+
+/** As a JSON merge patch does. */
+function merged<T>(target: T, patch: unknown): T {
+  if (!isRecord(patch)) return patch as T;
+  const result: Record<string, unknown> = isRecord(target) ? { ...target } : {};
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) Reflect.deleteProperty(result, key);
+    else if (value !== undefined) result[key] = merged(result[key], value);
+  }
+  return result as T;
+}
+
+const items = <T>(all: Iterable<T>) => ({ items: [...all] });
+const podOf = (name: string, image: string, more: object = {}) => ({ containers: [{ name, image, ...more }] });
+
+export function kubeOf(world: World, trouble: Trouble): Kube {
+  const call =
+    <Args, T>(writes: boolean, act: (args: Args) => T) =>
+    (args: Args): Promise<T> => {
+      try {
+        if (writes) trouble.beforeWrite();
+        if (trouble.isKilled()) return never;
+        return world.apiIsUp ? Promise.resolve(act(args)) : Promise.reject(REFUSED);
+      } catch (error) {
+        return Promise.reject(error as Error);
+      }
+    };
+  const read = <Args, T>(act: (args: Args) => T) => call(false, act);
+  const write = <Args, T>(act: (args: Args) => T) => call(true, act);
+  type Named = { name: string; plural: "nodes" | "volumes" | "replicas"; body: unknown };
+  const longhorn = (plural: Named["plural"]): Map<string, object> =>
+    ({ nodes: world.longhornNodes, volumes: world.volumes, replicas: world.replicas })[plural];
+
+  let bundle = "";
+  function runJob({ body }: { body: V1Job }): void {
+    const server = found(world.servers.get(body.spec?.template.spec?.nodeName ?? ""));
+    const fails = trouble.refusesUpdate(server.name);
+    world.jobs.set(body.metadata?.name ?? "", { ...body, status: { failed: Number(fails) } });
+    if (fails) return;
+    server.revision = /clawfleet\/revision=(\w+)/.exec(bundle)?.[1] ?? "";
+    server.k3s = /^K3S_VERSION='?([^'\n]+)/m.exec(bundle)?.[1] ?? "";
+    world.report(server);
+  }
+  function listPods({ labelSelector }: { labelSelector: string }) {
+    const job = world.jobs.get(labelSelector.replace("job-name=", ""));
+    if (job) return items([{ status: { phase: job.status?.failed ? "Failed" : "Succeeded" } }]);
+    const ready = { conditions: [{ type: "Ready", status: "True" }] };
+    return items([{ spec: podOf("longhorn", world.longhorn), status: ready }]);
+  }
+  function writeLease({ body }: { body: V1Lease }): void {
+    if (body.metadata?.resourceVersion !== world.lease?.metadata?.resourceVersion) throw status(409);
+    world.lease = { ...body, metadata: { resourceVersion: String(++world.serial) } };
+  }
+  const kube = {
+    readyz: read(() => undefined),
+    core: {
+      listNode: read(() => items(world.nodes.values())),
+      readNode: read(({ name }: Named) => found(world.nodes.get(name))),
+      patchNode: write(({ name, body }: Named) => world.nodes.set(name, merged(found(world.nodes.get(name)), body))),
+      deleteNode: write(({ name }: Named) => [world.longhornNodes.delete(name), world.nodes.delete(name)]),
+      listPodForAllNamespaces: read(() => items([])),
+      listNamespacedPod: read(listPods),
+      createNamespacedSecret: write(({ body }: { body: V1Secret }) => {
+        const files = Object.values(body.stringData ?? {});
+        bundle = files.filter((text) => text.length < 3000).join("\n");
+      }),
+      deleteCollectionNamespacedSecret: read(() => undefined),
+    },
+    batch: {
+      listNamespacedJob: read(() => items(world.jobs.values())),
+      createNamespacedJob: write(runJob),
+      deleteCollectionNamespacedJob: write(() => world.jobs.clear()),
+    },
+    leases: {
+      readNamespacedLease: read(() => found(world.lease)),
+      createNamespacedLease: read(writeLease),
+      replaceNamespacedLease: read(writeLease),
+    },
+    apps: {
+      listNamespacedDaemonSet: read(() => items([])),
+      listNamespacedDeployment: read(() => items([])),
+      readNamespacedDeployment: read(() => ({ status: { availableReplicas: 1 } })),
+      readNamespacedDaemonSet: read(() => ({
+        spec: { selector: {}, template: { spec: podOf("longhorn", world.longhorn) } },
+        status: {},
+      })),
+    },
+    storage: { readStorageClass: read(() => ({ parameters: { numberOfReplicas: String(world.classCount) } })) },
+    custom: {
+      listNamespacedCustomObject: read(({ plural }: Named) => items(longhorn(plural).values())),
+      patchNamespacedCustomObject: write(({ plural, name, body }: Named) =>
+        longhorn(plural).set(name, merged(found(longhorn(plural).get(name)), body)),
+      ),
+      deleteNamespacedCustomObject: write(({ plural, name }: Named) => {
+        longhorn(plural).delete(name);
+        world.audit(`deleting replica ${name}`);
+      }),
+    },
+  };
+  return kube as unknown as Kube;
+}
+
+const endOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1).split("?")[0] ?? "";
+
+/** What the survey reads, by the ends of its paths. */
+export function getOf(world: World): Get {
+  const bootstrap = () =>
+    world.bootstrap && {
+      spec: {
+        template: {
+          spec: {
+            initContainers: [{ name: "migrate", image: world.bootstrap.app }],
+            ...podOf("admin-password", world.bootstrap.mysql),
+          },
+        },
+      },
+      status: { succeeded: Number(world.bootstrap.succeeded) },
+    };
+  const pod = (name: string, image: string, started: boolean) => ({
+    spec: podOf(name, image),
+    status: {
+      containerStatuses: [{ name, state: started ? { running: {} } : { waiting: { reason: "ErrImagePull" } } }],
+    },
+  });
+  const app = ({ image, endpoint, bucket }: NonNullable<World["app"]>) => {
+    const env = Object.entries({ ENDPOINT: endpoint, BUCKET: bucket }).map(([key, value]) => ({
+      name: `OBJECT_STORAGE_${key}`,
+      value,
+    }));
+    return { metadata: { name: PODS.app }, spec: { template: { spec: podOf(PODS.app, image, { env }) } } };
+  };
+  const answers: Record<string, () => unknown> = {
+    nodes: () => items(world.nodes.values()),
+    jobs: () => items(world.jobs.values()),
+    persistentvolumeclaims: () =>
+      items(
+        [...world.volumes].map(([name, { gib }]) => ({
+          metadata: { name },
+          spec: { resources: { requests: { storage: `${gib}Gi` } } },
+        })),
+      ),
+    deployments: () => items(world.app ? [app(world.app)] : []),
+    [PODS.bootstrap]: bootstrap,
+    pods: () =>
+      items([
+        pod("mysql", world.mysql.image, world.mysql.image === world.mysql.ran),
+        ...(world.bootstrap ? [pod("migrate", world.bootstrap.app, world.bootstrap.app === world.migrated)] : []),
+      ]),
+    storageclasses: () =>
+      items([{ metadata: { name: "longhorn" }, parameters: { numberOfReplicas: String(world.classCount) } }]),
+    "current-longhorn-version": () => ({ value: world.longhorn }),
+    "longhorn-manager": () => ({ spec: { template: { spec: { tolerations: world.tolerations } } } }),
+    volumes: () => items(world.volumes.values()),
+    replicas: () => items(world.replicas.values()),
+  };
+  return (path) => (world.apiIsUp ? Promise.resolve(answers[endOf(path)]?.()) : Promise.reject(REFUSED));
+}
+
+/** In the place of `HetznerApi.call`. */
+export function hetznerOf(world: World, trouble: Trouble) {
+  function answer(method: string, path: string, body: unknown): unknown {
+    const [, collection, id, , action] = path.replace(/\?.*/, "").split("/");
+    if (collection === "placement_groups")
+      return { placement_groups: world.founded ? [{ id: 1, name: "founded", labels: {} }] : [] };
+    const server = [...world.servers.values()].find((one) => one.id === id);
+    if (!id) return { [collection ?? ""]: [] };
+    if (!server) return undefined;
+    if (method === "PUT") Object.assign(server, body);
+    if (action) world.power(server, action === "poweron");
+    const { on, labels } = server;
+    return {
+      action: { id: 1, status: "success", error: null },
+      server: { status: on ? "running" : "off", created: 0, labels, private_net: [{ ip: `10.0.1.${id}` }] },
+    };
+  }
+  return (method: string, path: string, body?: unknown): Promise<unknown> => {
+    if (method !== "GET") trouble.beforeWrite();
+    return trouble.isKilled() ? never : Promise.resolve(answer(method, path, body));
+  };
+}

@@ -1,0 +1,57 @@
+import { expect } from "chai";
+import fc from "fast-check";
+import { gate } from "../../components/guard/gate.step";
+import { ifExists } from "../../components/steps/kube";
+import { replace } from "./clock";
+import { FIRST } from "./edits";
+import { exportsOf } from "./modules";
+import { aSequence, live } from "./sequence";
+import { useModel } from "./setup";
+
+const seed = Number(process.env.CLAWFLEET_MODEL_SEED ?? 13);
+const numRuns = Number(process.env.CLAWFLEET_MODEL_RUNS ?? 2000);
+
+describe("a stack under any sequence of edits, failed runs, undos and interference", () => {
+  const { replicas, drift, invariants } = exportsOf;
+  const afterwards = useModel();
+
+  it("loses no data, takes every undo or names a way out, and comes to rest as planned", async () => {
+    const tally = { failed: 0, refused: 0, undone: 0, advised: 0, left: 0 };
+    const property = fc.asyncProperty(aSequence(), (sequence) => live(sequence, tally));
+    await fc.assert(property, { seed, numRuns, includeErrorInReport: true });
+    for (const [what, times] of Object.entries(tally)) expect(times, what).to.be.above(numRuns / 50);
+  });
+
+  const { assertNoLastReplica } = replicas;
+  const { findViolations } = invariants;
+  const byRecord = () => replace(invariants, "findViolations", (old, next) => findViolations(old, next));
+  const withNodeOnly = () =>
+    replace(replicas, "assertNoLastReplica", async (kube, name) => {
+      if (await ifExists(kube.core.readNode({ name }))) await assertNoLastReplica(kube, name);
+    });
+  const without = (name: "hostsDiffer" | "memberDiffers" | "countDiffers") => () => replace(drift, name, () => false);
+  const plannedOnly = () => replace(drift, "withLeavingTaints", (_seen, planned) => planned);
+  const noGate = () => replace(gate, "refuse", () => undefined);
+  /** Each with the key whose edits show it. The search finds them among all keys too, but takes longer. */
+  const FAULTS: [string, () => () => void, string, RegExp][] = [
+    ["a removal that needs a Node to look for replicas", withNodeOnly, "nodePools.workers.generation", /last replica/],
+    ["hosts that are judged by the state", without("hostsDiffer"), "access.sshKeys", /another edit's files/],
+    ["members that are judged by the state", without("memberDiffers"), "nodes.workers-1", /cordon/],
+    ["replicas that are counted by the state", without("countDiffers"), "storage.replicas", /number of replicas/],
+    ["a guard whose record refuses an undo", byRecord, "storage.volumes.mysql", /undo failed: .*\n.*only grow/],
+    ["a guard whose record lets a store be deleted", byRecord, "objectStorage", /minio-data was deleted unasked/],
+    ["tolerations that go before their nodes", plannedOnly, "nodePools.db", /Longhorn left the data/],
+    ["an `up` that goes on unchecked", noGate, "objectStorage", /unasked|lost its store/],
+  ];
+  for (const [fault, putBack, key, symptom] of FAULTS) {
+    it(`shows ${fault}`, async () => {
+      afterwards(putBack());
+      const first = key.endsWith("generation") ? { ...FIRST, "storage.replicas": 1 } : FIRST;
+      const hides = (error: unknown) => !symptom.test(error instanceof Error ? error.message : "");
+      const sequences = aSequence(fc.constant([key]), fc.constant(first));
+      const property = fc.asyncProperty(sequences, (sequence) => live(sequence).then(() => true, hides));
+      const { failed } = await fc.check(property, { seed, numRuns, endOnFailure: true });
+      expect(failed).to.equal(true);
+    });
+  }
+});
