@@ -14,10 +14,11 @@ export interface GuardInputs {
 /** A preview of a stack whose state is lost knows no keys to look with, and gives a placeholder. */
 const isKnown = (live: unknown): live is Facts => typeof live === "object";
 
+/** With no field set to undefined, which the engine's protocol cannot carry. */
 function recall(olds: GuardInputs | undefined, live: Facts): GuardInputs["memory"] {
-  if (live.unseen) return { planeK3s: olds?.invariants.k3s, ...olds?.memory };
+  if (live.unseen) return { ...(olds && { planeK3s: olds.invariants.k3s }), ...olds?.memory };
   const isNew = live.claims?.objectStore === undefined || olds?.memory?.builtInUnused === true;
-  return { planeK3s: live.planeK3s, builtInUnused: isNew && live.store !== BUILT_IN };
+  return { ...(live.planeK3s && { planeK3s: live.planeK3s }), builtInUnused: isNew && live.store !== BUILT_IN };
 }
 
 export const guard: StepLogic<GuardInputs> = {

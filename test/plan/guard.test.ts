@@ -4,7 +4,7 @@ import { gate } from "../../components/guard/gate.step";
 import { guard } from "../../components/guard/guard.step";
 import { dnsDiffers, isYetToMigrate, reliesOnLoad } from "../../components/live/drift";
 import { factsOf } from "../../components/live/facts";
-import type { Seen } from "../../components/live/survey";
+import { NOTHING, type Seen } from "../../components/live/survey";
 import { UNKNOWN } from "../../components/steps/logic";
 import { direction } from "../../plan/images";
 import { clusterSettings } from "../../plan/invariants";
@@ -135,6 +135,14 @@ describe("a live, protected stack", () => {
     const olds = { invariants: { ...invariants, risks: undefined, supervisorMetrics: undefined } };
     expect(refusal({}, { olds }) + refusal({}, { olds, seen: undefined })).to.equal("");
     expect(guard.refuse?.(olds, { invariants, live: UNKNOWN as unknown as Facts })).to.equal(undefined);
+  });
+
+  it("saves nothing that the engine's protocol cannot carry", () => {
+    const { invariants } = planOf();
+    for (const live of [factsOf(NOTHING, []), factsOf(undefined, [])]) {
+      const { memory } = guard.keep?.(undefined, { invariants, live }) ?? {};
+      expect(memory).to.deep.equal(JSON.parse(JSON.stringify(memory)));
+    }
   });
 
   describe("whose cluster does not answer", () => {
