@@ -75,6 +75,7 @@ const mocks: pulumi.runtime.Mocks = {
       state[key] = SECRET_OUTPUTS.includes(key) ? pulumi.secret(placeholder) : placeholder;
     }
     if (kind === "RuntimeImage") state.image = state.released;
+    if (kind === "StorageReady") state.reached = state.replicas;
     if (kind === "FirstValues") state.first = state.digests;
     if (kind === "Origin") Object.assign(state, { folder: `<${name}.folder>`, secrets: pulumi.secret({}) });
     if (kind === "RestoredVolumes" && state.restore) state.report = { dump: `<${name}.dump>` };

@@ -66,7 +66,7 @@ export class Longhorn extends pulumi.ComponentResource {
       driftAt: seen.apply((now) => driftAt(now, (one) => countDiffers(one, classes, replicas))),
     };
     const applied = new After(`${name}-applied`, { parent: this, dependsOn: objects });
-    const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied });
+    const serving = new Step("StorageReady", `${name}-ready`, inputs, { parent: applied }, ["reached"]);
 
     const cluster = { kubeconfig, seconds };
     const target =
@@ -77,10 +77,10 @@ export class Longhorn extends pulumi.ComponentResource {
       : [new Step("LonghornUninstall", `${name}-uninstall`, cluster, { parent: applied })];
 
     // A class cannot change, so it is replaced. The provider's preview would try the new one over the old and fail,
-    // unless a value is not known yet, as the output of a step that is to run.
+    // unless a value is not known yet, as an output of a step that is to run. One of its inputs would be known.
     const numberOfReplicas = seen
       .apply((now) => classCounts(now, [this.classes.shared]).some((count) => count !== replicas))
-      .apply((isReplaced) => (isReplaced ? serving.output("replicas") : pulumi.output(replicas)))
+      .apply((isReplaced) => (isReplaced ? serving.output("reached") : pulumi.output(replicas)))
       .apply(String);
 
     this.replicas = replicas;

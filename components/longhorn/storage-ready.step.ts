@@ -58,7 +58,7 @@ async function missingPart(kube: Kube, replicas: number): Promise<string | undef
   return disks.length >= replicas ? undefined : `only ${disks.length} of ${replicas} nodes have a ready disk`;
 }
 
-export const storageReady: StepLogic<Inputs, { replicas: number }> = {
+export const storageReady: StepLogic<Inputs, { reached: number }> = {
   incidental: ["seconds", "kubeconfig", "staying", "counts"],
   async apply({ kubeconfig, version, replicas, tolerations = [], staying, counts = [], seconds }, olds) {
     const kube = await connect(kubeconfig);
@@ -74,6 +74,6 @@ export const storageReady: StepLogic<Inputs, { replicas: number }> = {
       await changeCount(kube, [olds?.replicas ?? replicas, ...counts], replicas);
       await dropSpareReplicas(kube, replicas, staying);
     });
-    return { replicas };
+    return { reached: replicas };
   },
 };
