@@ -46,5 +46,8 @@ export async function expectMove(pulumi: (...args: string[]) => Promise<string>)
 
   await pulumi("refresh", "--yes", "--skip-preview", ...moved.flatMap(({ urn }) => ["--target", urn]));
   await pulumi("destroy", "--yes", "--skip-preview");
-  expect(planned.filter((line) => !/^(same|update|read) /.test(line))).to.deep.equal([]);
+  // A preview does not know an updated step's outputs, so it expects to replace the Jobs that read them.
+  expect(planned.filter((line) => !/^(same|update|read|replace kubernetes:batch\/v1:Job:)/.test(line))).to.deep.equal(
+    [],
+  );
 }
