@@ -2,34 +2,40 @@ import { Command } from "commander";
 import { z } from "zod";
 import { HetznerApi } from "../components/hetzner/api";
 import { hetznerAccess } from "../config/hetzner";
-import { run } from "./project";
+import { defaultName } from "../config/parse";
+import { projectName, run } from "./project";
 import { pulumi } from "./pulumi";
-import { findId } from "./repair/lookup";
-import { exportedState, settle } from "./repair/state";
+import { mend } from "./repair/mend";
+import { stackStore } from "./repair/stack";
+import { sweep } from "./repair/sweep";
 
 const configValues = z.record(z.string(), z.object({ value: z.string().optional() }));
 
-async function repair({ stack }: { stack?: string }): Promise<void> {
-  // The secrets pass only through pipes, and the import encrypts them again.
-  const state = exportedState.parse(JSON.parse(await pulumi(stack, ["stack", "export", "--show-secrets"])));
-  if (state.deployment.pending_operations.length === 0) {
-    console.log("Nothing was left pending; run `pulumi up`.");
-    return;
-  }
+interface Options {
+  stack?: string;
+  dryRun?: boolean;
+  sweep?: string;
+  yes?: boolean;
+}
+
+async function repair({ stack, dryRun, sweep: swept, yes }: Options): Promise<void> {
   const config = configValues.parse(JSON.parse(await pulumi(stack, ["config", "--json", "--show-secrets"])));
   const api = new HetznerApi(hetznerAccess((key) => config[key]?.value));
-  const settled = await settle(state, (created) => findId(api, created));
-  await pulumi(stack, ["stack", "import"], JSON.stringify(settled.state));
-  // Targeted, since a whole refresh fails while the cluster is down.
-  const targets = settled.refresh.flatMap((urn) => ["--target", urn]);
-  if (targets.length > 0) await pulumi(stack, ["refresh", "--yes", "--skip-preview", ...targets]);
-  console.log([...settled.notes, "The state is whole again; run `pulumi up` or `pulumi destroy`."].join("\n"));
+  const common = { api, store: stackStore(stack), say: console.log };
+  if (swept !== undefined) return sweep({ ...common, fleet: swept, dryRun: dryRun ?? !yes });
+
+  // Not parsed: a state must be repairable whatever else is wrong with config.
+  const own = (key: string) => config[`${projectName()}:${key}`]?.value?.trim().toLowerCase();
+  const stackName = (await pulumi(stack, ["stack", "--show-name"])).trim().split("/").at(-1) ?? "";
+  const fleet = own("name") ?? defaultName(projectName(), stackName);
+  return mend({ ...common, fleet, hasRecords: Boolean(own("dns")), ownCluster: Boolean(own("cluster")), dryRun });
 }
 
 const command = new Command("npm run repair --")
-  .description(
-    "After a killed `pulumi up` and `pulumi cancel`, record what that run made at Hetzner. Changes only the state.",
-  )
+  .description("Make the stack's state agree with Hetzner, after a killed run, a lost reply or a wrong refresh.")
   .option("-s, --stack <name>", "by default the selected one")
+  .option("--dry-run", "only show what would be done")
+  .option("--sweep <name>", "instead, list the objects with this clawfleet:name that no state has")
+  .option("--yes", "with --sweep, delete them at Hetzner")
   .action(repair);
 run(() => command.parseAsync());

@@ -1,12 +1,16 @@
-/** Settles the operations that a killed `up` left pending in a stack's state. */
+/** A stack's exported state, and the edits that `repair` makes to it. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { SECRET, secretOf } from "../report/preview";
 
-const resource = z.looseObject({
+export const resource = z.looseObject({
   urn: z.string(),
   type: z.string(),
   id: z.string().optional(),
   inputs: z.record(z.string(), z.unknown()).default({}),
+  outputs: z.record(z.string(), z.unknown()).optional(),
+  dependencies: z.array(z.string()).optional(),
+  propertyDependencies: z.record(z.string(), z.array(z.string()).nullable()).optional(),
 });
 export type Resource = z.output<typeof resource>;
 
@@ -18,51 +22,59 @@ export const exportedState = z.looseObject({
 });
 export type State = z.output<typeof exportedState>;
 
-export interface Settlement {
-  state: State;
-  /** The URNs whose truth is at Hetzner. */
-  refresh: string[];
-  /** For the operator. */
-  notes: string[];
+export const isAtHetzner = ({ type }: Resource): boolean => type.startsWith("hcloud:");
+export const kindOf = ({ type }: Resource): string => type.split(":").at(-1) ?? "";
+export const labelOf = (one: Resource): string => `${kindOf(one)} ${one.urn.split("::").at(-1) ?? ""}`;
+
+/**
+ * The provider keeps user data as a hash, cannot read it back, and would replace a server whose inputs had another.
+ * A preview hides the text, but any will do, since a server ignores changes to it.
+ */
+function userDataOf({ inputs }: Resource) {
+  if (inputs.userData === undefined) return {};
+  const given = inputs.userData === SECRET ? undefined : z.object({ plaintext: z.string() }).parse(inputs.userData);
+  const text = given ? z.string().parse(JSON.parse(given.plaintext)) : "# not known\n";
+  return {
+    input: { userData: secretOf(text) },
+    output: { userData: createHash("sha1").update(text).digest("base64") },
+  };
 }
 
-const isAtHetzner = ({ type }: Resource): boolean => type.startsWith("hcloud:");
-const label = ({ urn, type }: Resource): string => `${type.split(":").at(-1) ?? ""} ${urn.split("::").at(-1) ?? ""}`;
-
-/** The provider keeps user data as a hash, cannot read it back, and would replace a server that had anything else. */
-function recordedUserData({ inputs }: Resource): { userData?: string } {
-  const secret = z.object({ plaintext: z.string() }).safeParse(inputs.userData).data;
-  const text = secret && z.string().parse(JSON.parse(secret.plaintext));
-  return text === undefined ? {} : { userData: createHash("sha1").update(text).digest("base64") };
+/** Adds a resource as if its create had ended with this id. A refresh then has to fill in its outputs. */
+export function record({ deployment: { resources } }: State, created: Resource, id: string): void {
+  const present = (urns?: string[] | null) => urns?.filter((urn) => resources.some((one) => one.urn === urn)) ?? [];
+  const byProperty = Object.entries(created.propertyDependencies ?? {}).map(
+    ([key, urns]) => [key, present(urns)] as const,
+  );
+  const { input, output } = userDataOf(created);
+  resources.push({
+    ...created,
+    id,
+    inputs: { ...created.inputs, ...input },
+    outputs: { ...created.inputs, ...output, id },
+    // What it depends on may still be missing, and the next `up` writes these anew.
+    dependencies: present(created.dependencies),
+    propertyDependencies: Object.fromEntries(byProperty),
+  });
 }
 
-/** @param findId the id of what a create made at Hetzner, if it got that far */
-export async function settle(
-  before: State,
-  findId: (created: Resource) => Promise<string | undefined>,
-): Promise<Settlement> {
-  const state = structuredClone(before);
-  const { resources, pending_operations: pending } = state.deployment;
-  const refresh: string[] = [];
-  const notes: string[] = [];
-  for (const { type: operation, resource: subject } of pending) {
-    const { urn } = subject;
-    const recorded = resources.findLast((other) => other.urn === urn);
+/**
+ * Ends the operations that a killed run left pending.
+ * @returns the creates at Hetzner that were under way, and the objects there that were being changed or deleted
+ */
+export function settle({ deployment }: State): Record<"creating" | "changing", Resource[]> {
+  const [creating, changing]: [Resource[], Resource[]] = [[], []];
+  for (const { type: operation, resource: subject } of deployment.pending_operations.splice(0)) {
+    const recorded = deployment.resources.findLast(({ urn }) => urn === subject.urn);
     if (operation === "creating") {
       // Everything else can be created again: Kubernetes objects are taken over, and steps repeat.
-      const id = isAtHetzner(subject) && !recorded ? await findId(subject) : undefined;
-      if (id === undefined) continue;
-      resources.push({ ...subject, id, outputs: { ...subject.inputs, ...recordedUserData(subject), id } });
-      refresh.push(urn);
-      notes.push(`${label(subject)} was created, and is now in the state.`);
+      if (isAtHetzner(subject) && !recorded) creating.push(subject);
     } else if (recorded && isAtHetzner(subject)) {
-      refresh.push(urn);
-      notes.push(`${label(subject)} was being changed or deleted, and is read again.`);
-    } else if (recorded && subject.type.endsWith(":Member")) {
+      changing.push(recorded);
+    } else if (recorded && kindOf(subject) === "Member") {
       // Has the next `up` put the node back in service, should config have it again by then.
       recorded.initErrors = ["an earlier run was interrupted"];
     }
   }
-  state.deployment.pending_operations = [];
-  return { state, refresh, notes };
+  return { creating, changing };
 }

@@ -6,6 +6,9 @@ export const SECRET = "[secret]";
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 
+/** A secret as an exported state holds it when secrets are shown. */
+export const secretOf = (text: string) => ({ [SIGNATURE_KEY]: SECRET_SIGNATURE, plaintext: JSON.stringify(text) });
+
 /** Drops whatever the marker of a secret holds, be it ciphertext or not. */
 function blind(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(blind);

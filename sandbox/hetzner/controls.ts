@@ -30,6 +30,8 @@ export interface Options {
   quotas?: Partial<Quotas>;
   /** Requests an hour; 3600 by default, as at Hetzner. */
   rateLimit?: number;
+  /** By default a random one. */
+  token?: string;
 }
 
 export interface Fault {
@@ -45,6 +47,8 @@ export interface Fault {
   times?: number;
   /** Accept the request, and end its action in this error. */
   inAction?: boolean;
+  /** Carry the request out, and answer with this error all the same, as when the reply is lost on its way. */
+  inReply?: boolean;
 }
 
 export interface Faults {

@@ -48,7 +48,7 @@ function inventory(cloud: Cloud): string[] {
 export async function startHetzner(options: Options = {}): Promise<Hetzner> {
   const cloud = new Cloud(await reserveAddresses(), options);
   const shared = {
-    token: randomBytes(32).toString("hex"),
+    token: options.token ?? randomBytes(32).toString("hex"),
     readOnlyToken: randomBytes(32).toString("hex"),
     faults: new FaultList(),
     requests: [] as LoggedRequest[],

@@ -1,105 +1,259 @@
 import { expect } from "chai";
-import { findId } from "../../cli/repair/lookup";
-import { exportedState, settle } from "../../cli/repair/state";
+import { mend, type Repair } from "../../cli/repair/mend";
+import type { StackStore } from "../../cli/repair/stack";
+import { exportedState, type Resource, type State } from "../../cli/repair/state";
+import { sweep } from "../../cli/repair/sweep";
 import { HetznerApi } from "../../components/hetzner/api";
-import { startHetzner } from "../../sandbox/hetzner";
+import { readInventory } from "../../components/hetzner/inventory";
+import { explainMissing } from "../../components/hetzner/missing";
+import { UNKNOWN } from "../../components/steps/logic";
+import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
+import { messageOf } from "../../sandbox/log";
+import { sshKey } from "../e2e/host/fleet";
 
-const resource = (type: string, name: string, inputs: Record<string, unknown> = {}) => ({
+const FLEET = "ours";
+const labels = { "clawfleet/cluster": FLEET };
+const PUBLIC_KEY = sshKey(1);
+
+const declare = (type: string, name: string, inputs: Resource["inputs"] = {}): Resource => ({
   urn: `urn::${type}::${name}`,
   type,
   inputs,
 });
+const hcloud = (kind: string, inputs: Resource["inputs"]) => declare(`hcloud:index:${kind}`, kind, inputs);
+const keyPair = (publicKey: string) => ({
+  ...declare("tls:index:PrivateKey", "key"),
+  outputs: { publicKeyOpenssh: `${publicKey}\n` },
+});
 
 describe("repair", () => {
-  it("records what was made, reads again what was changing, and forgets the rest", async () => {
-    const [made, unmade, going] = ["made", "unmade", "going"].map((name) =>
-      resource("hcloud:index/server:Server", name, {
-        userData: { plaintext: JSON.stringify("#cloud-config\n# v1\n") },
-      }),
-    );
-    const member = resource("pulumi-nodejs:dynamic/clawfleet:Member", "leaving");
-    const pending = [
-      ...[made, unmade, resource("kubernetes:core/v1:Secret", "secret")].map((one) => ({
-        type: "creating",
-        resource: one,
-      })),
-      ...[going, member].map((one) => ({ type: "deleting", resource: one })),
-    ];
-    const before = exportedState.parse({
-      version: 3,
-      deployment: { resources: [going, member], pending_operations: pending },
+  let hetzner: Hetzner;
+  let api: HetznerApi;
+  /** What the program declares, each with the id that it has at Hetzner. */
+  let whole: Resource[];
+  let declared: Resource[];
+  let state: State;
+  let others: Map<string, Resource[]>;
+  let refreshed: string[];
+  let said: string[];
+
+  const ids = () => state.deployment.resources.flatMap(({ id }) => id ?? []);
+  const one = (kind: string) => whole.find(({ type }) => type.endsWith(`:${kind}`)) as Resource;
+  const have = (resources: Resource[], pending: object[] = []) =>
+    (state = exportedState.parse({ version: 3, deployment: { resources, pending_operations: pending } }));
+  const lose = (...kinds: string[]) =>
+    have([keyPair(PUBLIC_KEY), ...whole.filter((held) => !kinds.map(one).includes(held))]);
+
+  const store: StackStore = {
+    read: () => Promise.resolve(structuredClone(state)),
+    write: (next) => Promise.resolve(void (state = next)),
+    refresh: (urns) => Promise.resolve(void refreshed.push(...urns)),
+    others: () => Promise.resolve(others),
+    preview() {
+      // As in the engine, the id of an object that is still to be created is unknown.
+      const unknown = whole.flatMap(({ id }) => (ids().includes(id ?? "") ? [] : [id]));
+      const hide = (key: string, value: unknown) =>
+        key.endsWith("Id") && unknown.includes(String(value)) ? UNKNOWN : value;
+      const creates = declared
+        .filter(({ id }) => unknown.includes(id))
+        .map((held) => JSON.parse(JSON.stringify({ ...held, id: undefined }, hide)) as Resource);
+      return Promise.resolve({ creates, errors: [] });
+    },
+  };
+  const settings = (more: Partial<Repair>): Repair => ({
+    api,
+    store,
+    fleet: FLEET,
+    say: (line) => said.push(line),
+    ...more,
+  });
+  const refusalOf = (work: Promise<unknown>) => work.then(() => "", messageOf);
+  const repair = (more: Partial<Repair> = {}) => mend(settings({ hasRecords: true, ...more }));
+
+  beforeEach(async () => {
+    hetzner = await startHetzner({ delays: { default: 0 } });
+    api = new HetznerApi(hetzner);
+    hetzner.addZone("example.com");
+    const where = { labels, location: "fsn1" };
+    await api.call("POST", "/ssh_keys", { name: "key", labels, public_key: PUBLIC_KEY });
+    await api.call("POST", "/networks", { name: "net", labels, ip_range: "10.0.0.0/16" });
+    await api.call("POST", "/load_balancers", { name: "lb", load_balancer_type: "lb11", ...where });
+    await api.call("POST", "/servers", { name: "node", server_type: "cpx22", image: "ubuntu-24.04", ...where });
+    await api.call("POST", "/volumes", { name: "disk", size: 10, ...where });
+    await api.call("POST", "/firewalls", { name: "wall", labels });
+    await api.call("POST", "/certificates", { name: "cert", labels, type: "managed", domain_names: ["a.example.com"] });
+    await api.call("POST", "/placement_groups", {
+      name: "marker",
+      type: "spread",
+      labels: { ...labels, "clawfleet/role": "founded" },
     });
-    const { state, refresh } = await settle(before, ({ urn }) =>
-      Promise.resolve(urn.endsWith("unmade") ? undefined : "42"),
+    const named = (await readInventory(api, FLEET)).map(({ kind, id, own }) => ({
+      ...hcloud(kind, { name: own?.name, labels, ...(kind === "Server" && { userData: "[secret]" }) }),
+      id,
+    }));
+    whole = named;
+    const [networkId = "", loadBalancerId = ""] = [one("Network").id, one("LoadBalancer").id];
+    await api.act(`/networks/${networkId}/actions/add_subnet`, {
+      type: "cloud",
+      network_zone: "eu-central",
+      ip_range: "10.0.1.0/24",
+    });
+    await api.act(`/networks/${networkId}/actions/add_route`, { destination: "0.0.0.0/0", gateway: "10.0.1.9" });
+    await api.act(`/load_balancers/${loadBalancerId}/actions/add_service`, {
+      protocol: "tcp",
+      listen_port: 80,
+      destination_port: 80,
+    });
+    const record = { name: "claw", type: "A", records: [{ value: "192.0.2.1" }] };
+    await api.act("/zones/example.com/rrsets", record);
+    declared = whole = [
+      ...named,
+      { ...hcloud("NetworkSubnet", { networkId, ipRange: "10.0.1.0/24" }), id: `${networkId}-10.0.1.0/24` },
+      { ...hcloud("NetworkRoute", { networkId, destination: "0.0.0.0/0" }), id: `${networkId}-0.0.0.0/0` },
+      { ...hcloud("LoadBalancerService", { loadBalancerId, listenPort: 80 }), id: `${loadBalancerId}__80` },
+      { ...hcloud("ZoneRrset", { zone: "example.com", ...record }), id: "claw/A" },
+    ];
+    [others, refreshed, said] = [new Map<string, Resource[]>(), [], []];
+    lose();
+  });
+  afterEach(() => hetzner.stop());
+
+  it("takes back each kind of object, and all of them at once, without changing anything at Hetzner", async () => {
+    const kinds = whole.map(({ type }) => type.replace("hcloud:index:", ""));
+    hetzner.requests.length = 0;
+    for (const lost of [...kinds.map((kind) => [kind]), kinds]) {
+      lose(...lost);
+      refreshed = [];
+      await repair();
+      expect(ids(), lost.join()).to.have.members(whole.map(({ id }) => id));
+      expect(refreshed).to.have.members(lost.map((kind) => one(kind).urn));
+    }
+    expect(new Set(hetzner.requests.map(({ method }) => method))).to.deep.equal(new Set(["GET"]));
+  });
+
+  it("records what a killed run made, reads again what it was changing, and forgets the rest", async () => {
+    const userData = { plaintext: JSON.stringify("#cloud-config\n# v1\n") };
+    const made = { ...one("Server"), id: undefined, inputs: { name: "node", labels, userData } };
+    const unmade = declare("hcloud:index:Server", "unmade", { name: "unmade", labels });
+    const member = declare("pulumi-nodejs:dynamic/clawfleet:Member", "leaving");
+    have(
+      [...lose("Server").deployment.resources, member],
+      [
+        ...[made, unmade, declare("kubernetes:core/v1:Secret", "secret")].map((resource) => ({
+          type: "creating",
+          resource,
+        })),
+        ...[one("Volume"), member].map((resource) => ({ type: "deleting", resource })),
+      ],
     );
-    expect(refresh).to.deep.equal([made?.urn, going?.urn]);
-    expect(state.deployment.resources.map(({ id, initErrors }) => [id, Boolean(initErrors)])).to.deep.equal([
-      [undefined, false],
-      [undefined, true],
-      ["42", false],
-    ]);
-    expect(state.deployment.resources.at(-1)?.outputs).to.include({ userData: "beuwmlzcyPfEcp2gCB9KlcP95W8=" });
+    await repair();
+    expect(refreshed).to.deep.equal([made.urn, one("Volume").urn]);
+    const [left, server] = state.deployment.resources.slice(-2);
+    expect(left?.initErrors).to.have.length(1);
+    expect(server?.outputs).to.include({ id: one("Server").id, userData: "beuwmlzcyPfEcp2gCB9KlcP95W8=" });
     expect(state).to.deep.nested.include({ version: 3, "deployment.pending_operations": [] });
   });
 
-  it("finds objects at Hetzner by name and labels, and parts by their owner", async () => {
-    const hetzner = await startHetzner({ delays: { default: 0 } });
-    try {
-      const api = new HetznerApi(hetzner);
-      const labels = { "clawfleet/cluster": "ours" };
-      await api.call("POST", "/networks", { name: "net", ip_range: "10.0.0.0/16", labels });
-      await api.call("POST", "/load_balancers", { name: "lb", load_balancer_type: "lb11", location: "fsn1", labels });
-      const [networkId, loadBalancerId] = [
-        ...hetzner.project.networks.keys(),
-        ...hetzner.project.loadBalancers.keys(),
-      ].map(String);
-      await api.act(`/networks/${networkId ?? ""}/actions/add_subnet`, {
-        type: "cloud",
-        network_zone: "eu-central",
-        ip_range: "10.0.1.0/24",
-      });
-      await api.act(`/load_balancers/${loadBalancerId ?? ""}/actions/add_service`, {
-        protocol: "tcp",
-        listen_port: 80,
-        destination_port: 80,
-      });
-      hetzner.addZone("example.com");
-      await api.act(`/networks/${networkId ?? ""}/actions/add_route`, {
-        destination: "0.0.0.0/0",
-        gateway: "10.0.1.9",
-      });
-      await api.act("/volumes", { name: "disk", labels, size: 10, location: "fsn1" });
-      await api.act("/certificates", { name: "cert", labels, type: "managed", domain_names: ["a.example.com"] });
-      const [volumeId, certificateId] = [...hetzner.project.volumes.keys(), ...hetzner.project.certificates.keys()].map(
-        String,
-      );
-      await api.act("/zones/example.com/rrsets", { name: "claw", type: "A", records: [{ value: "192.0.2.1" }] });
+  it("only shows its plan in a dry run", async () => {
+    await api.call("DELETE", `/firewalls/${one("Firewall").id ?? ""}`);
+    const before = structuredClone(lose("Server"));
+    await repair({ dryRun: true });
+    expect(said.join()).to.include("take back Server node").and.include("forget Firewall");
+    expect([state, refreshed]).to.deep.equal([before, []]);
+    await repair();
+    expect(refreshed).to.deep.equal([one("Firewall").urn, one("Server").urn]);
+  });
 
-      const CASES: [string, Record<string, unknown>, object, string | undefined][] = [
-        ["Network", { name: "net", labels }, { labels: { "clawfleet/cluster": "theirs" } }, networkId],
-        [
-          "NetworkSubnet",
-          { networkId, ipRange: "10.0.1.0/24" },
-          { ipRange: "10.0.2.0/24" },
-          `${networkId ?? ""}-10.0.1.0/24`,
-        ],
-        ["LoadBalancerService", { loadBalancerId, listenPort: 80 }, { listenPort: 443 }, `${loadBalancerId ?? ""}__80`],
-        [
-          "NetworkRoute",
-          { networkId, destination: "0.0.0.0/0" },
-          { destination: "10.9.0.0/16" },
-          `${networkId ?? ""}-0.0.0.0/0`,
-        ],
-        ["Volume", { name: "disk", labels }, { name: "other" }, volumeId],
-        ["ManagedCertificate", { name: "cert", labels }, { name: "other" }, certificateId],
-        ["ZoneRrset", { zone: "example.com", name: "claw", type: "A" }, { type: "AAAA" }, "claw/A"],
-      ];
-      for (const [kind, inputs, other, id] of CASES) {
-        const find = (given: Record<string, unknown>) => findId(api, resource(`hcloud:index:${kind}`, "x", given));
-        expect([await find(inputs), await find({ ...inputs, ...other })], kind).to.deep.equal([id, undefined]);
-      }
-    } finally {
-      await hetzner.stop();
+  it("takes nothing from a stack of the same name, nor with no state, and names the way out", async () => {
+    const killed = [{ type: "creating", resource: one("Network") }];
+    for (const [resources, pending] of [
+      [[], []],
+      [[keyPair(sshKey(2))], killed],
+    ] as [Resource[], object[]][]) {
+      have(resources, pending);
+      expect(await refusalOf(repair()))
+        .to.include("none is taken")
+        .and.include(`-- --sweep ${FLEET}`);
+      expect(ids()).to.deep.equal([]);
     }
+  });
+
+  it("leaves a DNS record that points elsewhere", async () => {
+    lose("ZoneRrset");
+    one("ZoneRrset").inputs.records = [{ value: "192.0.2.2" }];
+    await repair();
+    expect(ids()).to.not.include("claw/A");
+  });
+
+  it("asks for the edit to be taken back when config no longer has an object, and then takes it", async () => {
+    lose("Server");
+    declared = whole.filter((held) => held !== one("Server"));
+    expect(await refusalOf(repair())).to.include("config does not have them any more: Server node");
+    declared = whole;
+    await repair();
+    expect(ids()).to.include(one("Server").id);
+  });
+
+  it("calls a token of another project that, and forgets nothing", async () => {
+    const other = await startHetzner();
+    try {
+      const elsewhere = new HetznerApi(other);
+      expect(await refusalOf(repair({ api: elsewhere }))).to.include("of another project");
+      expect(await explainMissing(elsewhere, FLEET, ["Server node"])).to.include("of another project");
+      // That project may have a stack of this name too.
+      // At Hetzner no two objects have one id, but each simulator counts from the same number.
+      await elsewhere.call("POST", "/ssh_keys", { name: "first", public_key: sshKey(3) });
+      await elsewhere.call("POST", "/ssh_keys", { name: "key", labels, public_key: sshKey(2) });
+      expect(await refusalOf(repair({ api: elsewhere }))).to.include("of another project");
+      expect(refreshed).to.deep.equal([]);
+    } finally {
+      await other.stop();
+    }
+  });
+
+  it("is advised only for what is still missing when Hetzner is asked again", async () => {
+    expect(await explainMissing(api, FLEET, ["LoadBalancerService lb 80/tcp"])).to.equal(undefined);
+    expect(await explainMissing(api, FLEET, ["Server node", "Server gone"])).to.equal(
+      "In the stack's state but no longer at Hetzner: Server gone. Run `npm run repair`, then `pulumi up` again.",
+    );
+  });
+
+  describe("with --sweep", () => {
+    it("deletes all that has the name and no state, the CSI driver's volumes too, and nothing else", async () => {
+      const volume = { size: 10, location: "fsn1" };
+      await api.call("POST", "/volumes", { name: "pvc", ...volume, labels: { ...labels, "managed-by": "csi-driver" } });
+      await api.call("POST", "/volumes", { name: "theirs", ...volume, labels: { "clawfleet/cluster": "theirs" } });
+      have([]);
+      const before = hetzner.inventory();
+      await sweep(settings({ dryRun: true }));
+      expect(said.join()).to.include("Server node").and.include(`--sweep ${FLEET} --yes`);
+      expect(hetzner.inventory()).to.deep.equal(before);
+      await sweep(settings({}));
+      expect(hetzner.inventory()).to.deep.equal(["volume theirs", "rrset claw/A"]);
+    });
+
+    it("refuses another stack's objects, and this stack's while its cluster is in use", async () => {
+      const before = hetzner.inventory();
+      lose("Server");
+      expect(await refusalOf(sweep(settings({})))).to.include("its cluster is in use");
+      others.set("prod", state.deployment.resources);
+      have([]);
+      expect(await refusalOf(sweep(settings({})))).to.include("belong to the stack prod");
+      expect(hetzner.inventory()).to.deep.equal(before);
+    });
+
+    it("deletes only what the state lacks once a teardown has begun", async () => {
+      await api.call("DELETE", `/placement_groups/${one("PlacementGroup").id ?? ""}`);
+      lose("Server", "PlacementGroup");
+      await sweep(settings({}));
+      expect(hetzner.inventory()).to.include.members(["network net", "volume disk"]).and.not.include("server node");
+    });
+
+    it("names what is protected, and so still bills", async () => {
+      await api.act(`/volumes/${one("Volume").id ?? ""}/actions/change_protection`, { delete: true });
+      have([]);
+      expect(await refusalOf(sweep(settings({})))).to.include("still bill: Volume disk.");
+      expect(hetzner.inventory()).to.deep.equal(["volume disk", "rrset claw/A"]);
+    });
   });
 });
