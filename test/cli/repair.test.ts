@@ -201,8 +201,6 @@ describe("repair", () => {
       expect(await refusalOf(repair({ api: elsewhere }))).to.include("of another project");
       expect(await explainMissing(elsewhere, FLEET, ["Server node"])).to.include("of another project");
       // That project may have a stack of this name too.
-      // At Hetzner no two objects have one id, but each simulator counts from the same number.
-      await elsewhere.call("POST", "/ssh_keys", { name: "first", public_key: sshKey(3) });
       await elsewhere.call("POST", "/ssh_keys", { name: "key", labels, public_key: sshKey(2) });
       expect(await refusalOf(repair({ api: elsewhere }))).to.include("of another project");
       expect(refreshed).to.deep.equal([]);

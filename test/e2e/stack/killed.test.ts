@@ -1,7 +1,9 @@
 import { expect } from "chai";
 import * as fc from "fast-check";
+import type { State } from "../../../cli/repair/state";
+import { startHetzner } from "../../../sandbox/hetzner";
 import { expectNoLeaks } from "./expectations";
-import { UP, useStack, type Stack } from "./harness";
+import { eventually, UP, useStack, type Stack } from "./harness";
 
 const SEED = 20_261_225;
 
@@ -61,8 +63,8 @@ describe("an up that is killed again and again", () => {
 
       await stack().pulumi(["cancel", "--yes"]);
       if (what === "making servers") refusals.push(await stack().refused(["preview"]));
-      const repair = await stack().npm("repair");
-      expect(repair.code, repair.stderr).to.equal(0);
+      const { code: repaired, text: said } = await repair();
+      expect(repaired, said).to.equal(0);
     });
   }
 
@@ -80,7 +82,92 @@ describe("an up that is killed again and again", () => {
     expect(made, "no server is made twice").to.have.length(5);
     await expectNoLeaks(stack());
     expect(await stack().preview()).to.deep.equal([]);
+  });
+
+  async function repair(...args: string[]) {
+    const { code, stdout, stderr } = await stack().npm("repair", ...args);
+    return { code, text: stdout + stderr };
+  }
+
+  async function urnsOf(type: RegExp): Promise<string[]> {
+    const state = JSON.parse(await stack().pulumi(["stack", "export"])) as State;
+    return state.deployment.resources.flatMap((one) => (type.test(one.type) ? one.urn : []));
+  }
+  const refresh = (urns: string[], env = {}) =>
+    stack().pulumi(["refresh", "--yes", "--skip-preview", ...urns.flatMap((urn) => ["--target", urn])], { env });
+
+  it("calls a token of another project that, and takes back all that a refresh with it has dropped", async () => {
+    const { hetzner } = stack();
+    const other = await startHetzner({ token: hetzner.token });
+    const env = { HCLOUD_ENDPOINT: other.endpoint };
+    try {
+      for (const command of [UP, ["destroy", "--yes", "--skip-preview"]]) {
+        expect(await stack().refused(command, { env })).to.include("The Hetzner token is of another project");
+      }
+      expect(other.inventory()).to.deep.equal([]);
+      await refresh(await urnsOf(/^hcloud:/), env);
+    } finally {
+      await other.stop();
+    }
+    expect(await urnsOf(/^hcloud:/)).to.deep.equal([]);
+    const before = hetzner.inventory();
+    const { code, text } = await repair();
+    expect(code, text).to.equal(0);
+    // A balancer's attachment and targets are made again, which changes nothing.
+    const steps = await stack().preview();
+    expect(steps.filter(({ op, urn }) => op !== "create" || !/LoadBalancer(Network|Target)::/.test(urn))).to.deep.equal([]);
+    expect(hetzner.inventory()).to.deep.equal(before);
+  });
+
+  it("takes back a server whose reply never came, and a service that a 503 made refresh drop", async () => {
+    const { hetzner } = stack();
+    hetzner.faults.add({ method: "POST", path: "/servers", code: "timeout", times: 1, inReply: true });
+    await stack().upFails({ "nodePools.workers.count": 3 });
+    const [service = ""] = await urnsOf(/LoadBalancerService$/);
+    const clear = hetzner.faults.add({ method: "GET", path: /^\/load_balancers\/\d+$/, code: "unavailable" });
+    await refresh([service]).finally(clear);
+    expect(await urnsOf(/LoadBalancerService$/)).to.not.include(service);
+
+    const { code, text } = await repair();
+    expect(code, text).to.equal(0);
+    expect(text).to.include("take back Server clawfleet-dev-workers-3").and.include("take back LoadBalancerService");
+  });
+
+  it("makes a service again that was deleted by hand, and then is whole", async () => {
+    const web = [...stack().hetzner.project.loadBalancers.values()].find(({ name }) => name.endsWith("-web"));
+    await stack().byHand("POST", `/load_balancers/${web?.id ?? 0}/actions/delete_service`, { listen_port: 443 });
+    await eventually(() => expect(web?.services).to.have.length(1));
+    expect((await repair()).text).to.include("forget LoadBalancerService");
+    await stack().up();
+    expect(web?.services).to.have.length(2);
+    await stack().expectFleet({ control: 1, workers: 3 });
+    expect(await stack().preview()).to.deep.equal([]);
+  });
+
+  it("takes nothing with the whole state lost, and is managed again with a copy of it", async () => {
+    const copy = stack().file("copy.json", await stack().pulumi(["stack", "export"]));
+    await stack().pulumi(["stack", "import", "--file", stack().file("empty.json", { version: 3, deployment: {} })]);
+    const { code, text } = await repair();
+    expect(code).to.equal(1);
+    expect(text).to.include("none is taken").and.include("pulumi stack import");
+    await stack().pulumi(["stack", "import", "--file", copy]);
     await stack().destroy();
+    expect(stack().hetzner.inventory()).to.deep.equal([]);
+  });
+
+  it("sweeps up after a stack whose state is gone", async () => {
+    const kill = new AbortController();
+    const target = posts(stack(), /^\/servers$/) + 2;
+    const watch = setInterval(() => posts(stack(), /^\/servers$/) >= target && kill.abort(), 10);
+    await stack().attempt(UP, { signal: kill.signal });
+    clearInterval(watch);
+    await stack().pulumi(["cancel", "--yes"]);
+    for (const args of [["rm", "--yes", "--force", "--preserve-config"], ["init"]]) await stack().pulumi(["stack", ...args]);
+
+    expect((await repair("--sweep", "clawfleet-dev")).text).to.include("Server clawfleet-dev-").and.include("--yes");
+    expect(stack().hetzner.inventory()).to.not.deep.equal([]);
+    const { code, text } = await repair("--sweep", "clawfleet-dev", "--yes");
+    expect(code, text).to.equal(0);
     expect(stack().hetzner.inventory()).to.deep.equal([]);
   });
 });
