@@ -1,7 +1,8 @@
 /** Takes a node out of the cluster before its server is deleted. Every step can be repeated after an interruption. */
 import { withAddress } from "../../plan/kubeconfig";
 import type { HetznerApi } from "../hetzner/api";
-import { deletedByHand, powerOff, readServer } from "../hetzner/servers";
+import { deletedByHand } from "../hetzner/missing";
+import { powerOff, readServer } from "../hetzner/servers";
 import { isFounded, readApiAddress } from "../hetzner/survey";
 import { assertNoLastReplica, awaitHealthyVolumes, evictReplicas, forgetNode } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
@@ -53,7 +54,7 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
 export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {
   const { server } = member;
   // The provider's delete of a server that is gone fails next, unless the state was refreshed, and says no more.
-  if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server])}`);
+  if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server.name])}`);
   // `destroy` deletes the marker first. An API that does not answer proves nothing: that may be an outage.
   if (!(await isFounded(hetzner, member.fleet))) return;
   const { name } = server;

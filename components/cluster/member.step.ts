@@ -1,7 +1,9 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { LABELS } from "../../plan/labels";
+import { objectKey } from "../../plan/project";
 import type { HetznerApi } from "../hetzner/api";
-import { deletedByHand, finishServer, type ServerRef } from "../hetzner/servers";
+import { explainMissing } from "../hetzner/missing";
+import { finishServer, type ServerRef } from "../hetzner/servers";
 import { forgetNode, setStorage } from "../longhorn/replicas";
 import { connect, ifExists, isReady, type Kube } from "../steps/kube";
 import { UNKNOWN, type StepLogic } from "../steps/logic";
@@ -113,10 +115,9 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
   // A node that never turned Ready may still be a Node and an etcd member, which only our delete removes.
   unfinished: ({ privateIp }) => !privateIp,
 
-  refuse(olds, { server, exists }) {
-    return olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id
-      ? deletedByHand([server])
-      : undefined;
+  refuse(olds, { fleet, server, exists }, { hetzner }) {
+    const isGone = !exists && server.id !== UNKNOWN && server.id === olds?.server.id;
+    return explainMissing(hetzner, fleet, isGone ? [objectKey("Server", server.name)] : []);
   },
 
   async apply(news, olds, { hetzner }) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { HetznerApi } from "./api";
+import { deletedByHand } from "./missing";
 
 const reply = z.object({
   server: z.object({
@@ -29,14 +30,6 @@ export interface ServerRef {
   volumeId?: string;
 }
 
-export function deletedByHand(objects: { name: string; urn: string }[]): string {
-  const targets = objects.map(({ urn }) => `--target '${urn}'`).join(" ");
-  return (
-    `In the stack's state but no longer at Hetzner: ${objects.map(({ name }) => name).join(", ")}. ` +
-    `Run \`pulumi refresh --yes ${targets}\`, then \`pulumi up\` again.`
-  );
-}
-
 /** @returns whether it was on */
 export async function powerOff(api: HetznerApi, { id }: ServerRef): Promise<boolean> {
   const status = (await readServer(api, id))?.status ?? "off";
@@ -52,7 +45,7 @@ export const powerOn = (api: HetznerApi, { id }: ServerRef): Promise<void> => ap
  */
 export async function finishServer(api: HetznerApi, ref: ServerRef): Promise<{ ip: string; created: Date }> {
   const server = await readServer(api, ref.id);
-  if (!server) throw new Error(deletedByHand([ref]));
+  if (!server) throw new Error(deletedByHand([ref.name]));
   const [attachment] = server.private_net;
   if (!attachment) {
     const [network, range] = ref.subnetId.split("-");

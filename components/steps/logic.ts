@@ -5,10 +5,12 @@ export interface StepContext {
   hetzner: HetznerApi;
 }
 
+type Reason = string | undefined;
+
 /** What a step does. It runs in Pulumi's dynamic provider process, not in the program. */
 export interface StepLogic<Inputs, Outputs extends object = object> {
   /** Runs in previews too, where inputs from other resources may be unknown. Returns the reason to stop, if any. */
-  refuse?(olds: Inputs | undefined, news: Inputs): string | undefined;
+  refuse?(olds: Inputs | undefined, news: Inputs, context: StepContext): Reason | Promise<Reason>;
   /** The inputs to go on with and to save, where they are not `news`. Even a step that does not run saves them. */
   keep?(olds: Inputs | undefined, news: Inputs): Inputs;
   /** Whether to run again, in place of a comparison of the inputs. Throws to refuse what only the outputs can tell. */

@@ -76,11 +76,11 @@ export function provider(kind: StepKind): dynamic.ResourceProvider<State, State>
       context = { hetzner: new HetznerApi(hetznerAccess((key) => config.get(key))) };
       return Promise.resolve();
     },
-    check(olds, news) {
+    async check(olds, news) {
       const before = Object.keys(olds).length > 0 ? olds : undefined;
-      const reason = logic.refuse?.(before, news);
+      const reason = await logic.refuse?.(before, news, context);
       const inputs = logic.keep?.(before, news) ?? news;
-      return Promise.resolve({ inputs, failures: reason ? [{ property: "", reason }] : [] });
+      return { inputs, failures: reason ? [{ property: "", reason }] : [] };
     },
     diff: (_id, olds, news) =>
       Promise.resolve()

@@ -69,15 +69,16 @@ describe("the control plane", () => {
     const { id, name } = stack().server("control-1");
     await stack().byHand("DELETE", `/servers/${id}`);
     const text = await stack().refused(UP);
-    const [, urn = ""] = /pulumi refresh --yes --target '([^']+)'/.exec(text) ?? [];
-    expect(text).to.include(name);
+    expect(text).to.include(`no longer at Hetzner: Server ${name}. Run \`npm run repair\``);
     // The deletion was the test's own doing.
     expect(
       stack()
         .cluster.incidents.splice(0)
         .map(({ kind }) => kind),
     ).to.deep.equal(["deleted-undrained"]);
-    await stack().pulumi(["refresh", "--yes", "--target", urn]);
+    expect((await stack().npm("repair")).stdout)
+      .to.include("forget Server")
+      .and.include("The state is whole");
     await stack().up();
     expect(stack().server("control-1").id).to.not.equal(id);
     expect(stack().server("control-1").user_data).to.not.match(/cluster-init|-ca\.key/);

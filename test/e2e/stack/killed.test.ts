@@ -115,7 +115,9 @@ describe("an up that is killed again and again", () => {
     expect(code, text).to.equal(0);
     // A balancer's attachment and targets are made again, which changes nothing.
     const steps = await stack().preview();
-    expect(steps.filter(({ op, urn }) => op !== "create" || !/LoadBalancer(Network|Target)::/.test(urn))).to.deep.equal([]);
+    expect(steps.filter(({ op, urn }) => op !== "create" || !/LoadBalancer(Network|Target)::/.test(urn))).to.deep.equal(
+      [],
+    );
     expect(hetzner.inventory()).to.deep.equal(before);
   });
 
@@ -162,9 +164,12 @@ describe("an up that is killed again and again", () => {
     await stack().attempt(UP, { signal: kill.signal });
     clearInterval(watch);
     await stack().pulumi(["cancel", "--yes"]);
-    for (const args of [["rm", "--yes", "--force", "--preserve-config"], ["init"]]) await stack().pulumi(["stack", ...args]);
+    for (const args of [["rm", "--yes", "--force", "--preserve-config"], ["init"]])
+      await stack().pulumi(["stack", ...args]);
 
-    expect((await repair("--sweep", "clawfleet-dev")).text).to.include("Server clawfleet-dev-").and.include("--yes");
+    expect((await repair("--sweep", "clawfleet-dev")).text)
+      .to.include("Server clawfleet-dev-")
+      .and.include("--yes");
     expect(stack().hetzner.inventory()).to.not.deep.equal([]);
     const { code, text } = await repair("--sweep", "clawfleet-dev", "--yes");
     expect(code, text).to.equal(0);
