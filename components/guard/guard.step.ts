@@ -21,13 +21,15 @@ function recall(olds: GuardInputs | undefined, live: Facts): GuardInputs["memory
   return { ...(live.planeK3s && { planeK3s: live.planeK3s }), builtInUnused: isNew && live.store !== BUILT_IN };
 }
 
+export function judgeEdits(olds: GuardInputs | undefined, { invariants, live }: GuardInputs): string | undefined {
+  const facts = isKnown(live) ? { ...live, ...recall(olds, live) } : undefined;
+  const problems = olds ? findViolations(olds.invariants, invariants, facts) : [];
+  return problems.length > 0 ? new ConfigError(problems).message : undefined;
+}
+
 export const guard: StepLogic<GuardInputs> = {
   incidental: ["memory"],
-  refuse(olds, { invariants, live }) {
-    const facts = isKnown(live) ? { ...live, ...recall(olds, live) } : undefined;
-    const problems = olds ? findViolations(olds.invariants, invariants, facts) : [];
-    return problems.length > 0 ? new ConfigError(problems).message : undefined;
-  },
+  refuse: judgeEdits,
   keep: (olds, { live, ...news }) => ({ ...news, ...(isKnown(live) && { memory: recall(olds, live) }) }),
   apply: () => Promise.resolve({}),
 };

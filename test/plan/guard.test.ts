@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { loadedDatabase, type Load } from "../../components/clawmanager/load.step";
-import { gate } from "../../components/guard/gate.step";
-import { guard } from "../../components/guard/guard.step";
+import { judgeBlindRun } from "../../components/guard/gate.step";
+import { guard, judgeEdits } from "../../components/guard/guard.step";
 import { dnsDiffers, isYetToMigrate, reliesOnLoad } from "../../components/live/drift";
 import { factsOf } from "../../components/live/facts";
 import { NOTHING, type Seen } from "../../components/live/survey";
@@ -134,7 +134,7 @@ describe("a live, protected stack", () => {
     const { invariants } = stack.olds;
     const olds = { invariants: { ...invariants, risks: undefined, supervisorMetrics: undefined } };
     expect(refusal({}, { olds }) + refusal({}, { olds, seen: undefined })).to.equal("");
-    expect(guard.refuse?.(olds, { invariants, live: UNKNOWN as unknown as Facts })).to.equal(undefined);
+    expect(judgeEdits(olds, { invariants, live: UNKNOWN as unknown as Facts })).to.equal(undefined);
   });
 
   it("saves nothing that the engine's protocol cannot carry", () => {
@@ -148,7 +148,7 @@ describe("a live, protected stack", () => {
   describe("whose cluster does not answer", () => {
     const settingsOf = (edit: Settings) => clusterSettings(planOf(edited(SETTINGS, edit)).invariants);
     const stops = (edit: Settings, blind?: { leaving: string[] }) =>
-      gate.refuse?.(
+      judgeBlindRun(
         { settings: settingsOf({}) },
         { settings: settingsOf(edit), blind: blind && { ...blind, founded: true } },
       );

@@ -1,6 +1,6 @@
 /** A stack as Hetzner and its cluster have it after an `up`, made of what the program declares. */
 import { settingsPatch } from "../../components/cluster/node-settings";
-import { guard, type GuardInputs } from "../../components/guard/guard.step";
+import { judgeEdits, type GuardInputs } from "../../components/guard/guard.step";
 import { factsOf } from "../../components/live/facts";
 import { NOTHING, type Seen } from "../../components/live/survey";
 import { parseLonghorn } from "../../components/longhorn/objects";
@@ -66,7 +66,7 @@ export function refusalOf(settings: Settings, { project, seen, olds }: Deployed)
       seen,
       project.fleet.servers.map(({ name }) => name),
     );
-    return guard.refuse?.(olds, { invariants: planOf(settings, project).invariants, live }) ?? "";
+    return judgeEdits(olds, { invariants: planOf(settings, project).invariants, live }) ?? "";
   } catch (error) {
     if (error instanceof ConfigError) return error.message;
     throw error;
