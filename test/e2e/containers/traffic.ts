@@ -63,10 +63,10 @@ export function itHoldsTheTrafficMatrix(stack: () => Stack, node: () => RealNode
     let parties: Parties;
     let attempts: Attempt[];
 
-    /** What the node's own rules close to every pod. */
+    /** What the node's own rules close to every pod. Not even its replies reach the metadata service. */
     const hostAllows = ({ from, to, port }: Attempt) =>
-      !from.pod ||
-      (to.name !== "metadata service" && (!within(to.ip, network.cidr) || ["6443", "10250"].includes(port)));
+      ![from, to].some(({ name }) => name === "metadata service") &&
+      (!from.pod || !within(to.ip, network.cidr) || ["6443", "10250"].includes(port));
 
     function matrixAllows({ from, to, port }: Attempt): boolean {
       const rows = STACKS["with backups"]?.rows ?? [];
