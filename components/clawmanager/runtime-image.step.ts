@@ -1,3 +1,4 @@
+import type { V1Deployment } from "@kubernetes/client-node";
 import { connect, ifExists } from "../steps/kube";
 import type { StepLogic } from "../steps/logic";
 
@@ -11,10 +12,22 @@ interface Inputs {
   revision: string;
 }
 
-async function liveImage({ kubeconfig, namespace, deployment: name }: Inputs): Promise<string | undefined> {
+/** On the Deployment: the image that config had when Pulumi last wrote it. */
+export const RELEASED_IMAGE = "clawfleet/released-image";
+
+/**
+ * The image that runs, unless config has an image that has not reached the Deployment yet.
+ * @param recorded stands in for the annotation, which release 0.2.0 did not write
+ */
+export function laterImage(live: V1Deployment | undefined, released: string, recorded: string | undefined): string {
+  const applied = live?.metadata?.annotations?.[RELEASED_IMAGE] ?? recorded;
+  const running = live?.spec?.template.spec?.containers.find((container) => container.name === "runtime")?.image;
+  return (applied === released ? running : undefined) ?? released;
+}
+
+async function readDeployment({ kubeconfig, namespace, deployment: name }: Inputs): Promise<V1Deployment | undefined> {
   const kube = await connect(kubeconfig);
-  const live = await ifExists(kube.apps.readNamespacedDeployment({ namespace, name }));
-  return live?.spec?.template.spec?.containers.find((container) => container.name === "runtime")?.image;
+  return ifExists(kube.apps.readNamespacedDeployment({ namespace, name }));
 }
 
 /**
@@ -23,10 +36,10 @@ async function liveImage({ kubeconfig, namespace, deployment: name }: Inputs): P
  */
 export const runtimeImage: StepLogic<Inputs, { image: string }> = {
   async apply(news, olds) {
-    const live = olds?.released === news.released ? await liveImage(news) : undefined;
-    return { image: live ?? news.released };
+    return { image: olds ? laterImage(await readDeployment(news), news.released, olds.released) : news.released };
   },
   async refresh(state) {
-    return { image: (await liveImage(state).catch(() => undefined)) ?? state.image };
+    const live = await readDeployment(state).catch(() => undefined);
+    return { image: live ? laterImage(live, state.released, state.released) : state.image };
   },
 };

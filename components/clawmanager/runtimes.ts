@@ -6,6 +6,7 @@ import { PRIVATE_RANGES } from "../kubernetes/network-policy";
 import { gatewayUrl, hermesWebEnv, sharedEnv } from "./app-env";
 import type { Claim, Context } from "./context";
 import { PODS, PORTS, WORKSPACES, type RUNTIMES } from "./names";
+import { RELEASED_IMAGE } from "./runtime-image.step";
 
 type Runtime = (typeof RUNTIMES)[number];
 
@@ -42,7 +43,7 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
     size: args.workloads[runtime],
     scaling: "external",
     // Takes the image back from the app when config has the later word.
-    annotations: { "pulumi.com/patchForce": "true" },
+    annotations: { "pulumi.com/patchForce": "true", [RELEASED_IMAGE]: args.images[runtime] },
     container: {
       name: "runtime",
       image,
