@@ -1,6 +1,6 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { settingsPatch } from "../../components/cluster/node-settings";
+import { ANNOTATIONS, settingsPatch } from "../../components/cluster/node-settings";
 import { judgeOfLeaving, LEAVING, mayLeave, REMOVED_FROM_ETCD } from "../../components/cluster/quorum";
 
 /** `s` is a server and `a` an agent, in capitals when Ready; a `-` marks a leaver and `x` one that etcd has let go. */
@@ -59,7 +59,8 @@ describe("a node's settings", () => {
       cordon: true,
     });
     expect(first.spec).to.deep.equal({ taints: [foreign, ours], unschedulable: true });
-    const second = settingsPatch({ ...first, metadata: { annotations: first.metadata.annotations } }, "7", {
+    const annotations = { [ANNOTATIONS.managed]: first.metadata.annotations[ANNOTATIONS.managed] };
+    const second = settingsPatch({ ...first, metadata: { annotations } }, "7", {
       ...none,
       labels: { b: "3" },
     });

@@ -43,8 +43,8 @@ const anyOf = (key: string) => fc.constantFrom(...(CHOICES[key] ?? []));
 export const someKeys: fc.Arbitrary<string[]> = fc.oneof(
   { weight: 4, arbitrary: fc.uniqueArray(fc.constantFrom(...Object.keys(CHOICES)), { minLength: 1, maxLength: 4 }) },
   // More often, those that delete what holds data.
-  { weight: 1, arbitrary: fc.constant(["nodePools.workers.generation", "nodePools.db"]) },
-  { weight: 1, arbitrary: fc.constant(["objectStorage"]) },
+  { weight: 1, arbitrary: fc.constant<string[]>(["nodePools.workers.generation", "nodePools.db"]) },
+  { weight: 1, arbitrary: fc.constant<string[]>(["objectStorage"]) },
 );
 
 export const anEditOf = (keys: string[]): fc.Arbitrary<StackFile> =>

@@ -46,7 +46,7 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
   }
   function ready(changes: object = {}) {
     const olds = { kubeconfig, version: "v1.12.0", replicas: 3, seconds };
-    return storageReady.apply({ ...olds, ...changes }, olds, context);
+    return storageReady.apply({ ...olds, ...changes }, { ...olds, reached: olds.replicas }, context);
   }
   const set = (name: string, value: string) => bench.patch(Setting, name, { value }, namespace);
   const replicasOf = async (volume: string) =>
