@@ -8,6 +8,10 @@ const forbid = (files, ...group) => ({
   rules: { "no-restricted-imports": ["error", { patterns: [{ group }] }] },
 });
 
+const KUBERNETES_DATA = "Deployment DeploymentSpec Job Lease Node NodeSpec ObjectMeta PodTemplateSpec"
+  .split(" ")
+  .map((name) => `V1${name}`);
+
 export default defineConfig(
   globalIgnores(["dist"]),
   js.configs.recommended,
@@ -19,6 +23,7 @@ export default defineConfig(
     rules: {
       // The Kubernetes client declares its plain data as classes.
       "@typescript-eslint/no-unsafe-class-instance-assignment": "off",
+      "@typescript-eslint/no-misused-spread": ["error", { allow: KUBERNETES_DATA }],
       "@typescript-eslint/no-this-alias": ["error", { allowedNames: ["parent"] }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],

@@ -16,7 +16,9 @@ export function excessOf(value: unknown): string | undefined {
     count += level.length;
     if (count > MAX_VALUES) return TOO_MANY;
     if (depth > MAX_DEPTH) return TOO_DEEP;
-    level = level.map(fromJson).flatMap((one) => (Array.isArray(one) || isRecord(one) ? Object.values(one) : []));
+    level = level
+      .map(fromJson)
+      .flatMap((one) => (Array.isArray(one) || isRecord(one) ? Object.values<unknown>(one) : []));
   }
   return undefined;
 }

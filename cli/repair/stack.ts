@@ -25,7 +25,9 @@ export function stackStore(stack: string | undefined): StackStore {
   return {
     // The secrets pass only through pipes, and the import encrypts them again.
     read: () => exported(stack, "--show-secrets"),
-    write: async (state) => void (await pulumi(stack, ["stack", "import"], JSON.stringify(state))),
+    async write(state) {
+      await pulumi(stack, ["stack", "import"], JSON.stringify(state));
+    },
     async refresh(urns) {
       // Targeted, since a whole refresh fails while the cluster is down.
       const targets = urns.flatMap((urn) => ["--target", urn]);

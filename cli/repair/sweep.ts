@@ -47,10 +47,16 @@ export async function sweep({ api, store, fleet, dryRun, say }: Repair): Promise
 
   const isDoomed = (one: FoundObject) => one.own && !resources.some((held) => stands(held, one));
   const doomed = found.filter(isDoomed);
-  if (doomed.length === 0) return say(`Hetzner has nothing of the name ${fleet} that the state lacks.`);
+  if (doomed.length === 0) {
+    say(`Hetzner has nothing of the name ${fleet} that the state lacks.`);
+    return;
+  }
   const verb = dryRun ? "would delete" : "deletes";
   say([`This ${verb} at Hetzner, with all the data on them:`, ...doomed.map(({ key }) => key)].join("\n  - "));
-  if (dryRun) return say(`Nothing was deleted. To do it, run \`${commandLine("repair", "--sweep", fleet, "--yes")}\`.`);
+  if (dryRun) {
+    say(`Nothing was deleted. To do it, run \`${commandLine("repair", "--sweep", fleet, "--yes")}\`.`);
+    return;
+  }
 
   const protectedKeys: string[] = [];
   for (const collection of Object.values(COLLECTIONS)) {

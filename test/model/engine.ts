@@ -83,7 +83,10 @@ export class Engine implements Trouble {
     const { inputs = {}, failures = [] } = await logic.check(old?.inputs ?? {}, sent(given));
     if (failures[0]) throw new Error(failures[0].reason);
     const save = (outputs: Inputs = {}) => void this.state.set(name, { inputs, outputs });
-    if (old && !(await logic.diff(kind, old.outputs, inputs)).changes) return save(old.outputs);
+    if (old && !(await logic.diff(kind, old.outputs, inputs)).changes) {
+      save(old.outputs);
+      return;
+    }
     this.begin(name);
     const done = old ? logic.update(kind, old.outputs, inputs) : logic.create(inputs);
     const { outs } = await done.catch((error: unknown) => {
