@@ -116,7 +116,7 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
   unfinished: ({ privateIp }) => !privateIp,
 
   refuse(olds, { fleet, server, exists }, { hetzner }) {
-    const isGone = !exists && server.id !== UNKNOWN && server.id === olds?.server.id;
+    const isGone = olds && !exists && server.id !== UNKNOWN && server.id === olds.server.id;
     return explainMissing(hetzner, fleet, isGone ? [objectKey("Server", server.name)] : []);
   },
 
