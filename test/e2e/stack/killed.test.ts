@@ -85,7 +85,9 @@ describe("an up that is killed again and again", () => {
   });
 
   async function repair(...args: string[]) {
-    const { code, stdout, stderr } = await stack().npm("repair", ...args);
+    const { code, stdout, stderr } = await stack().sandbox.run("npm", ["run", "-s", "repair", "--", ...args], {
+      env: { PULUMI_SKIP_CHECKPOINTS: "true", GOGC: "400" },
+    });
     return { code, text: stdout + stderr };
   }
 
@@ -140,7 +142,9 @@ describe("an up that is killed again and again", () => {
     await stack().byHand("POST", `/load_balancers/${web?.id ?? 0}/actions/delete_service`, { listen_port: 443 });
     await eventually(() => expect(web?.services).to.have.length(1));
     expect((await repair()).text).to.include("forget LoadBalancerService");
-    await stack().up();
+    // Killed runs have left objects with two field managers. The provider that is built from source is too old for
+    // our setting enablePatchForce, and takes only this variable for it (patchForce in pkg/await/await.go).
+    await stack().up({}, { env: { PULUMI_K8S_ENABLE_PATCH_FORCE: "true" } });
     expect(web?.services).to.have.length(2);
     await stack().expectFleet({ control: 1, workers: 3 });
     expect(await stack().preview()).to.deep.equal([]);
