@@ -43,7 +43,7 @@ export function interfere(world: World, what: Interference, worker: number): voi
   const server = workers[worker % workers.length];
   if (!server) return;
   const node = world.nodes.get(server.name);
-  if (what === "uncordon" && node) node.spec = { ...node.spec, unschedulable: false };
+  if (what === "uncordon" && node) node.spec = Object.assign({}, node.spec, { unschedulable: false });
   if (what.startsWith("power off")) world.power(server, false);
   if (what.endsWith("the Node")) world.nodes.delete(server.name);
   world.settle();

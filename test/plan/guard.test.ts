@@ -123,7 +123,10 @@ describe("a live, protected stack", () => {
     const edit = { k3s: { "supervisor-metrics": true }, "controlPlane.count": 5 };
     const running = (...args: string[]) => {
       const annotations = { "k3s.io/node-args": JSON.stringify(["server", ...args]) };
-      const nodes = stack.seen.nodes.map((node) => ({ ...node, metadata: { ...node.metadata, annotations } }));
+      const nodes = stack.seen.nodes.map((node) => ({
+        ...node,
+        metadata: Object.assign({}, node.metadata, { annotations }),
+      }));
       return { ...attempt(edit), seen: { ...stack.seen, nodes } };
     };
     expect(refusal(edit, running())).to.include("k3s.supervisor-metrics");

@@ -115,10 +115,12 @@ describe("the update of a live host", () => {
     succeeded(await machine.run("sleep 1"));
     expect(leftovers(machine)).to.include(PROOF_POD);
 
-    const { code, stderr } = await update(
-      machine,
-      bundleOf("agent", { k3s: { "kubelet-arg": "resolv-conf=/nowhere" } }),
-    );
+    // Config refuses this flag, so it is written into the files.
+    const broken = bundleOf("agent", { k3s: { "kubelet-arg": "v=2" } }).map((file) => ({
+      ...file,
+      content: file.content.replace("- v=2", "- resolv-conf=/nowhere"),
+    }));
+    const { code, stderr } = await update(machine, broken);
     expect(lastLine(stderr)).to.match(/rolled back because no new pod started .* runs as before/);
     expect([code, machine.k3s(), leftovers(machine)]).to.deep.equal([1, k3s, []]);
     expect(await fingerprint(machine)).to.deep.equal(files);

@@ -104,7 +104,7 @@ describe("npm run sandbox", () => {
       const { code, stderr } = await launch(inTemp(), inSandbox("true"), bare).ended;
       expect(code).to.equal(1);
       expect(stderr)
-        .to.include(`${path.basename(inTemp())}/Pulumi.trial.yaml is not a valid`)
+        .to.include(`${path.basename(inTemp())}/Pulumi.trial.yaml is not valid YAML at line 1`)
         .and.not.include("micromamba");
     });
 

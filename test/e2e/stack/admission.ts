@@ -71,7 +71,10 @@ const UNSAFE: [what: string, pod: object, container?: object][] = [
 /** The copy of OpenClaw's runtime that ClawManager makes in order to upgrade it. */
 function upgradePool({ spec }: V1Deployment, name: string, app = name): V1Deployment {
   const labels = { app, "clawmanager.io/runtime-type": "openclaw", "clawmanager.io/pool-role": "upgrade-target" };
-  const template = { ...spec?.template, metadata: { ...spec?.template.metadata, labels } };
+  const template = {
+    spec: spec?.template.spec,
+    metadata: { annotations: spec?.template.metadata?.annotations, labels },
+  };
   return {
     apiVersion: "apps/v1",
     kind: "Deployment",

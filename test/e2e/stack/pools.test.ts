@@ -249,10 +249,13 @@ describe("node pools", () => {
   it("refuses to shrink once the founded marker has been deleted by hand", async () => {
     const marker = [...stack().hetzner.project.placementGroups.values()].find(({ name }) => name.endsWith("-founded"));
     await stack().byHand("DELETE", `/placement_groups/${marker?.id ?? 0}`);
-    const [, urn = ""] = /--target '([^']+)'/.exec(await stack().upFails({ "nodePools.workers.count": 2 })) ?? [];
-    expect(urn).to.include("cluster-founded");
+    expect(await stack().upFails({ "nodePools.workers.count": 2 })).to.include(
+      "no longer at Hetzner: PlacementGroup clawfleet-dev-founded. Run `npm run repair`",
+    );
     expect(stack().servers()).to.have.length(4);
-    await stack().pulumi(["refresh", "--yes", "--target", urn]);
+    const { code, stdout, stderr } = await stack().npm("repair");
+    expect(code, stderr).to.equal(0);
+    expect(stdout).to.include("forget PlacementGroup cluster-founded");
   });
 
   it("is caught by the watcher when the drain is switched off", async () => {
