@@ -1,12 +1,12 @@
 import * as c from "./components";
-import { describeBackups } from "./components/backups/outputs";
-import { findLive } from "./components/live/found";
-import { prepare, type Outside } from "./components/prepare";
-import { createSite } from "./components/site";
-import { createStorage } from "./components/storage";
+import { describeBackups } from "./components/program/backup-outputs";
+import { findLive } from "./components/program/find-live";
+import { prepare, type Lookups } from "./components/program/load-plan";
+import { createSite } from "./components/program/site";
+import { createStorage } from "./components/program/storage";
 
-export = async (outside?: Outside) => {
-  const stack = await prepare(outside);
+export = async (lookups?: Lookups) => {
+  const stack = await prepare(lookups);
   const { config, plan } = stack;
   const { name, protect, release, secrets: supplied, secretGenerations: generations } = config;
 

@@ -1,12 +1,12 @@
 /** The package's public surface. docs/library.md describes each name. */
-import { prepare as prepareWith } from "./components/prepare";
+import { prepare as prepareWith } from "./components/program/load-plan";
 import program from "./index";
 
 export * from "./components";
-export { describeBackups } from "./components/backups/outputs";
-export { findLive } from "./components/live/found";
-export { createSite } from "./components/site";
-export { createStorage } from "./components/storage";
+export { describeBackups } from "./components/program/backup-outputs";
+export { findLive } from "./components/program/find-live";
+export { createSite } from "./components/program/site";
+export { createStorage } from "./components/program/storage";
 export type { Config } from "./config/schema";
 
 /** The stack outputs that `deploy` returns. The operator's commands read them. */

@@ -1,9 +1,9 @@
 /** The `clawfleet` executable. Each command is a module that parses the command line and runs when it is loaded. */
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { EXECUTABLE, useExecutable } from "../config/invocation";
-import { suggest } from "../config/problems";
-import { findProject } from "../config/project";
+import { EXECUTABLE, useExecutable } from "../config/environment/invocation";
+import { findProject } from "../config/stack-file/project";
+import { suggest } from "../config/values/problems";
 
 const load = createRequire(__filename);
 

@@ -1,13 +1,18 @@
 import { createHash } from "node:crypto";
-import { MAX_SERVERS } from "./fleet";
-import { toProblems, unknownKey } from "./issues";
-import { excessOf } from "./limits";
-import { fleetKeysBesideCluster, HETZNER_SECTIONS, ownClusterHasNoFleet, volumesNeedLonghorn } from "./own-cluster";
-import { allPools, countNodes } from "./pools";
-import { HIDDEN, refuse, type Problem } from "./problems";
-import { restoreIsWhole } from "./restore";
-import { quorumProblems, RULES } from "./rules";
 import { NAME_PATTERN, SECTIONS, type Config } from "./schema";
+import { MAX_SERVERS } from "./schema/fleet";
+import {
+  fleetKeysBesideCluster,
+  HETZNER_SECTIONS,
+  ownClusterHasNoFleet,
+  volumesNeedLonghorn,
+} from "./schema/own-cluster";
+import { allPools, countNodes } from "./schema/pools";
+import { restoreIsWhole } from "./schema/restore";
+import { quorumProblems, RULES } from "./schema/rules";
+import { toProblems, unknownKey } from "./values/issues";
+import { excessOf } from "./values/limits";
+import { HIDDEN, refuse, type Problem } from "./values/problems";
 
 /** `project-stack`, made fit for host names without letting two stacks share the result. */
 export function defaultName(project: string, stack: string): string {
@@ -24,7 +29,7 @@ const check = (valid: Partial<Config>): Problem[] =>
   [...RULES, restoreIsWhole, ownClusterHasNoFleet, volumesNeedLonghorn].flatMap((rule) => rule(valid));
 
 /** A rule that reads the fleet's keys does not run without them. */
-function brokenWithoutFleet(raw: Record<string, unknown>, valid: Record<string, unknown>): Problem[] {
+function ownClusterProblems(raw: Record<string, unknown>, valid: Record<string, unknown>): Problem[] {
   const rest = Object.entries(valid).filter(([key]) => !HETZNER_SECTIONS.includes(key));
   return [...fleetKeysBesideCluster(raw), ...check(Object.fromEntries(rest))];
 }
@@ -52,7 +57,7 @@ export function parseConfig(
   raw: Record<string, unknown>,
   earlier: Problem[] = [],
   isMoot: (problem: Problem) => boolean = () => false,
-): { config: Config; broken: Problem[] } {
+): { config: Config; ruleProblems: Problem[] } {
   refuseExcess(raw);
   const known = Object.keys(SECTIONS);
   const problems = [...earlier];
@@ -65,8 +70,8 @@ export function parseConfig(
     if (result.success) valid[name] = result.data;
     else problems.push(...result.error.issues.flatMap((issue) => toProblems(name, issue)));
   }
-  const found = raw.cluster ? brokenWithoutFleet(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
-  const broken = found.filter((problem) => !isMoot(problem));
-  if (problems.length > 0 || isVast(valid)) refuse([...problems, ...broken]);
-  return { config: valid as Config, broken };
+  const found = raw.cluster ? ownClusterProblems(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
+  const ruleProblems = found.filter((problem) => !isMoot(problem));
+  if (problems.length > 0 || isVast(valid)) refuse([...problems, ...ruleProblems]);
+  return { config: valid as Config, ruleProblems };
 }

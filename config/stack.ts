@@ -1,14 +1,14 @@
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { hetznerAccess, tokenProblems, type HetznerAccess } from "./hetzner";
-import { missingSpace } from "./issues";
+import { hetznerAccess, tokenProblems, type HetznerAccess } from "./environment/hetzner";
 import { noticesOf } from "./notices";
 import { defaultName, parseConfig } from "./parse";
-import { HIDDEN, type Problem } from "./problems";
-import { findProject, stackFileOf } from "./project";
 import { SECTIONS, type Config } from "./schema";
 import { asTyped } from "./stack-file/as-typed";
 import { restsOnStandIn, withStandIns } from "./stack-file/encrypted";
+import { findProject, stackFileOf } from "./stack-file/project";
+import { missingSpace } from "./values/issues";
+import { HIDDEN, type Problem } from "./values/problems";
 
 const isBlank = (value: unknown): boolean => (value ?? "") === "";
 
@@ -26,7 +26,7 @@ function misplaced([key, value]: [string, unknown], project: string): Problem[] 
 export interface StackConfig {
   config: Config;
   /** Rules across keys that it breaks. `planStack` refuses them. */
-  broken: Problem[];
+  ruleProblems: Problem[];
   /** What the user should know of it. */
   notices: string[];
   hetzner: HetznerAccess;
@@ -62,7 +62,7 @@ export function readStackConfig(ofFile?: Record<string, unknown>): StackConfig {
     ...(raw.cluster ? [] : tokenProblems(hetzner)),
     ...Object.entries(all).flatMap((entry) => misplaced(entry, project)),
   ];
-  const { config, broken } = parseConfig(raw, problems, (problem) => restsOnStandIn(problem, unseen));
+  const { config, ruleProblems } = parseConfig(raw, problems, (problem) => restsOnStandIn(problem, unseen));
   notices.push(...noticesOf(settings));
   if (unseen.length > 0) {
     notices.push(`Only Pulumi can decrypt ${unseen.join(", ")}, so stand-ins or defaults take their place here.`);
@@ -72,5 +72,5 @@ export function readStackConfig(ofFile?: Record<string, unknown>): StackConfig {
     config.storage = { ...config.storage, manifest: LONGHORN_MANIFEST, manifestSha256: LONGHORN_MANIFEST_SHA256 };
   }
   const hetznerSettings = { token: text("hcloud:token"), endpoint: text("hcloud:endpoint") };
-  return { config, broken, notices, hetzner, hetznerSettings };
+  return { config, ruleProblems, notices, hetzner, hetznerSettings };
 }

@@ -1,16 +1,16 @@
 /** What is deployed to a cluster that the user brings. */
-import { refuse, suggest, type Problem } from "../config/problems";
-import { LONGHORN_RELEASES } from "../config/release";
 import type { Config } from "../config/schema";
-import type { MonthlyCost } from "./cost";
-import { recordOwnCluster, type Invariants } from "./invariants";
+import { LONGHORN_RELEASES } from "../config/schema/release";
+import { refuse, suggest, type Problem } from "../config/values/problems";
+import { recordOwnCluster, type Invariants } from "./checks/invariants";
+import type { MonthlyCost } from "./fleet/cost";
 import { planServices, type ServicesPlan } from "./services";
-import { planWorkloads } from "./workloads";
+import { planWorkloads } from "./services/workloads";
 
 export type OwnCluster = NonNullable<Config["cluster"]>;
 
 /** What the cluster had when the program began. */
-export interface ClusterSurvey {
+export interface OwnClusterFacts {
   kubeconfig: string;
   /** The UID of kube-system, which tells one cluster from another. */
   id: string;
@@ -29,7 +29,7 @@ export interface ClusterSurvey {
 }
 
 export interface OwnClusterPlan extends ServicesPlan {
-  own: OwnCluster & Pick<ClusterSurvey, "id">;
+  own: OwnCluster & Pick<OwnClusterFacts, "id">;
   invariants: Invariants;
   cost: MonthlyCost;
 }
@@ -39,7 +39,7 @@ const OLDEST_MINOR = 30;
 const OUR_NAMESPACES = ["clawmanager-system", "clawfleet-edge"];
 
 /** A cluster that has what config asks for, for `render`, which may look at none. */
-export function suitableCluster({ cluster, release, storage }: Config): ClusterSurvey {
+export function suitableCluster({ cluster, release, storage }: Config): OwnClusterFacts {
   return {
     kubeconfig: "",
     id: "<the cluster's id>",
@@ -53,7 +53,7 @@ export function suitableCluster({ cluster, release, storage }: Config): ClusterS
   };
 }
 
-function* unfit(config: Config, own: OwnCluster, found: ClusterSurvey): Iterable<Problem> {
+function* clusterProblems(config: Config, own: OwnCluster, found: OwnClusterFacts): Iterable<Problem> {
   const aboutCluster = (fix: string): Problem => ({ key: "cluster.kubeconfig", value: own.kubeconfig, fix });
   const { storageClasses } = own;
   if (found.owner !== undefined && found.owner !== config.name) {
@@ -90,8 +90,8 @@ function* unfit(config: Config, own: OwnCluster, found: ClusterSurvey): Iterable
 }
 
 /** @param broken what `parseConfig` found */
-export function planOwnCluster(config: Config, own: OwnCluster, found: ClusterSurvey, broken: Problem[] = []) {
-  refuse([...broken, ...unfit(config, own, found)]);
+export function planOwnCluster(config: Config, own: OwnCluster, found: OwnClusterFacts, ruleProblems: Problem[] = []) {
+  refuse([...ruleProblems, ...clusterProblems(config, own, found)]);
   const { openNodes, apiServers, id } = found;
   const storage = {
     replicas: config.storage.replicas ?? Math.min(3, openNodes),

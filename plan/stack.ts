@@ -1,20 +1,20 @@
-import { refuse, type Problem } from "../config/problems";
 import type { Config } from "../config/schema";
-import { balancerProblems } from "./balancer-problems";
+import { refuse, type Problem } from "../config/values/problems";
+import { k3sFlagProblems } from "./boot/k3s-flags";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
-import { requestProblems, volumeProblems } from "./capacity";
-import { planCost, type MonthlyCost } from "./cost";
-import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./csi";
+import { recordInvariants, type Invariants } from "./checks/invariants";
+import { lonePlaneProblems } from "./checks/risks";
 import { planFleet, type FleetPlan } from "./fleet";
-import { recordInvariants, type Invariants } from "./invariants";
-import { k3sFlagProblems } from "./k3s-flags";
-import { findType, type LiveFleet, type Project } from "./project";
-import { lonePlaneProblems } from "./risks";
-import { routeProblems } from "./routes";
-import { serverEditProblems } from "./server-edits";
+import { balancerProblems } from "./fleet/balancer-problems";
+import { planCost, type MonthlyCost } from "./fleet/cost";
+import { findType, type HetznerProject, type LiveFleet } from "./fleet/project";
+import { routeProblems } from "./fleet/routes";
+import { serverEditProblems } from "./fleet/server-edits";
+import { rollProblems, stockProblems } from "./fleet/stock";
 import { planServices, reachOf, type ServicesPlan } from "./services";
-import { rollProblems, stockProblems } from "./stock";
-import { planStorage, planWorkloads } from "./workloads";
+import { requestProblems, volumeProblems } from "./services/capacity";
+import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./services/csi";
+import { planStorage, planWorkloads } from "./services/workloads";
 
 export interface StackPlan extends ServicesPlan {
   fleet: FleetPlan;
@@ -29,7 +29,7 @@ export interface StackPlan extends ServicesPlan {
  * Everything that the stack will be, or a ConfigError that lists why it cannot be.
  * @param broken what `parseConfig` found
  */
-export function planStack(config: Config, project: Project, broken: Problem[] = []): StackPlan {
+export function planStack(config: Config, project: HetznerProject, ruleProblems: Problem[] = []): StackPlan {
   const { catalog } = project;
   const fleet = planFleet(config, project.fleet);
   const { nodes, gateway } = fleet;
@@ -51,7 +51,7 @@ export function planStack(config: Config, project: Project, broken: Problem[] = 
     ...userDataProblems(boot),
     ...csiProblems(config, fleet),
   ];
-  refuse([...broken, ...problems.filter(({ key }) => !broken.some((rule) => rule.key === key))]);
+  refuse([...ruleProblems, ...problems.filter(({ key }) => !ruleProblems.some((rule) => rule.key === key))]);
   return {
     fleet,
     live: project.fleet,

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { cacheDir } from "../config/cache";
+import { cacheDir } from "../config/environment/cache";
 import { ADDRESSES } from "./containers/addresses";
 
 /** Variables that could lead a tool to the user's own account, state or cluster, or away from loopback. */

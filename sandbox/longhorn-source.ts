@@ -2,11 +2,11 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { cacheDir } from "../config/cache";
-import { DEFAULT_LONGHORN, LONGHORN_RELEASES } from "../config/release";
-import { cachedManifest, fetchManifest } from "../plan/longhorn-manifest";
+import { cacheDir } from "../config/environment/cache";
+import { DEFAULT_LONGHORN, LONGHORN_RELEASES } from "../config/schema/release";
+import { cachedManifest, fetchManifest } from "../operations/longhorn/manifest";
 import { writeStandInManifest } from "./cluster/longhorn/manifest";
-import { type Log, messageOf } from "./log";
+import { messageOf, type Log } from "./log";
 import { setting, userPath } from "./paths";
 import { configText, type StackFile } from "./stack-file";
 

@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
-import { findProject, noProject, PROJECT_FILES } from "../config/project";
 import { readText } from "../config/stack-file";
+import { findProject, noProject, PROJECT_FILES } from "../config/stack-file/project";
 import { SandboxError } from "./log";
 import { userPath } from "./paths";
 

@@ -1,8 +1,8 @@
 /** Takes a throw-away stack through its whole life, and destroys it. See docs/first-run.md. */
 import { randomBytes } from "node:crypto";
 import { Argument, Command } from "commander";
-import { onInterruption } from "../../cli/interruption";
-import { run } from "../../cli/project";
+import { onInterruption } from "../../cli/shared/interruption";
+import { run } from "../../cli/shared/project";
 import { firstRun, sayCost, tearDown, type Fleet } from "./first-run/steps";
 import { openThrowAway } from "./first-run/throw-away";
 

@@ -1,5 +1,6 @@
-import { claimOf, listLonghorn } from "../../components/longhorn/objects";
-import type { Kube } from "../../components/steps/kube";
+import type { Kube } from "../../operations/kubernetes/client";
+import { listLonghorn } from "../../operations/longhorn/client";
+import { claimOf } from "../../plan/live/longhorn";
 
 export interface ClaimedVolume {
   name: string;

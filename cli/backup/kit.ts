@@ -1,7 +1,7 @@
 /** Writes and reads a recovery kit. */
 import { randomBytes } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
-import { openKit, sealKit } from "../../components/backups/kit";
+import { encryptKit, openKit } from "../../operations/backups/kit";
 import { readDeployed } from "./stack";
 
 export const PASSPHRASE = "CLAWFLEET_KIT_PASSPHRASE";
@@ -21,7 +21,7 @@ export async function writeKit(file: string, stack?: string): Promise<string> {
       .toString("hex")
       .replace(/(.{4})(?!$)/g, "$1-");
   const { recoveryKit } = await readDeployed(stack);
-  writeFileSync(file, await sealKit(recoveryKit, passphrase), { flag: "wx", mode: 0o600, flush: true });
+  writeFileSync(file, await encryptKit(recoveryKit, passphrase), { flag: "wx", mode: 0o600, flush: true });
   await openKit(file, passphrase, [file, "The passphrase"]);
   return [
     `Wrote the recovery kit of ${recoveryKit.backups.folder} to ${file}, and read it back.`,

@@ -1,9 +1,9 @@
 /** What is in the bucket, and how old it is. */
-import { showClaim } from "../../components/backups/backupstore";
-import { BucketClient } from "../../components/backups/bucket";
-import { findStacks } from "../../components/backups/catalog";
-import { takeInventory, type Inventory } from "../../components/backups/inventory";
-import { age, table } from "../table";
+import { BucketClient } from "../../operations/backups/bucket";
+import { takeInventory, type Inventory } from "../../operations/backups/inventory";
+import { findStacks } from "../../operations/backups/listing";
+import { showClaim } from "../../operations/backups/longhorn-store";
+import { age, table } from "../shared/table";
 import { configuredSource, findDeployed } from "./stack";
 
 function showBytes(bytes: number): string {

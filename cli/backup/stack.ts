@@ -1,11 +1,11 @@
 /** What the backup commands read from a stack. None of it needs the cluster. */
 import { z } from "zod";
-import { kitContent } from "../../components/backups/kit";
-import { backupsOutput } from "../../components/backups/settings";
 import { fromJson } from "../../config/values";
-import { sourceOf } from "../../plan/backups";
-import { pulumi } from "../pulumi";
-import { readSections } from "../stack-config";
+import { kitContent } from "../../operations/backups/kit";
+import { backupsOutput } from "../../operations/backups/output";
+import { sourceOf } from "../../plan/services/backups";
+import { pulumi } from "../shared/pulumi";
+import { readSections } from "../shared/stack-config";
 
 const deployed = z.object({
   kubeconfig: z.string(),

@@ -1,12 +1,13 @@
 /** Takes a backup of everything now. Only what has arrived in the bucket counts. */
-import { listVolumes } from "../../components/backups/backupstore";
-import { BucketClient } from "../../components/backups/bucket";
-import { listDumps, listSnapshots } from "../../components/backups/catalog";
-import { takeDump } from "../../components/clawmanager/take-dump";
-import { BACKUP_JOB, LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
-import { runJob, templateOfCronJob } from "../../components/steps/job";
-import { connect, isReady, type Kube } from "../../components/steps/kube";
-import { describeError } from "../../components/steps/wait";
+import { BucketClient } from "../../operations/backups/bucket";
+import { listDumps, listSnapshots } from "../../operations/backups/listing";
+import { listVolumes } from "../../operations/backups/longhorn-store";
+import { describeError } from "../../operations/base/wait";
+import { takeDump } from "../../operations/clawmanager/take-dump";
+import { connect, type Kube } from "../../operations/kubernetes/client";
+import { runJob, templateOfCronJob } from "../../operations/kubernetes/job";
+import { isReady } from "../../plan/kubernetes/objects";
+import { BACKUP_JOB, LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import { claimedVolumes } from "./claimed";
 import type { Deployed } from "./stack";
 

@@ -1,12 +1,12 @@
 /** From a token to a stack file. */
-import { commandLine } from "../../config/invocation";
-import { surveyProject } from "../../components/hetzner/survey";
-import { tokenProblems, type HetznerAccess } from "../../config/hetzner";
+import { tokenProblems, type HetznerAccess } from "../../config/environment/hetzner";
+import { commandLine } from "../../config/environment/invocation";
 import { defaultName, parseConfig } from "../../config/parse";
-import { ConfigError } from "../../config/problems";
 import { withStandIns } from "../../config/stack-file/encrypted";
 import { fromJson } from "../../config/values";
-import type { Project } from "../../plan/project";
+import { ConfigError } from "../../config/values/problems";
+import { lookUpProject } from "../../operations/hetzner/look-up";
+import type { HetznerProject } from "../../plan/fleet/project";
 import { check } from "../pin/commands";
 import type { Mirrors } from "../pin/mirrors";
 import { architecturesOf } from "../pin/resolve";
@@ -29,14 +29,14 @@ async function agrees({ ask }: Dialogue, question: string, fallback: boolean): P
   return reply ? /^y(es)?$/i.test(reply) : fallback;
 }
 
-async function survey(dialogue: Dialogue, hetzner: HetznerAccess, name: string): Promise<Project> {
+async function survey(dialogue: Dialogue, hetzner: HetznerAccess, name: string): Promise<HetznerProject> {
   const typed = hetzner.token || (await dialogue.ask?.("Hetzner API token (not shown): ", true));
   if (!typed) throw new Error(`There is no token; ${WHERE}, and put it in HCLOUD_TOKEN.`);
   const access = { ...hetzner, token: typed.trim() };
   if (tokenProblems(access).length > 0) {
     throw new Error(`The token has ${access.token.length} characters, but must have 64 and no space; ${WHERE}.`);
   }
-  return surveyProject(access, { name, dns: undefined }).catch((error: unknown) => {
+  return lookUpProject(access, { name, dns: undefined }).catch((error: unknown) => {
     throw error instanceof ConfigError ? new Error(`Hetzner does not accept the token; ${WHERE}.`) : error;
   });
 }

@@ -1,9 +1,9 @@
 /** The questions that decide a fleet. */
 import type { z } from "zod";
-import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/fleet";
-import { describeProblem, suggest } from "../../config/problems";
+import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/schema/fleet";
+import { domain } from "../../config/schema/web";
 import { integer, oneOf } from "../../config/values";
-import { domain } from "../../config/web";
+import { describeProblem, suggest } from "../../config/values/problems";
 import { showOffer, type Layout, type Offers } from "./offers";
 import { answer, type Dialogue } from "./questions";
 
@@ -31,7 +31,7 @@ function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags:
   const [first] = open;
   if (!first) {
     const [location = "fsn1"] = LOCATIONS.filter((one) => offers.inStock(one).length > 0);
-    const problems = offers.misfits({
+    const problems = offers.layoutProblems({
       location,
       workers,
       serverType: offers.inStock(location).at(-1)?.name ?? "cpx32",

@@ -1,14 +1,14 @@
 /** The fleets that a Hetzner project can have today. The planner decides what fits. */
-import { ZONES, type Location } from "../../config/fleet";
 import { parseConfig } from "../../config/parse";
-import type { Problem } from "../../config/problems";
-import { requestProblems, volumeProblems } from "../../plan/capacity";
-import type { MonthlyCost } from "../../plan/cost";
-import { planNodes } from "../../plan/nodes";
-import type { Project, ServerType } from "../../plan/project";
+import { ZONES, type Location } from "../../config/schema/fleet";
+import type { Problem } from "../../config/values/problems";
+import type { MonthlyCost } from "../../plan/fleet/cost";
+import { planNodes } from "../../plan/fleet/nodes";
+import type { HetznerProject, ServerType } from "../../plan/fleet/project";
+import { stockProblems } from "../../plan/fleet/stock";
+import { requestProblems, volumeProblems } from "../../plan/services/capacity";
+import { planStorage, planWorkloads } from "../../plan/services/workloads";
 import { planStack } from "../../plan/stack";
-import { stockProblems } from "../../plan/stock";
-import { planStorage, planWorkloads } from "../../plan/workloads";
 
 export type Settings = Record<string, unknown>;
 
@@ -29,7 +29,7 @@ export interface Offer extends ServerType {
 export class Offers {
   /** @param kept the stack's other settings, which may take room or cost money */
   constructor(
-    readonly project: Project,
+    readonly project: HetznerProject,
     private readonly kept: Settings,
   ) {}
 
@@ -61,12 +61,12 @@ export class Offers {
 
   /** Throws a ConfigError for a stack that cannot be. */
   plan(layout: Layout) {
-    const { config, broken } = this.parse(layout);
-    return { config, cost: planStack(config, this.project, broken).cost };
+    const { config, ruleProblems } = this.parse(layout);
+    return { config, cost: planStack(config, this.project, ruleProblems).cost };
   }
 
   /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
-  misfits(layout: Layout): Problem[] {
+  layoutProblems(layout: Layout): Problem[] {
     const { config } = this.parse(layout);
     const { catalog } = this.project;
     const nodes = planNodes(config);
@@ -78,7 +78,7 @@ export class Offers {
   }
 
   fits(layout: Layout): boolean {
-    return this.misfits(layout).length === 0;
+    return this.layoutProblems(layout).length === 0;
   }
 
   /** The cheapest first. */

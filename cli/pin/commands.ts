@@ -1,9 +1,9 @@
 /** `pin` and `pin --check`. Each returns the lines to print, or throws with every problem. */
-import { commandLine } from "../../config/invocation";
+import { commandLine } from "../../config/environment/invocation";
 import { parseConfig } from "../../config/parse";
-import type { Problem } from "../../config/problems";
-import type { Release } from "../../config/release";
+import type { Release } from "../../config/schema/release";
 import { fromJson, isRecord } from "../../config/values";
+import type { Problem } from "../../config/values/problems";
 import type { StackFile } from "../stack-file";
 import { difference, readConfig, writeRelease } from "../stack-file/release";
 import type { Mirrors } from "./mirrors";

@@ -1,9 +1,9 @@
 /** Asks the registries and GitHub about everything that a release names. */
-import type { Problem } from "../../config/problems";
-import { UPSTREAM_DESKTOPS, type Release } from "../../config/release";
 import type { Config } from "../../config/schema";
-import { planNodes } from "../../plan/nodes";
-import { emptyProject, findType, type Catalog } from "../../plan/project";
+import { UPSTREAM_DESKTOPS, type Release } from "../../config/schema/release";
+import type { Problem } from "../../config/values/problems";
+import { planNodes } from "../../plan/fleet/nodes";
+import { emptyProject, findType, type Catalog } from "../../plan/fleet/project";
 import { Unavailable } from "./http";
 import { k3sChecksums, type Architecture } from "./k3s";
 import type { Mirrors } from "./mirrors";

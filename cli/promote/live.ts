@@ -1,7 +1,8 @@
 /** What a stack's cluster runs now. It takes the stack's passphrase, for the kubeconfig. */
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { EDGE } from "../../components/edge/names";
-import { connect, nameOf } from "../../components/steps/kube";
+import { connect } from "../../operations/kubernetes/client";
+import { nameOf } from "../../plan/kubernetes/objects";
+import { NAMESPACE } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
 import { gather } from "../status/gather";
 import { judge, type Report } from "../status/judge";
 import { readOutputs } from "../status/outputs";

@@ -1,7 +1,7 @@
 /** What Pulumi has recorded of a stack. None of it is encrypted, so it takes no passphrase. */
 import { z } from "zod";
-import { pulumi } from "../pulumi";
 import { exportedState } from "../repair/state";
+import { pulumi } from "../shared/pulumi";
 
 const history = z.array(z.object({ kind: z.string(), result: z.string() }));
 const withRelease = z.object({ release: z.record(z.string(), z.unknown()) });

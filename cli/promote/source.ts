@@ -1,9 +1,9 @@
 /** Whether a stack's release has proved itself. */
-import { commandLine } from "../../config/invocation";
-import { PODS } from "../../components/clawmanager/names";
-import { EDGE } from "../../components/edge/names";
+import { commandLine } from "../../config/environment/invocation";
 import { parseConfig } from "../../config/parse";
-import type { ImageName, Release } from "../../config/release";
+import type { ImageName, Release } from "../../config/schema/release";
+import { PODS } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
 import type { Live } from "./live";
 import type { StackRecord } from "./record";
 

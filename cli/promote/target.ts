@@ -1,11 +1,11 @@
 /** Whether a stack can take a release, and what to know before it does. */
-import { PODS } from "../../components/clawmanager/names";
-import { describeProblem, type Problem } from "../../config/problems";
-import { isOlder, type Release } from "../../config/release";
-import { RULES } from "../../config/rules";
+import { isOlder, type Release } from "../../config/schema/release";
+import { RULES } from "../../config/schema/rules";
 import { isRecord } from "../../config/values";
-import { direction, goesBackFrom, tagOf } from "../../plan/images";
-import { upgradeProblems } from "../../plan/upgrade";
+import { describeProblem, type Problem } from "../../config/values/problems";
+import { upgradeProblems } from "../../plan/checks/upgrade";
+import { direction, goesBackFrom, tagOf } from "../../plan/kubernetes/images";
+import { PODS } from "../../plan/names/clawmanager";
 import type { Live } from "./live";
 import type { StackRecord } from "./record";
 

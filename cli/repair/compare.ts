@@ -1,5 +1,5 @@
 /** Compares a stack's state with the objects at Hetzner that carry its name. */
-import { COLLECTIONS, type FoundObject } from "../../components/hetzner/inventory";
+import { COLLECTIONS, type FoundObject } from "../../operations/hetzner/inventory";
 import { isAtHetzner, kindOf, type Resource } from "./state";
 
 /** The provider's ids for the parts of other objects. Attachments and targets are not here: they can be made twice. */

@@ -1,11 +1,11 @@
 /** Makes a stack's state agree with Hetzner. It changes nothing at Hetzner. */
 import { z } from "zod";
-import type { HetznerApi } from "../../components/hetzner/api";
-import { readInventory, type FoundObject } from "../../components/hetzner/inventory";
-import { ANOTHER_PROJECT } from "../../components/hetzner/missing";
-import { UNKNOWN } from "../../components/steps/logic";
-import { commandLine } from "../../config/invocation";
-import { LABELS } from "../../plan/labels";
+import { commandLine } from "../../config/environment/invocation";
+import { UNKNOWN } from "../../operations/base/step";
+import type { HetznerApi } from "../../operations/hetzner/api";
+import { readInventory, type FoundObject } from "../../operations/hetzner/inventory";
+import { ANOTHER_PROJECT } from "../../operations/hetzner/missing";
+import { LABELS } from "../../plan/names/labels";
 import { textAt } from "../report/preview";
 import { ownerOf, strays, twinOf, vanished } from "./compare";
 import type { StackStore } from "./stack";

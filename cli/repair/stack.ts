@@ -1,6 +1,6 @@
 /** What `repair` asks of the Pulumi CLI. */
 import { z } from "zod";
-import { pulumi, PulumiFailure } from "../pulumi";
+import { pulumi, PulumiFailure } from "../shared/pulumi";
 import { exportedState, isAtHetzner, resource, type Resource, type State } from "./state";
 
 export interface StackStore {

@@ -1,10 +1,10 @@
 /** Deletes the objects of one name that no state has, such as those of a stack whose state is lost. */
 import { z } from "zod";
-import { HetznerError, type HetznerApi } from "../../components/hetzner/api";
-import { COLLECTIONS, readInventory, type FoundObject } from "../../components/hetzner/inventory";
-import { retry, waitFor } from "../../components/steps/wait";
-import { commandLine } from "../../config/invocation";
-import { LABELS } from "../../plan/labels";
+import { commandLine } from "../../config/environment/invocation";
+import { retry, waitFor } from "../../operations/base/wait";
+import { HetznerError, type HetznerApi } from "../../operations/hetzner/api";
+import { COLLECTIONS, readInventory, type FoundObject } from "../../operations/hetzner/inventory";
+import { LABELS } from "../../plan/names/labels";
 import { ownerOf, stands } from "./compare";
 import type { Repair } from "./mend";
 

@@ -1,6 +1,6 @@
 /** A report's blocks, and their two forms. Whatever a preview supplied is a `Quoted`, or in a code block. */
-import { commandLine } from "../../config/invocation";
 import { stripVTControlCharacters } from "node:util";
+import { commandLine } from "../../config/environment/invocation";
 
 export interface Quoted {
   quoted: string;

@@ -1,7 +1,7 @@
 /** What happens to each server, from its own step and from the Member and Hosts steps. */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { LABELS } from "../../plan/labels";
+import { LABELS } from "../../plan/names/labels";
 import { at, textAt, type Preview, type Step } from "./preview";
 
 export interface Server {

@@ -1,13 +1,22 @@
 /** A stack's file, for the commands that write to it. */
-import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, renameSync } from "node:fs";
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import path from "node:path";
 import { parse } from "yaml";
-import { commandLine } from "../../config/invocation";
-import { suggest } from "../../config/problems";
+import { commandLine } from "../../config/environment/invocation";
 import { noticesAlone, openStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
-import { projectName } from "../project";
+import { suggest } from "../../config/values/problems";
+import { projectName } from "../shared/project";
 import { splice } from "./splice";
 
 const FILE_NAME = /^Pulumi\.(.+)\.yaml$/;

@@ -1,9 +1,9 @@
 /** Reads, compares and writes the release of a stack file. */
 import { defaultName, parseConfig } from "../../config/parse";
-import { HIDDEN, refuse } from "../../config/problems";
-import type { Release } from "../../config/release";
 import type { Config } from "../../config/schema";
+import type { Release } from "../../config/schema/release";
 import { fromJson, isRecord } from "../../config/values";
+import { HIDDEN, refuse } from "../../config/values/problems";
 import type { StackFile } from ".";
 
 /** Values by dotted key, such as `release.images.app`. */

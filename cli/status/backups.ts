@@ -1,12 +1,12 @@
 /** Whether each part of the stack has a backup that is recent enough. The bucket is asked, not the cluster's opinion. */
 import { CronExpressionParser } from "cron-parser";
-import { BucketClient } from "../../components/backups/bucket";
-import { takeInventory, type Inventory } from "../../components/backups/inventory";
-import type { BackupsOutput } from "../../components/backups/settings";
-import { connect } from "../../components/steps/kube";
-import { describeError } from "../../components/steps/wait";
+import { BucketClient } from "../../operations/backups/bucket";
+import { takeInventory, type Inventory } from "../../operations/backups/inventory";
+import type { BackupsOutput } from "../../operations/backups/output";
+import { describeError } from "../../operations/base/wait";
+import { connect } from "../../operations/kubernetes/client";
 import { claimedVolumes, type ClaimedVolume } from "../backup/claimed";
-import { age } from "../table";
+import { age } from "../shared/table";
 
 const HOUR_MS = 3_600_000;
 /** How long a backup may take before it is missed. */

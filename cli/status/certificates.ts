@@ -1,8 +1,8 @@
 /** Finds out when each certificate ends. */
 import { X509Certificate } from "node:crypto";
-import { EDGE } from "../../components/edge/names";
-import { ifExists, type Kube } from "../../components/steps/kube";
 import { z } from "zod";
+import { ifExists, type Kube } from "../../operations/kubernetes/client";
+import { EDGE } from "../../plan/names/edge";
 import type { CertificateFacts } from "./facts";
 
 const OWN_SECRET = "edge-tls";

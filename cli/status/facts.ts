@@ -1,7 +1,7 @@
 /** What gathering finds and judging weighs. None of it is secret. */
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { EDGE } from "../../components/edge/names";
-import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
+import { NAMESPACE } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
+import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 
 export interface NodeFacts {
   name: string;

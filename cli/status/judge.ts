@@ -1,5 +1,5 @@
 /** Weighs the facts against the stack's plan. */
-import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
+import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { BackupsReport } from "./backups";
 import { NAMESPACES, type CertificateFacts, type ClusterFacts, type Facts, type Volume, type Workload } from "./facts";
 

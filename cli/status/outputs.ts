@@ -1,7 +1,7 @@
 /** What the last `pulumi up` says there should be. */
 import { z } from "zod";
-import { backupsOutput } from "../../components/backups/settings";
-import { pulumi } from "../pulumi";
+import { backupsOutput } from "../../operations/backups/output";
+import { pulumi } from "../shared/pulumi";
 
 /** Parsing drops every other output, the passwords among them. */
 const schema = z.object({

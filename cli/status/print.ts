@@ -1,5 +1,5 @@
 /** A report for people. The verdict comes last, where the terminal leaves it in view. */
-import { table } from "../table";
+import { table } from "../shared/table";
 import type { BackupsReport } from "./backups";
 import type { Volume } from "./facts";
 import type { CertificateReport, ClusterReport, NodeReport, Report } from "./judge";

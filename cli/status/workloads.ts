@@ -1,6 +1,7 @@
 /** Finds each workload's pods and volumes. */
 import type { V1DaemonSet, V1Deployment, V1Pod, V1PodSpec, V1StatefulSet } from "@kubernetes/client-node";
-import { nameOf, type Kube } from "../../components/steps/kube";
+import type { Kube } from "../../operations/kubernetes/client";
+import { nameOf } from "../../plan/kubernetes/objects";
 import type { Volume, Workload } from "./facts";
 
 const distinct = (names: string[]) => [...new Set(names)].sort();

@@ -1,13 +1,22 @@
 /** Tries the network from two pods that the policies take for agents: a Lite one and a Pro one. */
 import { randomInt } from "node:crypto";
-import { NAMESPACE, PODS, SERVICES } from "../../components/clawmanager/names";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
+import { NAMESPACE, PODS, SERVICES } from "../../plan/names/clawmanager";
 import { failed, named, passed, some, unchecked, type Check, type Outcome } from "./check";
 import type { Lab, Probe } from "./lab";
 import type { Stack } from "./stack";
 import { placementOf, podSpecOf, type Survey } from "./survey";
-import { addressOf, dataGroup, dial, longhornGroup, metadataGroup, neededGroup, nodeGroup } from "./targets";
-import type { Group, Target } from "./targets";
+import {
+  addressOf,
+  dataGroup,
+  dial,
+  longhornGroup,
+  metadataGroup,
+  neededGroup,
+  nodeGroup,
+  type Group,
+  type Target,
+} from "./targets";
 import { startWitnesses, trustReadiness } from "./witnesses";
 
 /** Policies take some seconds to hold for a new pod, in either direction. So the last of several rounds counts. */

@@ -1,5 +1,5 @@
 /** The results, and how they are shown. */
-import { table } from "../table";
+import { table } from "../shared/table";
 
 export interface Outcome {
   result: "passed" | "failed" | "unchecked";

@@ -1,10 +1,11 @@
 /** Removes what a run has made: this one, or an earlier one that was killed. */
 import type { V1PersistentVolume } from "@kubernetes/client-node";
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { deleteLonghorn, listLonghorn } from "../../components/longhorn/objects";
-import { ifExists, nameOf, type Kube } from "../../components/steps/kube";
-import { waitFor } from "../../components/steps/wait";
-import { commandLine } from "../../config/invocation";
+import { commandLine } from "../../config/environment/invocation";
+import { waitFor } from "../../operations/base/wait";
+import { ifExists, type Kube } from "../../operations/kubernetes/client";
+import { deleteLonghorn, listLonghorn } from "../../operations/longhorn/client";
+import { nameOf } from "../../plan/kubernetes/objects";
+import { NAMESPACE } from "../../plan/names/clawmanager";
 import { some } from "./check";
 import { isRunName } from "./lab";
 import { RUN_LABEL } from "./pods";

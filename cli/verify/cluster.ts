@@ -1,9 +1,9 @@
 /** The checks that need the cluster, from the first probe to the clean-up. */
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EDGE } from "../../components/edge/names";
-import { connect, type Kube } from "../../components/steps/kube";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
+import { connect, type Kube } from "../../operations/kubernetes/client";
+import { EDGE } from "../../plan/names/edge";
 import { AGENT_CHECKS, checkAgents } from "./agents";
 import { failed, named, passed, some, unchecked, type Check, type Outcome } from "./check";
 import { deadRuns, keepAlive, removeRun } from "./clean-up";

@@ -2,7 +2,7 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import * as ipaddr from "ipaddr.js";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
 import { failed, named, passed, some, unchecked, type Check, type Outcome } from "./check";
 import type { Stack } from "./stack";
 

@@ -1,10 +1,11 @@
 /** Makes the pods and claims of one run, all of which belong to a namespace of its own. */
 import { randomBytes } from "node:crypto";
 import type { V1Pod } from "@kubernetes/client-node";
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { lastWords } from "../../components/steps/job";
-import { hasStatus, ifExists, nameOf, type Kube } from "../../components/steps/kube";
-import { describeError, Hopeless, waitFor } from "../../components/steps/wait";
+import { describeError, PermanentError, waitFor } from "../../operations/base/wait";
+import { hasStatus, ifExists, type Kube } from "../../operations/kubernetes/client";
+import { terminationMessage } from "../../operations/kubernetes/job";
+import { nameOf } from "../../plan/kubernetes/objects";
+import { NAMESPACE } from "../../plan/names/clawmanager";
 import type { Exec } from "./exec";
 import { CONTAINER, describePod, RUN_LABEL, type PodWish, type Run } from "./pods";
 
@@ -61,7 +62,7 @@ async function refuseIfServed({ core }: Kube, { metadata: { namespace = "", labe
     const wanted = Object.entries(spec?.selector ?? {});
     return wanted.length > 0 && wanted.every(([key, value]) => labels[key] === value);
   });
-  if (serving) throw new Hopeless(`The Service ${namespace}/${nameOf(serving)} would select the probe's pod.`);
+  if (serving) throw new PermanentError(`The Service ${namespace}/${nameOf(serving)} would select the probe's pod.`);
 }
 
 async function whyWaiting({ core }: Kube, { metadata, status }: V1Pod): Promise<string> {
@@ -76,7 +77,7 @@ async function whyWaiting({ core }: Kube, { metadata, status }: V1Pod): Promise<
 function refusal(error: unknown): never {
   const reason = describeError(error);
   const isFinal = [400, 403, 422].some((code) => hasStatus(error, code)) && !/service ?account/.test(reason);
-  throw isFinal ? new Hopeless(`The cluster refuses the probe's pod: ${reason}.`) : error;
+  throw isFinal ? new PermanentError(`The cluster refuses the probe's pod: ${reason}.`) : error;
 }
 
 /** @returns its node */
@@ -85,12 +86,12 @@ async function startPod(kube: Kube, body: V1Pod, signal: AbortSignal): Promise<s
   let node = "";
   await refuseIfServed(kube, body);
   await waitFor({ goal: `the pod ${where.name}`, seconds: START_SECONDS, advice: "" }, async () => {
-    if (signal.aborted) throw new Hopeless("It was interrupted.");
+    if (signal.aborted) throw new PermanentError("It was interrupted.");
     const pod =
       (await ifExists(kube.core.readNamespacedPod(where))) ??
       (await kube.core.createNamespacedPod({ namespace: where.namespace, body }).catch(refusal));
     if (["Failed", "Succeeded"].includes(pod.status?.phase ?? ""))
-      throw new Hopeless(`The pod ${where.name} ended at once: ${lastWords(pod)}`);
+      throw new PermanentError(`The pod ${where.name} ended at once: ${terminationMessage(pod)}`);
     node = pod.spec?.nodeName ?? "";
     return pod.status?.containerStatuses?.[0]?.state?.running ? undefined : whyWaiting(kube, pod);
   });

@@ -1,6 +1,6 @@
 /** The pods that probe, as data. */
 import type { V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import { asUser, NOBODY, UNPRIVILEGED } from "../../components/kubernetes/security";
+import { asUser, NOBODY, UNPRIVILEGED } from "../../plan/kubernetes/security";
 
 /** Its value is the run's namespace. */
 export const RUN_LABEL = "clawfleet/verify";

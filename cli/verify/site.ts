@@ -1,7 +1,7 @@
 /** Tries the site as a visitor would. */
 import { z } from "zod";
-import { describeError } from "../../components/steps/wait";
 import { fromJson } from "../../config/values";
+import { describeError } from "../../operations/base/wait";
 import { failed, named, passed, unchecked, type Check, type Outcome } from "./check";
 import { domainOf, hostOf, isForwarded } from "./domain";
 import type { Stack } from "./stack";

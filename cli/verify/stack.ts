@@ -2,8 +2,8 @@
 import { isIPv4 } from "node:net";
 import { z } from "zod";
 import { METADATA } from "../../plan/boot/cloud-config";
-import { pulumi } from "../pulumi";
-import { readSections } from "../stack-config";
+import { pulumi } from "../shared/pulumi";
+import { readSections } from "../shared/stack-config";
 import { parseOutputs, type Outputs } from "../status/outputs";
 
 export interface Stack extends Pick<Outputs, "kubeconfig" | "url" | "webCa" | "ownCluster"> {

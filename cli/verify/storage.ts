@@ -1,10 +1,10 @@
 /** Writes to a new volume of each class that ClawManager uses, and reads it back. */
 import { randomUUID } from "node:crypto";
 import type { V1Node, V1Taint, V1Toleration } from "@kubernetes/client-node";
-import { CLAIMS, PODS } from "../../components/clawmanager/names";
-import { notOnNodeOf } from "../../components/kubernetes/affinity";
-import { isReady, nameOf } from "../../components/steps/kube";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
+import { notOnNodeOf } from "../../plan/kubernetes/affinity";
+import { isReady, nameOf } from "../../plan/kubernetes/objects";
+import { CLAIMS, PODS } from "../../plan/names/clawmanager";
 import { failed, passed, unchecked, type Check, type Outcome } from "./check";
 import type { Lab, Probe } from "./lab";
 import { MOUNT } from "./pods";

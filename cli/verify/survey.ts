@@ -9,9 +9,10 @@ import type {
   V1Service,
   V1StorageClass,
 } from "@kubernetes/client-node";
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
-import { nameOf, type Kube } from "../../components/steps/kube";
+import type { Kube } from "../../operations/kubernetes/client";
+import { nameOf } from "../../plan/kubernetes/objects";
+import { NAMESPACE } from "../../plan/names/clawmanager";
+import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 
 export interface Survey {
   nodes: V1Node[];

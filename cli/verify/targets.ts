@@ -1,9 +1,9 @@
 /** The addresses that agents must reach, and those that they must not. */
 import { isIPv4 } from "node:net";
 import type { V1Service } from "@kubernetes/client-node";
-import { NAMESPACE, PODS, SERVICES } from "../../components/clawmanager/names";
-import { LONGHORN_NAMESPACE } from "../../components/longhorn/objects";
-import { isReady, nameOf } from "../../components/steps/kube";
+import { isReady, nameOf } from "../../plan/kubernetes/objects";
+import { NAMESPACE, PODS, SERVICES } from "../../plan/names/clawmanager";
+import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { Probe } from "./lab";
 import type { Survey } from "./survey";
 

@@ -2,8 +2,8 @@
  * A policy's refusal looks like a closed port, so it counts only where something is known to listen. A witness is a pod
  * on a node's own network, which no policy keeps from that node's pods. It also listens, to give agents a port to try.
  */
-import { isReady, nameOf } from "../../components/steps/kube";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
+import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import type { Lab, Probe } from "./lab";
 import { MOUNT } from "./pods";
 import type { Survey } from "./survey";

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
-import type { Bucket } from "../../config/s3";
-import type { BackupsPlan } from "../../plan/backups";
-import { Step } from "../steps/step";
-import { fingerprintOf } from "./layout";
+import type { Bucket } from "../../config/schema/s3";
+import { fingerprintOf } from "../../plan/names/bucket";
+import type { BackupsPlan } from "../../plan/services/backups";
+import { Step } from "../base/step";
 
 export interface BackupStoreArgs extends BackupsPlan {
   /** The stack's name, for whoever finds the folder. */

@@ -1,9 +1,9 @@
 /** What RBAC cannot say: where the app may write, and what may run there. Namespaces match by name, so later ones do too. */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
-import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "./names";
 
 type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 

@@ -1,6 +1,6 @@
+import { NAMESPACE_PREFIX, PORTS, SERVICES, WORKSPACES } from "../../plan/names/clawmanager";
 import { PodField, type Env } from "../kubernetes/env";
 import type { Context } from "./context";
-import { NAMESPACE_PREFIX, PORTS, SERVICES, WORKSPACES } from "./names";
 
 export const gatewayUrl = ({ scope }: Context): string => `http://${scope.host(SERVICES.gateway)}:${PORTS.api}`;
 

@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { PODS, PORTS, SERVICE_ACCOUNT, SERVICES, WORKSPACES } from "../../plan/names/clawmanager";
 import { deployment, probes, service } from "../kubernetes/workload";
 import { CA_HOURS, issue } from "../trust/certificates";
 import { appEnv } from "./app-env";
 import { script, type Claim, type Context } from "./context";
 import type { Backend } from "./mysql";
-import { PODS, PORTS, SERVICE_ACCOUNT, SERVICES, WORKSPACES } from "./names";
 
 const TLS_SECRET = "clawmanager-tls";
 

@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { VolumeName } from "../../config/schema";
-import type { DatabaseRestorePlan } from "../../plan/backups";
 import type { AppPlan } from "../../plan/services";
+import type { DatabaseRestorePlan } from "../../plan/services/backups";
+import type { ClaimClass } from "../add-ons/csi";
 import type { BackupStore } from "../backups";
-import type { ClaimClass } from "../csi";
-import type { Live } from "../live";
+import type { Live } from "../base/live";
 import type { Secrets } from "../secrets";
 import type { KeyPair } from "../trust/certificates";
 

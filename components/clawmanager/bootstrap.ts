@@ -1,13 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { preferNodeOf } from "../kubernetes/affinity";
+import { preferNodeOf } from "../../plan/kubernetes/affinity";
+import { UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { PODS, PORTS, RUNTIMES, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
+import { Step } from "../base/step";
 import type { Env } from "../kubernetes/env";
-import { UNPRIVILEGED } from "../kubernetes/security";
 import { job, toToleration, type Container } from "../kubernetes/workload";
-import { Step } from "../steps/step";
 import { serverEnv } from "./app-env";
 import { script, type Context } from "./context";
 import { MYSQL_UID, type Backend } from "./mysql";
-import { PODS, PORTS, RUNTIMES, SERVICE_ACCOUNT } from "./names";
 
 const afterDatabase = (name: string): string[] => [...script("after-database"), ...script(name)];
 
@@ -27,11 +27,11 @@ function desktopImages(context: Context, mysql: Backend): Container[] {
   return [sqlTask(context, mysql, "desktop-images", { OPENCLAW_IMAGE: openclawDesktop, HERMES_IMAGE: hermesDesktop })];
 }
 
-function prefetchApp({ scope, args, fences }: Context): void {
+function prefetchApp({ scope, args, policies }: Context): void {
   const { kubeconfig, images, workloads } = args;
   const tolerations = workloads.mysql.tolerates.map(toToleration);
   const inputs = { kubeconfig, namespace: scope.namespace, images: [images.app], beside: PODS.mysql, tolerations };
-  new Step("Prefetch", scope.name("prefetch"), inputs, scope.options({ dependsOn: fences }));
+  new Step("Prefetch", scope.name("prefetch"), inputs, scope.options({ dependsOn: policies }));
 }
 
 /**

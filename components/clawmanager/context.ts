@@ -1,13 +1,13 @@
 import path from "node:path";
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { showMib } from "../../config/quantities";
 import type { VolumeName } from "../../config/schema";
+import { showMib } from "../../config/values/quantities";
+import { scriptCommand } from "../../plan/kubernetes/script";
+import { CLAIMS } from "../../plan/names/clawmanager";
 import type { Env, SecretKey } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
-import { scriptCommand } from "../kubernetes/script";
 import type { ClawManagerArgs } from "./args";
-import { CLAIMS } from "./names";
 import type { StoredSecret } from "./secrets";
 
 /** What every part of ClawManager is built from. */
@@ -18,7 +18,7 @@ export interface Context {
   /** The further variables that the user gives the server. */
   userEnv: Env;
   /** The network and admission policies. No pod starts before them. */
-  fences: pulumi.Resource[];
+  policies: pulumi.Resource[];
 }
 
 export const script = (name: string): string[] => scriptCommand(path.join(__dirname, "scripts", `${name}.sh`));

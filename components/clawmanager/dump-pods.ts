@@ -1,11 +1,11 @@
 /** The pods that dump the database to S3 and load it back. No image has both clients, so they share a directory. */
-import type { WorkloadPlan } from "../../plan/workloads";
+import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { PODS } from "../../plan/names/clawmanager";
+import type { WorkloadPlan } from "../../plan/services/workloads";
 import type { Env } from "../kubernetes/env";
-import { asUser, UNPRIVILEGED } from "../kubernetes/security";
-import { type Container, type Pod } from "../kubernetes/workload";
+import type { Container, Pod } from "../kubernetes/workload";
 import { script } from "./context";
 import { MYSQL_UID } from "./mysql";
-import { PODS } from "./names";
 
 export interface DumpSettings {
   images: { mysql: string; objectStore: string };

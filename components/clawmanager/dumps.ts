@@ -1,12 +1,12 @@
 /** The database's dumps: on a schedule, before an upgrade, and back in. */
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { driftAt, isYetToMigrate } from "../../plan/live/drift";
 import { withSecretKeys, type BackupStore } from "../backups";
+import { After } from "../base/after";
+import { Step } from "../base/step";
 import { SecretKey, type Env } from "../kubernetes/env";
 import { cronJob, podTemplate } from "../kubernetes/workload";
-import { driftAt, isYetToMigrate } from "../live/drift";
-import { After } from "../steps/after";
-import { Step } from "../steps/step";
 import type { Context } from "./context";
 import { dumpPod, loadPod, type DumpSettings } from "./dump-pods";
 import type { Backend } from "./mysql";

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { NAMESPACE, PODS, PORTS, RUNTIMES, SERVICES } from "../../plan/names/clawmanager";
+import { Step } from "../base/step";
 import { Scope } from "../kubernetes/scope";
-import { Step } from "../steps/step";
 import { createAdmission } from "./admission";
 import { createApp } from "./app";
 import type { ClawManagerArgs } from "./args";
@@ -8,7 +9,6 @@ import { createBootstrap } from "./bootstrap";
 import { claim, type Context } from "./context";
 import { createDumps } from "./dumps";
 import { createMysql } from "./mysql";
-import { NAMESPACE, PODS, PORTS, RUNTIMES, SERVICES } from "./names";
 import { createObjectStore } from "./object-store";
 import { createRbac } from "./rbac";
 import { createRedis } from "./redis";
@@ -41,11 +41,11 @@ export class ClawManager extends pulumi.ComponentResource {
     super("clawfleet:index:ClawManager", name, {}, opts);
     const scope = new Scope(this, name, NAMESPACE, opts);
     const rights = createRbac(scope, args, createAdmission(scope, args));
-    const fences = [...rights, ...createNetworkPolicies(scope, args)];
+    const policies = [...rights, ...createNetworkPolicies(scope, args)];
     const context: Context = {
       scope,
       args,
-      fences,
+      policies,
       secret: storeSecrets(scope, args),
       userEnv: storeUserEnv(scope, args),
     };

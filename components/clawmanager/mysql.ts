@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { PODS, PORTS } from "../../plan/names/clawmanager";
 import type { Env } from "../kubernetes/env";
-import { asUser, UNPRIVILEGED } from "../kubernetes/security";
 import { deployment, probes, service } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
-import { PODS, PORTS } from "./names";
 
 const DATABASE = "clawmanager";
 /** The image's `mysql` user. */
@@ -17,7 +17,7 @@ export interface Backend {
 }
 
 export function createMysql(context: Context): Backend {
-  const { scope, args, secret, fences } = context;
+  const { scope, args, secret, policies } = context;
   const data = claim(context, "mysql");
   // `mysqladmin ping` would also succeed when access is denied.
   const query = `MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -e 'SELECT 1' "$MYSQL_DATABASE"`;
@@ -55,7 +55,7 @@ export function createMysql(context: Context): Backend {
       terminationGracePeriodSeconds: 120,
       volumes: [data.volume, { name: "scratch", emptyDir: { medium: "Memory", sizeLimit: "1Mi" } }],
     },
-    dependsOn: [data.resource, ...fences],
+    dependsOn: [data.resource, ...policies],
   });
   return {
     ready: service(scope, PODS.mysql, workload, {

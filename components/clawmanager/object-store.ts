@@ -1,16 +1,16 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { preferNodeOf } from "../kubernetes/affinity";
+import { preferNodeOf } from "../../plan/kubernetes/affinity";
+import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { PODS, PORTS } from "../../plan/names/clawmanager";
 import type { Env } from "../kubernetes/env";
-import { asUser, UNPRIVILEGED } from "../kubernetes/security";
 import { deployment, job, probes, service } from "../kubernetes/workload";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
-import { PODS, PORTS } from "./names";
 
 const STORE_UID = 1000;
 
 function createStore(context: Context, rootKeys: Env): pulumi.Resource {
-  const { scope, args, fences } = context;
+  const { scope, args, policies } = context;
   const data = claim(context, "objectStore");
   const health = (check: string) => ({ httpGet: { path: `/minio/health/${check}`, port: "api" } });
   const workload = deployment(scope, {
@@ -30,14 +30,14 @@ function createStore(context: Context, rootKeys: Env): pulumi.Resource {
       ...probes(health("cluster"), health("live")),
     },
     spec: { securityContext: asUser(STORE_UID), volumes: [data.volume] },
-    dependsOn: [data.resource, ...fences],
+    dependsOn: [data.resource, ...policies],
   });
   return service(scope, PODS.objectStore, workload, { ports: [{ name: "api", port: PORTS.s3, targetPort: "api" }] });
 }
 
 /** The store for skill packages: ours or the user's, and in both cases proven to take the app's keys. */
 export function createObjectStore(context: Context): Backend {
-  const { scope, args, secret, fences } = context;
+  const { scope, args, secret, policies } = context;
   const own = args.objectStorage;
   const { endpoint, bucket, region } = own ?? {
     endpoint: `http://${scope.host(PODS.objectStore)}:${PORTS.s3}`,
@@ -67,7 +67,7 @@ export function createObjectStore(context: Context): Backend {
     },
     // The store's node has the image already.
     spec: { securityContext: asUser(STORE_UID), affinity: own ? undefined : preferNodeOf(PODS.objectStore) },
-    dependsOn: own ? fences : [createStore(context, rootKeys)],
+    dependsOn: own ? policies : [createStore(context, rootKeys)],
   });
   const url = new URL(endpoint);
   return {

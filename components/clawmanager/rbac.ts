@@ -1,8 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
-import { SERVICE_ACCOUNT } from "./names";
 
 const GROUP = "rbac.authorization.k8s.io";
 const rule = (group: string, resources: string, verbs: string) => ({

@@ -1,9 +1,9 @@
-import { asUser, UNPRIVILEGED } from "../kubernetes/security";
+import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { PODS, PORTS } from "../../plan/names/clawmanager";
 import { deployment, probes, service } from "../kubernetes/workload";
 import type { ClawManagerArgs } from "./args";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
-import { PODS, PORTS } from "./names";
 
 /** The image's `redis` user. */
 const REDIS_UID = 999;
@@ -50,7 +50,7 @@ function bounds(limitMib: number, volumeGib: number): string[] {
 }
 
 export function createRedis(context: Context, instance: Instance): Backend {
-  const { scope, args, secret, fences } = context;
+  const { scope, args, secret, policies } = context;
   const { password, passwordVariable, urlVariables, env } = INSTANCES[instance];
   const port = redisPort(args, instance);
   const name = PODS[instance];
@@ -74,7 +74,7 @@ export function createRedis(context: Context, instance: Instance): Backend {
       ...probes({ exec: { command: ["sh", "-c", ping] } }, { tcpSocket: { port: "redis" } }),
     },
     spec: { securityContext: asUser(REDIS_UID), volumes: [data.volume] },
-    dependsOn: [data.resource, ...fences],
+    dependsOn: [data.resource, ...policies],
   });
   // The kubelet fills in the password from the variable before it.
   const url = `redis://:$(${passwordVariable})@${scope.host(name)}:${PORTS.redis}/0`;

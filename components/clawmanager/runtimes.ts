@@ -1,12 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
+import { PODS, PORTS, RELEASED_IMAGE, WORKSPACES, type RUNTIMES } from "../../plan/names/clawmanager";
+import { Step } from "../base/step";
 import { checksum, PodField, type Env } from "../kubernetes/env";
-import { deployment, podTemplate, probes, restartAnnotations, type DeploymentSpec } from "../kubernetes/workload";
-import { Step } from "../steps/step";
 import { PRIVATE_RANGES } from "../kubernetes/network-policy";
+import { deployment, podTemplate, probes, restartAnnotations, type DeploymentSpec } from "../kubernetes/workload";
 import { gatewayUrl, hermesWebEnv, sharedEnv } from "./app-env";
 import type { Claim, Context } from "./context";
-import { PODS, PORTS, WORKSPACES, type RUNTIMES } from "./names";
-import { RELEASED_IMAGE } from "./runtime-image.step";
 
 type Runtime = (typeof RUNTIMES)[number];
 

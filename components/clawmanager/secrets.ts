@@ -1,6 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { SecretName } from "../../config/secrets";
+import type { SecretName } from "../../config/schema/secrets";
 import { eachOf } from "../../config/values";
 import { checksum, SecretKey, type Env } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";

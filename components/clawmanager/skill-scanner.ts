@@ -1,9 +1,9 @@
+import { PODS, PORTS } from "../../plan/names/clawmanager";
 import { deployment, probes, service } from "../kubernetes/workload";
 import type { Context } from "./context";
 import type { Backend } from "./mysql";
-import { PODS, PORTS } from "./names";
 
-export function createSkillScanner({ scope, args, fences }: Context): Backend {
+export function createSkillScanner({ scope, args, policies }: Context): Backend {
   const name = PODS.skillScanner;
   const port = PORTS.skillScanner;
   const workload = deployment(scope, {
@@ -19,7 +19,7 @@ export function createSkillScanner({ scope, args, fences }: Context): Backend {
       // A long scan may hold up /health, and must not get the pod killed.
       ...probes({ httpGet: { path: "/health", port: "http" } }, { tcpSocket: { port: "http" } }),
     },
-    dependsOn: fences,
+    dependsOn: policies,
   });
   return {
     ready: service(scope, name, workload, { ports: [{ name: "http", port, targetPort: "http" }] }),

@@ -1,6 +1,7 @@
 /** Who may talk to whom. By pod and not by namespace, because untrusted agents share this one with MySQL. */
 import type * as pulumi from "@pulumi/pulumi";
-import { EDGE } from "../edge/names";
+import { PODS, PORTS, UPGRADE_POOL } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
 import {
   allow,
   ANYWHERE_BUT_METADATA,
@@ -12,7 +13,6 @@ import {
 } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerArgs } from "./args";
-import { PODS, PORTS, UPGRADE_POOL } from "./names";
 import { redisPort } from "./redis";
 
 /** Pods of this namespace by their name in `labelsOf`, or a peer outside it. */

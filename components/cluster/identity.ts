@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { IDENTITY } from "../../plan/names/cluster";
 import type { Fleet } from "../fleet";
-import { IDENTITY } from "../kubernetes/provider";
 import type { Trust } from "../trust";
 
 /** Tells whoever holds a kubeconfig which cluster it opens. */

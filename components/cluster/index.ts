@@ -2,17 +2,17 @@ import * as hcloud from "@pulumi/hcloud";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
-import { sealedHost } from "../../plan/boot/user-data";
-import { dnsReplicas } from "../../plan/cluster-dns";
-import { LABELS } from "../../plan/labels";
-import { objectKey, type LiveFleet } from "../../plan/project";
+import { withEncryptedLogins } from "../../plan/boot/user-data";
+import { dnsReplicas } from "../../plan/fleet/cluster-dns";
+import { objectKey, type LiveFleet } from "../../plan/fleet/project";
+import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../../plan/live/drift";
+import { LABELS } from "../../plan/names/labels";
+import { After } from "../base/after";
+import { unseen, type Live } from "../base/live";
+import { Step } from "../base/step";
 import type { Fleet, FleetNode } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
 import { PROVIDER_SETTINGS } from "../kubernetes/provider";
-import { unseen, type Live } from "../live";
-import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../live/drift";
-import { After } from "../steps/after";
-import { Step } from "../steps/step";
 import type { Trust } from "../trust";
 import { describeCluster } from "./identity";
 
@@ -132,7 +132,9 @@ export class Cluster extends pulumi.ComponentResource {
     const nodes = fleet.plan.nodes.map(asHostNode);
     // Sealed, the logins are no secret, and a preview can go on showing what changes on the hosts.
     const host = fleet.plan.secretRegistries
-      ? pulumi.unsecret(trust.bootSecrets.apply(({ agentToken }) => sealedHost(args.host, fleet.plan, agentToken)))
+      ? pulumi.unsecret(
+          trust.bootSecrets.apply(({ agentToken }) => withEncryptedLogins(args.host, fleet.plan, agentToken)),
+        )
       : pulumi.output(args.host);
     const revisions = host.apply((plan) => nodes.map((node) => hostRevision(plan, node)));
     const hosts = new Step(

@@ -1,15 +1,15 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
-import { PORTS } from "../../plan/labels";
+import { asUser, NOBODY, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { EDGE, SOLVER } from "../../plan/names/edge";
+import { PORTS } from "../../plan/names/labels";
 import { allow, denyAll, pods } from "../kubernetes/network-policy";
 import { Scope } from "../kubernetes/scope";
-import { asUser, NOBODY, UNPRIVILEGED } from "../kubernetes/security";
 import { deployment, probes, service, type Workload } from "../kubernetes/workload";
 import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
 import type { EdgeArgs } from "./args";
 import { ACME_SECRET, requestCertificate } from "./lets-encrypt";
-import { EDGE, SOLVER } from "./names";
 import { FILES, routesConfig, staticConfig, type EdgeSettings } from "./traefik-config";
 
 export type { EdgeArgs };

@@ -1,11 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
+import { EDGE, SOLVER } from "../../plan/names/edge";
+import { Step } from "../base/step";
 import { pods } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
-import { Step } from "../steps/step";
 import type { EdgeArgs } from "./args";
-import { EDGE, SOLVER } from "./names";
 
 export const ACME_SECRET = "lets-encrypt-tls";
 const NAMESPACE = "cert-manager";

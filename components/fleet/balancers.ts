@@ -1,8 +1,8 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
-import type { ExtraBalancerPlan } from "../../plan/balancers";
-import { LABELS, PORTS } from "../../plan/labels";
-import { After } from "../steps/after";
+import type { ExtraBalancerPlan } from "../../plan/fleet/balancers";
+import { LABELS, PORTS } from "../../plan/names/labels";
+import { After } from "../base/after";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
 export type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId"> & {

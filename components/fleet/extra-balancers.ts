@@ -1,6 +1,6 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
-import type { ExtraBalancerPlan, ListenerPlan } from "../../plan/balancers";
+import type { ExtraBalancerPlan, ListenerPlan } from "../../plan/fleet/balancers";
 import { createBalancer, type Balancer, type Listener } from "./balancers";
 import { identity, numericId, track, type FleetScope } from "./scope";
 

@@ -1,9 +1,9 @@
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
-import { DEFAULT_ROUTE } from "../../config/routes";
+import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../../plan/fleet";
-import { PORTS } from "../../plan/labels";
-import type { NodePlan } from "../../plan/nodes";
+import type { NodePlan } from "../../plan/fleet/nodes";
+import { PORTS } from "../../plan/names/labels";
 import { createBalancers, type Balancer } from "./balancers";
 import { createExtraBalancer } from "./extra-balancers";
 import { createFirewall, createNetwork } from "./network";

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { FleetPlan } from "../../plan/fleet";
-import { LABELS } from "../../plan/labels";
-import { objectKey } from "../../plan/project";
+import { objectKey } from "../../plan/fleet/project";
+import { LABELS } from "../../plan/names/labels";
 
 /** Hetzner objects, by `objectKey`. */
 export type HetznerObjects = Record<string, pulumi.CustomResource>;

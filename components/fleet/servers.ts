@@ -1,9 +1,9 @@
 import * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
-import { LABELS } from "../../plan/labels";
-import type { ServerPlan } from "../../plan/nodes";
-import type { ServerRef } from "../hetzner/servers";
+import type { ServerRef } from "../../operations/hetzner/servers";
+import type { ServerPlan } from "../../plan/fleet/nodes";
+import { LABELS } from "../../plan/names/labels";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
 export interface Server {

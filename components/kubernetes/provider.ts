@@ -1,8 +1,3 @@
-/** What is the same on a fleet's cluster and on the user's own. */
-
-/** The ConfigMap that says which stack a cluster belongs to. */
-export const IDENTITY = { namespace: "kube-system", name: "clawfleet-cluster" };
-
 export const PROVIDER_SETTINGS = {
   // Replacing one would delete it first, from under its pods.
   enableConfigMapMutable: true,

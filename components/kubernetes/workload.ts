@@ -1,9 +1,9 @@
 /** Deployments, Jobs and Services from one description, so that labels, selectors and restarts cannot disagree. */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { showCpu, showMib } from "../../config/quantities";
-import type { Taint } from "../../config/scheduling";
-import type { WorkloadPlan } from "../../plan/workloads";
+import { showCpu, showMib } from "../../config/values/quantities";
+import type { Taint } from "../../config/values/scheduling";
+import type { WorkloadPlan } from "../../plan/services/workloads";
 import { checksum, secretKeysOf, toEnvVars, type Env } from "./env";
 import type { Scope } from "./scope";
 

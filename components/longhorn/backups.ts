@@ -2,12 +2,12 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
+import { PARTS } from "../../plan/names/bucket";
+import { BACKUP_JOB } from "../../plan/names/longhorn";
 import type { BackupStore } from "../backups";
-import { PARTS } from "../backups/layout";
+import { Step } from "../base/step";
 import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
-import { Step } from "../steps/step";
-import { BACKUP_JOB } from "./objects";
 
 const KEYS = "clawfleet-backup-keys";
 

@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { KEY_SECRET } from "../../plan/names/longhorn";
 import type { Scope } from "../kubernetes/scope";
-import { KEY_SECRET } from "./objects";
 
 /** What a class needs for its volumes to be LUKS devices. */
 export const ENCRYPTED_CLASS: Record<string, string> = {

@@ -1,17 +1,17 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../../plan/live/drift";
+import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
 import type { LonghornPlan } from "../../plan/services";
 import type { BackupStore } from "../backups";
+import { After } from "../base/after";
+import { unseen, type Live } from "../base/live";
+import { Step } from "../base/step";
 import { Scope } from "../kubernetes/scope";
 import { toToleration } from "../kubernetes/workload";
-import { unseen, type Live } from "../live";
-import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../live/drift";
-import { After } from "../steps/after";
-import { Step } from "../steps/step";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
 import { ENCRYPTED_CLASS, storeVolumeKey } from "./encryption";
 import { applyManifest, managerImages } from "./manifest";
-import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "./objects";
 
 export interface LonghornArgs extends LonghornPlan {
   /** The path of that version's manifest. Left out, as `render` must where it has no copy, its objects are too. */

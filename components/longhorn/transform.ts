@@ -1,7 +1,7 @@
 /** Our settings, written into the objects of Longhorn's manifest. */
 import * as pulumi from "@pulumi/pulumi";
 import { parse, stringify } from "yaml";
-import { showTaint, type Taint } from "../../config/scheduling";
+import { showTaint, type Taint } from "../../config/values/scheduling";
 import type { LonghornPlan } from "../../plan/services";
 import { NO_WAIT, toToleration } from "../kubernetes/workload";
 

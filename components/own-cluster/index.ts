@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { IDENTITY, PROVIDER_SETTINGS } from "../kubernetes/provider";
+import { IDENTITY } from "../../plan/names/cluster";
+import { PROVIDER_SETTINGS } from "../kubernetes/provider";
 
 export interface OwnClusterArgs {
   /** The stack's name, by which it knows the cluster again. */

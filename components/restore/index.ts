@@ -1,11 +1,11 @@
 /** Both resources are there with or without a restore, so that taking it out of config changes nothing. */
 import * as pulumi from "@pulumi/pulumi";
-import type { OriginPlan } from "../../plan/backups";
+import type { RestoreReport } from "../../operations/restore/volumes.step";
+import type { OriginPlan } from "../../plan/services/backups";
 import { withSecretKeys, type BackupStore } from "../backups";
+import { Step } from "../base/step";
 import type { Longhorn } from "../longhorn";
 import { targetUrl } from "../longhorn/backups";
-import { Step } from "../steps/step";
-import type { RestoreReport } from "./volumes.step";
 
 export type OriginArgs = OriginPlan;
 

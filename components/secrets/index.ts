@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
-import { isAccountName, SECRET_NAMES, type SecretName } from "../../config/secrets";
+import { isAccountName, SECRET_NAMES, type SecretName } from "../../config/schema/secrets";
 import { eachOf } from "../../config/values";
+import { Step } from "../base/step";
 import { checksum } from "../kubernetes/env";
-import { Step } from "../steps/step";
 
 export interface SecretsArgs {
   /** Values to use in place of generated ones. */

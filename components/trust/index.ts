@@ -2,8 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
+import { renderKubeconfig } from "../../plan/boot/kubeconfig";
 import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
-import { renderKubeconfig } from "../../plan/kubeconfig";
 import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
 
 export interface TrustArgs {

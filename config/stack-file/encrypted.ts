@@ -1,9 +1,9 @@
 /** Stand-ins for encrypted values, which only Pulumi can read, so that the rest of a stack file can be checked. */
 import { createPrivateKey } from "node:crypto";
 import type { z } from "zod";
-import type { Problem } from "../problems";
 import { SECTIONS } from "../schema";
 import { dotted, isRecord, leaves, type Path } from "../values";
+import type { Problem } from "../values/problems";
 
 const HOST = "encrypted.example.com";
 const CERTIFICATE = `-----BEGIN CERTIFICATE-----

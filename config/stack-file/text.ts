@@ -1,7 +1,7 @@
 /** From a file's bytes to its text. */
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
-import { MAX_FILE_KIB } from "../limits";
+import { MAX_FILE_KIB } from "../values/limits";
 
 export class StackFileError extends Error {}
 

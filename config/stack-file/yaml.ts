@@ -1,8 +1,19 @@
 /** YAML as Pulumi reads it. A message gives the line and never quotes it, since it may hold a secret. */
-import { isAlias, isMap, isScalar, isSeq, Lexer, parseAllDocuments, Scalar } from "yaml";
-import type { Alias, ErrorCode, ParsedNode, YAMLMap } from "yaml";
-import { MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY } from "../limits";
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  parseAllDocuments,
+  Scalar,
+  type Alias,
+  type ErrorCode,
+  type ParsedNode,
+  type YAMLMap,
+} from "yaml";
 import { isRecord, Misread } from "../values";
+import { MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY } from "../values/limits";
 import { NOT_FINITE, plainValue } from "./scalars";
 import { lineAt, StackFileError, Unreadable } from "./text";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { Scalar, stringify, type Tags } from "yaml";
+import { toYaml } from "../kubernetes/yaml";
 
 export interface HostFile {
   path: string;
@@ -10,16 +10,6 @@ export interface HostFile {
 }
 
 export const METADATA = "169.254.169.254";
-
-/** The library leaves these two bare, though YAML 1.1 gives each a type of its own. */
-const quoteMarks = (_key: unknown, value: unknown): unknown =>
-  value === "=" || value === "<<" ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE }) : value;
-
-const withoutMerge = (tags: Tags): Tags => tags.filter((one) => typeof one === "string" || !one.tag.endsWith(":merge"));
-
-/** YAML as cloud-init and k3s read it: version 1.1, in which a bare `no` is not text. */
-export const toYaml = (value: unknown): string =>
-  stringify(value, quoteMarks, { version: "1.1", lineWidth: 0, merge: false, customTags: withoutMerge });
 
 export function file(at: string, content: string, permissions = "0600"): HostFile {
   return { path: at, content, permissions };

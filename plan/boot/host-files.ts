@@ -1,12 +1,13 @@
 /** The files that make a host a node: written at its first boot, and again whenever their revision changes. */
 // They hold no secret, since an update passes through a Kubernetes Secret, and ClawManager can read those.
 import { createHash } from "node:crypto";
-import type { Route } from "../../config/routes";
 import type { Config } from "../../config/schema";
-import { PORTS } from "../labels";
-import type { NetworkPlan } from "../network";
-import type { NodePlan } from "../nodes";
-import { baseFiles, envFile, file, METADATA, nftDefines, shipped, toYaml, type HostFile } from "./cloud-config";
+import type { Route } from "../../config/values/routes";
+import type { NetworkPlan } from "../fleet/network";
+import type { NodePlan } from "../fleet/nodes";
+import { toYaml } from "../kubernetes/yaml";
+import { PORTS } from "../names/labels";
+import { baseFiles, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
 import { k3sConfig, type HostNode } from "./k3s-config";
 import { proofPod } from "./proof-pod";
 import { registryFiles, type RegistriesPlan } from "./registries";

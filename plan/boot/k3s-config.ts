@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { AGENT_SETTINGS } from "../../config/k3s";
-import { showTaint } from "../../config/scheduling";
-import { LABELS } from "../labels";
-import type { NodePlan } from "../nodes";
-import { EVICTION_MIB, RESERVED } from "../reservations";
+import { AGENT_SETTINGS } from "../../config/schema/k3s";
+import { showTaint } from "../../config/values/scheduling";
+import type { NodePlan } from "../fleet/nodes";
+import { EVICTION_MIB, RESERVED } from "../fleet/reservations";
+import { LABELS } from "../names/labels";
 import type { HostPlan } from "./host-files";
 import { POD_RESOLVERS } from "./routes";
 

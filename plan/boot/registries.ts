@@ -1,7 +1,8 @@
 /** k3s's registries.yaml. */
 import { createCipheriv, createHmac, pbkdf2Sync } from "node:crypto";
 import type { Config } from "../../config/schema";
-import { file, shipped, toYaml, type HostFile } from "./cloud-config";
+import { caPath, registriesYaml, sorted } from "../fleet/registries";
+import { file, shipped, type HostFile } from "./cloud-config";
 
 /** What hosts are told of registries. Nothing in it is secret. */
 export interface RegistriesPlan {
@@ -13,45 +14,18 @@ export interface RegistriesPlan {
   sealed?: string;
 }
 
-const sorted = <T>(all: Record<string, T>): [string, T][] => Object.entries(all).sort(([a], [b]) => (a < b ? -1 : 1));
-const caPath = (host: string): string => `/etc/clawfleet/registries/${host.replace(/[:*]/g, "_")}.crt`;
-
-function render(registries: Config["registries"], withLogins: boolean): string {
-  // The embedded mirror shares only the registries that are listed.
-  const mirrors: Record<string, object | null> = { "*": null };
-  const configs: Record<string, object> = {};
-  for (const [host, { mirrors: endpoint, rewrite, username, password, ca, insecureSkipVerify }] of sorted(registries)) {
-    const rewrites = sorted(rewrite);
-    if (endpoint.length > 0) {
-      mirrors[host] = { endpoint, ...(rewrites.length > 0 && { rewrite: Object.fromEntries(rewrites) }) };
-    }
-    const tls = { ...(ca && { ca_file: caPath(host) }), ...(insecureSkipVerify && { insecure_skip_verify: true }) };
-    const config = {
-      ...(withLogins && password && { auth: { username, password } }),
-      ...(Object.keys(tls).length > 0 && { tls }),
-    };
-    if (Object.keys(config).length > 0) configs[host] = config;
-  }
-  return toYaml({ mirrors, ...(Object.keys(configs).length > 0 && { configs }) });
-}
-
 export function planRegistries({ registries }: Pick<Config, "registries">): RegistriesPlan {
   return {
-    open: render(registries, false),
+    open: registriesYaml(registries, false),
     authorities: sorted(registries).flatMap(([host, { ca }]) => (ca ? [[caPath(host), ca]] : [])),
   };
-}
-
-/** registries.yaml with its logins, if there are any. */
-export function secretRegistries({ registries }: Pick<Config, "registries">): string | undefined {
-  return Object.values(registries).some(({ password }) => password) ? render(registries, true) : undefined;
 }
 
 /**
  * Encrypts as `openssl enc -aes-256-cbc -pbkdf2 -a` does. An update passes through a Secret that ClawManager can read,
  * and the agent token is the one thing that every host has and the cluster's API does not.
  */
-export function seal(text: string, agentToken: string): string {
+export function encryptForHosts(text: string, agentToken: string): string {
   // From the text, so that the same logins make the same revision.
   const salt = createHmac("sha256", agentToken).update(text).digest().subarray(0, 8);
   const key = pbkdf2Sync(agentToken, salt, 10_000, 48, "sha256");

@@ -1,6 +1,6 @@
 /** A host's side of the network's routes. */
-import { contains } from "../../config/addresses";
-import { addressAt } from "../network";
+import { contains } from "../../config/values/addresses";
+import { addressAt } from "../fleet/network";
 import { file, shipped, type HostFile } from "./cloud-config";
 import type { HostPlan } from "./host-files";
 import type { HostNode } from "./k3s-config";

@@ -1,26 +1,17 @@
 /** Each server's cloud-init user data. */
-import type { Problem } from "../../config/problems";
-import { DEFAULT_ROUTE } from "../../config/routes";
 import type { Config } from "../../config/schema";
 import { eachOf } from "../../config/values";
+import type { Problem } from "../../config/values/problems";
+import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../fleet";
-import type { NodePlan } from "../nodes";
-import type { Project } from "../project";
-import { k3sSettingsOf } from "../snapshots";
-import {
-  baseFiles,
-  cloudConfig,
-  envFile,
-  file,
-  METADATA,
-  nftDefines,
-  shipped,
-  toYaml,
-  type HostFile,
-} from "./cloud-config";
+import type { NodePlan } from "../fleet/nodes";
+import type { HetznerProject } from "../fleet/project";
+import { toYaml } from "../kubernetes/yaml";
+import { baseFiles, cloudConfig, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
 import { k3sTokens, type JoinSecrets } from "./k3s-config";
-import { planRegistries, seal } from "./registries";
+import { encryptForHosts, planRegistries } from "./registries";
+import { k3sSettingsOf } from "./snapshots";
 
 export const MAX_USER_DATA_BYTES = 32 * 1024;
 
@@ -45,7 +36,7 @@ export interface BootPlan {
   founder?: { id: string; until: number };
 }
 
-export function planBoot(config: Config, fleet: FleetPlan, project: Project): BootPlan {
+export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProject): BootPlan {
   const [first] = fleet.nodes;
   const host = {
     fleet: fleet.name,
@@ -64,9 +55,9 @@ export function planBoot(config: Config, fleet: FleetPlan, project: Project): Bo
 }
 
 /** `host` as the nodes get it: with the registries' logins, which only they can read. */
-export function sealedHost(host: HostPlan, { secretRegistries }: FleetPlan, agentToken: string): HostPlan {
+export function withEncryptedLogins(host: HostPlan, { secretRegistries }: FleetPlan, agentToken: string): HostPlan {
   if (!secretRegistries) return host;
-  return { ...host, registries: { ...host.registries, sealed: seal(secretRegistries, agentToken) } };
+  return { ...host, registries: { ...host.registries, sealed: encryptForHosts(secretRegistries, agentToken) } };
 }
 
 function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
@@ -83,7 +74,7 @@ function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
 export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecrets): string {
   const founder = boot.founder?.id === node.id ? boot.founder : undefined;
   const files = [
-    ...hostFiles(sealedHost(boot.host, boot.fleet, secrets.agentToken), node, founder?.until),
+    ...hostFiles(withEncryptedLogins(boot.host, boot.fleet, secrets.agentToken), node, founder?.until),
     file("/etc/rancher/k3s/config.yaml.d/05-tokens.yaml", toYaml(k3sTokens(node, secrets))),
     ...(founder ? foundingFiles(secrets) : []),
   ];

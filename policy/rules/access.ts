@@ -1,8 +1,8 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
 import * as ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { NAMESPACE } from "../../components/clawmanager/names";
-import { contains, prefixOf } from "../../config/addresses";
+import { contains, prefixOf } from "../../config/values/addresses";
+import { NAMESPACE } from "../../plan/names/clawmanager";
 import { kindOf } from "../resources";
 
 const SSH_PORT = 22;

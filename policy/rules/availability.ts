@@ -1,8 +1,8 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
-import { PODS } from "../../components/clawmanager/names";
-import { EDGE } from "../../components/edge/names";
-import { LABELS } from "../../plan/labels";
+import { PODS } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
+import { LABELS } from "../../plan/names/labels";
 import { counting, kindOf, type CountingPolicy } from "../resources";
 
 const QUORUM_SURVIVES = 3;

@@ -1,6 +1,6 @@
 import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
-import { commandLine } from "../../config/invocation";
+import { commandLine } from "../../config/environment/invocation";
 import { kindOf } from "../resources";
 
 const DIGEST = /@sha256:[0-9a-f]{64}$/;

@@ -1,9 +1,9 @@
 // `--containers`: what turns the sandbox's servers into real nodes.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
-import { DEFAULT_IMAGES, release } from "../../config/release";
+import { DEFAULT_IMAGES, release } from "../../config/schema/release";
 import type { ClustersOptions } from "../cluster";
-import { type Log, messageOf, SandboxError } from "../log";
+import { messageOf, SandboxError, type Log } from "../log";
 import type { StackFile } from "../stack-file";
 import { sectionOf } from "../stack-needs";
 import { Catalog } from "./images/catalog";

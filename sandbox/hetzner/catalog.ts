@@ -1,4 +1,4 @@
-import recorded from "../../plan/recorded-catalog.json";
+import recorded from "../../plan/fleet/recorded-catalog.json";
 import type { Amount, Architecture, Deprecation, Image, LoadBalancerType, Location, Price, ServerType } from "./types";
 
 export const locations: Location[] = (

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { cacheDir } from "../../config/cache";
-import { type Log, messageOf, SandboxError } from "../log";
+import { cacheDir } from "../../config/environment/cache";
+import { messageOf, SandboxError, type Log } from "../log";
 import { spawnOwned } from "../process";
 
 /** The directory for a tool. A change to anything in `recipe` gives a new one. */

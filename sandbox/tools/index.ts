@@ -1,5 +1,5 @@
-import { cacheDir } from "../../config/cache";
-import { type Log, messageOf, SandboxError } from "../log";
+import { cacheDir } from "../../config/environment/cache";
+import { messageOf, SandboxError, type Log } from "../log";
 import { setting } from "../paths";
 import type { Engine } from "./cli-layout";
 import { condaEnvironment, hasCondaEnvironment } from "./conda";

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { showInventory } from "../../cli/backup/list";
 import { judgeBackups } from "../../cli/status/backups";
-import type { Inventory } from "../../components/backups/inventory";
+import type { Inventory } from "../../operations/backups/inventory";
 
 const TAKEN = "2026-12-24T06:00:05.000Z";
 const saved = [{ id: "one", time: TAKEN, bytes: 1536 }];

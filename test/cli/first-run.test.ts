@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { parse } from "yaml";
 import { firstRun, LONGEST_HOURS, sayCost, tearDown, type ThrowAway } from "../../.github/scripts/first-run/steps";
 import { openThrowAway } from "../../.github/scripts/first-run/throw-away";
-import { describeError } from "../../components/steps/wait";
+import { describeError } from "../../operations/base/wait";
 
 const FLEET = { serverType: "cpx32", location: "hel1" };
 

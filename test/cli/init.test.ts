@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect } from "chai";
 import { init, type InitOptions } from "../../cli/init/command";
-import { HetznerApi } from "../../components/hetzner/api";
-import { DEFAULT_IMAGES } from "../../config/release";
-import { LABELS } from "../../plan/labels";
+import { DEFAULT_IMAGES } from "../../config/schema/release";
+import { HetznerApi } from "../../operations/hetzner/api";
+import { LABELS } from "../../plan/names/labels";
 import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
 import { planOf } from "../support/stack";
 import { failure, useFiles } from "./pin/files";

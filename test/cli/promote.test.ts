@@ -4,7 +4,7 @@ import { parseState, type StackRecord } from "../../cli/promote/record";
 import { deployedRelease, vouchFor } from "../../cli/promote/source";
 import { checkPath, rollbackWarnings, runningIn } from "../../cli/promote/target";
 import type { ClusterReport } from "../../cli/status/judge";
-import type { Release } from "../../config/release";
+import type { Release } from "../../config/schema/release";
 import { configOf } from "../support/stack";
 
 const release = configOf().release;

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
-import { declare, OFFLINE, type Declared } from "../../cli/declare";
+import { declare, OFFLINE, type Declared } from "../../cli/render/declare";
 import { readStackFile } from "../../config/stack-file";
 
 describe("render", () => {

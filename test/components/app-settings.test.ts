@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import type { V1Container } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { MASK, type Declared } from "../../cli/declare";
+import { MASK, type Declared } from "../../cli/render/declare";
 import { containerOf, declaredObject, environmentOf } from "../e2e/services/support/kubelet";
 import { problemsOf } from "../support/problems";
 import { configOf, declaredBy } from "../support/stack";

@@ -1,8 +1,8 @@
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { expect } from "chai";
-import type { Declared } from "../../cli/declare";
-import { CSI_STEPS } from "../../components/csi/steps";
-import { HetznerApi } from "../../components/hetzner/api";
+import type { Declared } from "../../cli/render/declare";
+import { CSI_STEPS } from "../../operations/csi/steps";
+import { HetznerApi } from "../../operations/hetzner/api";
 import { simulators, type Api } from "../sandbox/hetzner/api";
 import { declaredBy, ofKind } from "../support/stack";
 

@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { parseMembers, standingOf, type EtcdMember } from "../../components/cluster/etcd-members";
-import { leaveEtcd, type EtcdServer } from "../../components/cluster/etcd-removal";
+import { parseMembers, standingOf, type EtcdMember } from "../../operations/nodes/etcd-members";
+import { leaveEtcd, type EtcdServer } from "../../operations/nodes/etcd-removal";
 
 const memberOf = (name: string, host: number, isLearner = false): EtcdMember => ({
   name,

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { parallelismWarning } from "../../components/parallelism";
+import { parallelismWarning } from "../../components/fleet/parallelism";
 
 describe("the warning about parallelism", () => {
   it("names the batches and a setting that is enough", () => {

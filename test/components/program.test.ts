@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { MASK, type Declared } from "../../cli/declare";
-import { SECRET_NAMES, type SecretName } from "../../config/secrets";
+import { MASK, type Declared } from "../../cli/render/declare";
+import { SECRET_NAMES, type SecretName } from "../../config/schema/secrets";
 import { writeStandInManifest } from "../../sandbox/cluster/longhorn/manifest";
 import { declaredBy, ofKind, stackSettings } from "../support/stack";
 

@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { laterImage, RELEASED_IMAGE } from "../../components/clawmanager/runtime-image.step";
+import { laterImage } from "../../operations/clawmanager/runtime-image.step";
+import { RELEASED_IMAGE } from "../../plan/names/clawmanager";
 import { declaredBy, ofKind } from "../support/stack";
 
 const running = (image: string, applied?: string) => ({

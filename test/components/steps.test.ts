@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { provider, STEPS, type StepKind } from "../../components/steps/provider";
+import { provider, STEPS, type StepKind } from "../../operations/provider";
 
 const [CHECKOUT, PACKAGE] = [{ __provider: "in the checkout" }, { __provider: "in the package" }];
 

@@ -1,9 +1,9 @@
 import { expect } from "chai";
-import { HetznerApi } from "../../components/hetzner/api";
-import { describeType, serverType } from "../../components/hetzner/catalog";
-import { surveyProject } from "../../components/hetzner/survey";
+import { HetznerApi } from "../../operations/hetzner/api";
+import { describeType, serverType } from "../../operations/hetzner/catalog";
+import { lookUpProject } from "../../operations/hetzner/look-up";
 import { planFleet } from "../../plan/fleet";
-import { emptyProject, findType } from "../../plan/project";
+import { emptyProject, findType } from "../../plan/fleet/project";
 import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
 import { configOf } from "../support/stack";
 
@@ -12,7 +12,7 @@ describe("the survey of a Hetzner project", () => {
   before(async () => (hetzner = await startHetzner()));
   after(() => hetzner.stop());
   const survey = (token = hetzner.readOnlyToken) =>
-    surveyProject({ endpoint: hetzner.endpoint, token }, { name: "test", dns: undefined });
+    lookUpProject({ endpoint: hetzner.endpoint, token }, { name: "test", dns: undefined });
 
   it("reads prices and stock with a read-only token", async () => {
     const { catalog, fleet } = await survey();
@@ -42,7 +42,7 @@ describe("the survey of a Hetzner project", () => {
         await api.call("POST", "/volumes", { name, labels, size: 10, location: "fsn1" });
       }
       full.requests.length = 0;
-      const { catalog, fleet } = await surveyProject(full, config);
+      const { catalog, fleet } = await lookUpProject(full, config);
       expect([full.requests.length, fleet.servers.length]).to.deep.equal([10, 100]);
       expect(findType(catalog, "cpx32")).to.include({ cores: 4, diskGb: 160 });
       expect(fleet.objects.filter((key) => key.startsWith("Volume "))).to.have.length(98);

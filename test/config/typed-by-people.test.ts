@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { defaultName } from "../../config/parse";
 import { NAME_PATTERN } from "../../config/schema";
-import { secretRegistries } from "../../plan/boot/registries";
+import { secretRegistries } from "../../plan/fleet/registries";
 import { sshKey } from "../support/problems";
 import { BACKUPS, configOf, type Settings } from "../support/stack";
 

@@ -1,9 +1,9 @@
 /** The model's world, behind the two APIs as steps and the survey call them. */
 import type { V1Job, V1Lease, V1Secret } from "@kubernetes/client-node";
-import { PODS } from "../../components/clawmanager/names";
-import type { Get } from "../../components/live/get";
-import type { Kube } from "../../components/steps/kube";
 import { isRecord } from "../../config/values";
+import type { Kube } from "../../operations/kubernetes/client";
+import type { Get } from "../../operations/live/get";
+import { PODS } from "../../plan/names/clawmanager";
 import type { World } from "./world";
 
 /** What goes wrong in one run. */

@@ -3,10 +3,10 @@ import fc from "fast-check";
 import { SECTIONS, type Config } from "../../config/schema";
 import { eachOf } from "../../config/values";
 import { planBoot } from "../../plan/boot/user-data";
+import { recordInvariants } from "../../plan/checks/invariants";
 import { planFleet } from "../../plan/fleet";
-import { recordInvariants } from "../../plan/invariants";
-import { emptyProject } from "../../plan/project";
-import { planStorage } from "../../plan/workloads";
+import { emptyProject } from "../../plan/fleet/project";
+import { planStorage } from "../../plan/services/workloads";
 import { edited } from "../support/live";
 import { sshKey } from "../support/problems";
 

@@ -4,17 +4,18 @@
  * The survey, the guard, the gate, Member, Hosts and StorageReady are the real ones, behind their real provider.
  */
 import { isDeepStrictEqual } from "node:util";
-import { CLAIMS, NAMESPACE } from "../../components/clawmanager/names";
 import { toToleration } from "../../components/kubernetes/workload";
-import { factsOf } from "../../components/live/facts";
-import { NOTHING, survey, type Seen } from "../../components/live/survey";
-import { provider, type StepKind } from "../../components/steps/provider";
-import { isOlder } from "../../config/release";
 import type { Config } from "../../config/schema";
+import { isOlder } from "../../config/schema/release";
+import { readCluster } from "../../operations/live/read-cluster";
+import { provider, type StepKind } from "../../operations/provider";
 import { asHostNode, hostRevision } from "../../plan/boot/host-files";
-import { tagOf } from "../../plan/images";
-import { clusterSettings } from "../../plan/invariants";
-import { LABELS } from "../../plan/labels";
+import { clusterSettings } from "../../plan/checks/invariants";
+import { tagOf } from "../../plan/kubernetes/images";
+import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
+import { factsOf } from "../../plan/live/facts-of";
+import { CLAIMS, NAMESPACE } from "../../plan/names/clawmanager";
+import { LABELS } from "../../plan/names/labels";
 import { getOf, type Trouble } from "./apis";
 import { finish } from "./clock";
 import type { Planned } from "./edits";
@@ -108,7 +109,7 @@ export class Engine implements Trouble {
     this.world.settle();
   }
 
-  private async nodes({ fleet, host, config }: Planned, seen: Seen | undefined): Promise<void> {
+  private async nodes({ fleet, host, config }: Planned, seen: LiveCluster | undefined): Promise<void> {
     const { world } = this;
     const stranded = [...world.servers.values()].filter(({ labels }) => LABELS.removal in labels);
     for (const node of fleet.nodes) {
@@ -141,7 +142,7 @@ export class Engine implements Trouble {
     await this.step("Hosts", "hosts", { kubeconfig: "", host, nodes, revisions, image: "sh", seconds: 20, driftAt });
   }
 
-  private async storage({ config, storage, fleet, invariants }: Planned, seen: Seen | undefined): Promise<void> {
+  private async storage({ config, storage, fleet, invariants }: Planned, seen: LiveCluster | undefined): Promise<void> {
     const { world } = this;
     const { replicas } = storage;
     const version = config.release.longhorn;
@@ -235,8 +236,8 @@ export class Engine implements Trouble {
     const { invariants, config } = planned;
     const { founded } = world;
     const servers = [...world.servers.keys()];
-    const look = () => survey(getOf(world), { nodes: true, longhorn: true }).catch(() => undefined);
-    const seen = servers.length > 0 ? await look() : NOTHING;
+    const look = () => readCluster(getOf(world), { nodes: true, longhorn: true }).catch(() => undefined);
+    const seen = servers.length > 0 ? await look() : EMPTY_CLUSTER;
     await this.step("Guard", "guard", { invariants, live: factsOf(seen, servers) });
     if (this.fault.kind === "outage that ends") world.apiIsUp = true;
     await this.nodes(planned, seen);

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import fc from "fast-check";
-import { gate } from "../../components/guard/gate.step";
-import { ifExists } from "../../components/steps/kube";
+import { gate } from "../../operations/checks/gate.step";
+import { ifExists } from "../../operations/kubernetes/client";
 import { replace } from "./clock";
 import { FIRST } from "./edits";
 import { exportsOf } from "./modules";

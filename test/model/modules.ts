@@ -4,10 +4,10 @@ import { createRequire } from "node:module";
 const load = createRequire(__filename);
 
 export const exportsOf = {
-  kube: load("../../components/steps/kube") as typeof import("../../components/steps/kube"),
+  kube: load("../../operations/kubernetes/client") as typeof import("../../operations/kubernetes/client"),
   hostFiles: load("../../plan/boot/host-files") as typeof import("../../plan/boot/host-files"),
-  script: load("../../components/kubernetes/script") as typeof import("../../components/kubernetes/script"),
-  replicas: load("../../components/longhorn/replicas") as typeof import("../../components/longhorn/replicas"),
-  drift: load("../../components/live/drift") as typeof import("../../components/live/drift"),
-  invariants: load("../../plan/invariants") as typeof import("../../plan/invariants"),
+  script: load("../../plan/kubernetes/script") as typeof import("../../plan/kubernetes/script"),
+  replicas: load("../../operations/longhorn/replicas") as typeof import("../../operations/longhorn/replicas"),
+  drift: load("../../plan/live/drift") as typeof import("../../plan/live/drift"),
+  invariants: load("../../plan/checks/invariants") as typeof import("../../plan/checks/invariants"),
 };

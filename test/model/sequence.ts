@@ -1,10 +1,10 @@
 /** One life of a stack: edits, runs that fail, undos and outside interference, with the checks after each. */
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { isOlder } from "../../config/release";
+import { isOlder } from "../../config/schema/release";
 import { asHostNode, hostRevision } from "../../plan/boot/host-files";
-import { tagOf } from "../../plan/images";
-import { LABELS } from "../../plan/labels";
+import { tagOf } from "../../plan/kubernetes/images";
+import { LABELS } from "../../plan/names/labels";
 import { adviceIn } from "./advice";
 import { aFirstFile, anEditOf, planFor, someKeys, type Planned, type StackFile } from "./edits";
 import type { Fault } from "./engine";

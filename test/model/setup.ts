@@ -1,5 +1,5 @@
 /** Puts the model's world and clock behind the real steps, for the length of each test. */
-import { HetznerApi } from "../../components/hetzner/api";
+import { HetznerApi } from "../../operations/hetzner/api";
 import type { HostPlan } from "../../plan/boot/host-files";
 import type { HostNode } from "../../plan/boot/k3s-config";
 import { hetznerOf, kubeOf } from "./apis";

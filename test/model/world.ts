@@ -1,7 +1,7 @@
 /** Hetzner and a cluster, as far as nodes and data go. It knows the truth that the model's checks compare with. */
 import type { V1Job, V1Lease, V1Node, V1Taint, V1Toleration } from "@kubernetes/client-node";
-import { showTaint, type Taint } from "../../config/scheduling";
-import { LABELS } from "../../plan/labels";
+import { showTaint, type Taint } from "../../config/values/scheduling";
+import { LABELS } from "../../plan/names/labels";
 
 export interface Server {
   id: string;

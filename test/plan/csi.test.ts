@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { describeProblem } from "../../config/problems";
-import { findViolations } from "../../plan/invariants";
+import { describeProblem } from "../../config/values/problems";
+import { findViolations } from "../../plan/checks/invariants";
 import { problemsOf } from "../support/problems";
 import { configOf, planOf, type Settings } from "../support/stack";
 

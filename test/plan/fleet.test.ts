@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { hostFiles, hostRevision } from "../../plan/boot/host-files";
-import { LARGEST_SECRETS, nodeUserData, sealedHost } from "../../plan/boot/user-data";
-import { emptyProject, type LiveFleet, type Project } from "../../plan/project";
+import { LARGEST_SECRETS, nodeUserData, withEncryptedLogins } from "../../plan/boot/user-data";
+import { emptyProject, type HetznerProject, type LiveFleet } from "../../plan/fleet/project";
 import { problemsOf } from "../support/problems";
 import { declaredBy, ofKind, planOf, type Settings } from "../support/stack";
 
@@ -19,7 +19,7 @@ const ports = (...all: number[]) => all.map((port) => ({ port }));
 const https = { protocol: "https", domains: "shop.example.com" };
 
 /** The project after an `up` of `settings`. */
-function deployed(settings: Settings, more: Partial<LiveFleet> = {}): Project {
+function deployed(settings: Settings, more: Partial<LiveFleet> = {}): HetznerProject {
   const { nodes, gateway } = planOf(settings).fleet;
   const servers = [...nodes, ...(gateway ? [gateway] : [])].map(({ name, serverLabels: labels }, id) => ({
     id,
@@ -36,7 +36,7 @@ for (const { labels } of withoutNat.fleet.servers) delete labels["clawfleet/nat"
 const LB = "loadBalancers.extra.shop";
 
 /** Each is refused with exactly one problem, which begins so. */
-const REFUSED: [Settings, string, Project?][] = [
+const REFUSED: [Settings, string, HetznerProject?][] = [
   [pool({ private: true }), "nodePools.workers.private is true, but Hetzner would power", deployed(pool({}))],
   [pool({}), "nodePools.workers.private is false, but Hetzner would power", deployed(pool({ private: true }))],
   [pool({ private: true }), "nodePools.workers.private is true, but the gateway is from a release without", withoutNat],
@@ -216,7 +216,7 @@ describe("the fleet's features", () => {
   it("gives a host a new revision for a new password, and the password in no file", () => {
     const hosts = ["hunter2", "hunter3"].map((password) => {
       const { boot, fleet } = planOf({ registries: { "ghcr.io": { username: "claw", password } } });
-      const host = sealedHost(boot.host, fleet, "token");
+      const host = withEncryptedLogins(boot.host, fleet, "token");
       const texts = fleet.nodes.map((node) => [host, hostFiles(host, node), nodeUserData(boot, node, LARGEST_SECRETS)]);
       expect(JSON.stringify(texts)).to.not.include(password);
       return fleet.nodes.map((node) => hostRevision(host, node));

@@ -1,15 +1,15 @@
 import { expect } from "chai";
-import { loadedDatabase, type Load } from "../../components/clawmanager/load.step";
-import { judgeBlindRun } from "../../components/guard/gate.step";
-import { guard, judgeEdits } from "../../components/guard/guard.step";
-import { dnsDiffers, isYetToMigrate, reliesOnLoad } from "../../components/live/drift";
-import { factsOf } from "../../components/live/facts";
-import { NOTHING, type Seen } from "../../components/live/survey";
-import { UNKNOWN } from "../../components/steps/logic";
-import { direction } from "../../plan/images";
-import { clusterSettings } from "../../plan/invariants";
-import type { Facts } from "../../plan/live";
-import { recordRisks } from "../../plan/risks";
+import { UNKNOWN } from "../../operations/base/step";
+import { judgeBlindRun } from "../../operations/checks/gate.step";
+import { guard, judgeEdits } from "../../operations/checks/guard.step";
+import { loadedDatabase, type Load } from "../../operations/clawmanager/load.step";
+import type { Facts } from "../../plan/checks/facts";
+import { clusterSettings } from "../../plan/checks/invariants";
+import { recordRisks } from "../../plan/checks/risks";
+import { direction } from "../../plan/kubernetes/images";
+import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
+import { dnsDiffers, isYetToMigrate, reliesOnLoad } from "../../plan/live/drift";
+import { factsOf } from "../../plan/live/facts-of";
 import { adviceIn } from "../model/advice";
 import { deployed, edited, refusalOf, type Deployed } from "../support/live";
 import { BACKUPS, configOf, declaredBy, planOf, stackSettings, type Settings } from "../support/stack";
@@ -23,7 +23,7 @@ const SETTINGS = edited(stackSettings("prod"), {
 });
 
 describe("a live, protected stack", () => {
-  let stack: Deployed & { seen: Seen };
+  let stack: Deployed & { seen: LiveCluster };
   before(async () => (stack = await deployed(SETTINGS)));
   const refusal = (edit: Settings, more: Partial<Deployed> = {}) =>
     refusalOf(edited(SETTINGS, edit), { ...stack, ...more });
@@ -65,7 +65,7 @@ describe("a live, protected stack", () => {
     const edit = { "release.images.app": "v2026.9.11", "restore.database": DUMP };
     expect(refusal(edit)).to.equal("");
     const risks = recordRisks(configOf(edited(SETTINGS, edit)));
-    const loads = (seen: Seen, generation: number) => () => {
+    const loads = (seen: LiveCluster, generation: number) => () => {
       const load = { dump: DUMP, generation, needed: reliesOnLoad(seen, risks) } as Load;
       return loadedDatabase.changed?.({ kubeconfig: "", loaded: `${DUMP}.1` }, { kubeconfig: "", load });
     };
@@ -142,7 +142,7 @@ describe("a live, protected stack", () => {
 
   it("saves nothing that the engine's protocol cannot carry", () => {
     const { invariants } = planOf();
-    for (const live of [factsOf(NOTHING, []), factsOf(undefined, [])]) {
+    for (const live of [factsOf(EMPTY_CLUSTER, []), factsOf(undefined, [])]) {
       const { memory } = guard.keep?.(undefined, { invariants, live }) ?? {};
       expect(memory).to.deep.equal(JSON.parse(JSON.stringify(memory)));
     }

@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { dnsReplicas } from "../../plan/cluster-dns";
-import { findViolations } from "../../plan/invariants";
-import { k3sSettingsOf } from "../../plan/snapshots";
+import { k3sSettingsOf } from "../../plan/boot/snapshots";
+import { findViolations } from "../../plan/checks/invariants";
+import { dnsReplicas } from "../../plan/fleet/cluster-dns";
 import { readsSecret } from "../../sandbox/cluster/k3s/snapshots";
 import { BACKUPS, configOf, declaredBy, ofKind, planOf, type Settings } from "../support/stack";
 

@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import * as fc from "fast-check";
-import { contains, overlap } from "../../config/addresses";
+import { contains, overlap } from "../../config/values/addresses";
 import { hostRevision } from "../../plan/boot/host-files";
-import { planNetwork } from "../../plan/network";
-import { planNodes, type NodePlan } from "../../plan/nodes";
+import { planNetwork } from "../../plan/fleet/network";
+import { planNodes, type NodePlan } from "../../plan/fleet/nodes";
 import { configOf, planOf, stackSettings, type Settings } from "../support/stack";
 
 const RUNS = { seed: 3, numRuns: 100 };

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { keptBack } from "../../plan/reservations";
+import { keptBack } from "../../plan/fleet/reservations";
 import { problemsOf } from "../support/problems";
 import { configOf, planOf, type Settings } from "../support/stack";
 

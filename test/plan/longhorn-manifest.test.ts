@@ -6,8 +6,8 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
-import { LONGHORN_RELEASES } from "../../config/release";
-import { cachedManifest, fetchManifest, localManifest } from "../../plan/longhorn-manifest";
+import { LONGHORN_RELEASES } from "../../config/schema/release";
+import { cachedManifest, fetchManifest, localManifest } from "../../operations/longhorn/manifest";
 import { problemsOf } from "../support/problems";
 import { configOf } from "../support/stack";
 

@@ -1,11 +1,11 @@
 import { expect } from "chai";
 import { openApiNotice } from "../../plan/fleet";
-import { emptyProject, type Project } from "../../plan/project";
+import { emptyProject, type HetznerProject } from "../../plan/fleet/project";
 import { declaredBy, planOf } from "../support/stack";
 
 const listing = (...apiCidrs: string[]) => ({ access: { apiCidrs } });
 
-function deployed(apiIsPublic: boolean): Project {
+function deployed(apiIsPublic: boolean): HetznerProject {
   const project = emptyProject();
   return { ...project, fleet: { ...project.fleet, founded: true, balancerLocation: "fsn1", apiIsPublic } };
 }

@@ -1,20 +1,20 @@
 import { expect } from "chai";
-import { describeProblem } from "../../config/problems";
-import { findViolations } from "../../plan/invariants";
-import { planOwnCluster, suitableCluster, type ClusterSurvey } from "../../plan/own-cluster";
+import { describeProblem } from "../../config/values/problems";
+import { findViolations } from "../../plan/checks/invariants";
+import { planOwnCluster, suitableCluster, type OwnClusterFacts } from "../../plan/own-cluster";
 import { problemsOf } from "../support/problems";
 import { BACKUPS, configOf, declaredBy, ofKind, planOf, type Settings } from "../support/stack";
 
 const cluster = { kubeconfig: "users:\n- user: { token: hunter2 }" };
 const classes = { cluster: { ...cluster, storageClasses: { singleWriter: "a", shared: "b" } } };
 
-function plan(settings: Settings = {}, found: Partial<ClusterSurvey> = {}) {
+function plan(settings: Settings = {}, found: Partial<OwnClusterFacts> = {}) {
   const config = configOf({ cluster, ...settings });
   if (!config.cluster) throw new Error("no cluster");
   return planOwnCluster(config, config.cluster, { ...suitableCluster(config), ...found });
 }
 
-const REFUSED: [Settings, Partial<ClusterSurvey>, string][] = [
+const REFUSED: [Settings, Partial<OwnClusterFacts>, string][] = [
   [{ nodePools: { workers: {} } }, {}, "nodePools is set, but cluster.kubeconfig brings a cluster"],
   [{ access: { apiCidrs: "203.0.113.7" } }, {}, 'access.apiCidrs is ["203.0.113.7/32"], but cluster.kubeconfig'],
   [{ workloads: { mysql: { pool: "db" } } }, {}, 'workloads.mysql.pool is "db", but cluster.kubeconfig'],

@@ -1,24 +1,25 @@
 import { expect } from "chai";
-import { describeProblem } from "../../config/problems";
+import { describeProblem } from "../../config/values/problems";
 import { LARGEST_SECRETS, nodeUserData } from "../../plan/boot/user-data";
-import { findViolations } from "../../plan/invariants";
-import { LABELS } from "../../plan/labels";
-import { emptyProject, findType, type Project } from "../../plan/project";
-import { upgradeProblems } from "../../plan/upgrade";
+import { findViolations } from "../../plan/checks/invariants";
+import { upgradeProblems } from "../../plan/checks/upgrade";
+import { emptyProject, findType, type HetznerProject } from "../../plan/fleet/project";
+import { LABELS } from "../../plan/names/labels";
 import { problemsOf, sshKey } from "../support/problems";
 import { planOf, stackSettings, type Settings } from "../support/stack";
 
-const refusals = (settings: Settings, project?: Project): string[] => problemsOf(() => planOf(settings, project));
+const refusals = (settings: Settings, project?: HetznerProject): string[] =>
+  problemsOf(() => planOf(settings, project));
 
 /** The project after an `up` of these settings. */
-function deployed(settings: Settings): Project {
+function deployed(settings: Settings): HetznerProject {
   const project = emptyProject();
   const { nodes, balancers } = planOf(settings).fleet;
   const servers = nodes.map(({ name }, id) => ({ id, name, labels: { [LABELS.web]: "true" } }));
   return { ...project, fleet: { servers, objects: [], founded: true, balancerLocation: balancers.location } };
 }
 
-function soldOut(project: Project, ...types: string[]): Project {
+function soldOut(project: HetznerProject, ...types: string[]): HetznerProject {
   for (const name of types)
     Object.assign(findType(project.catalog, name)?.stock ?? {}, { fsn1: "sold out", hel1: "sold out" });
   return project;
@@ -121,7 +122,7 @@ describe("capacity", () => {
 });
 
 describe("the cluster's founding", () => {
-  const founders = (project: Project) => {
+  const founders = (project: HetznerProject) => {
     const { boot, fleet } = planOf({ controlPlane: { count: 3 }, nodePools: { w: {} } }, project);
     return fleet.nodes.map((node) => /cluster-init|-ca\.key/.test(nodeUserData(boot, node, LARGEST_SECRETS)));
   };

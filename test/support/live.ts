@@ -1,23 +1,23 @@
 /** A stack as Hetzner and its cluster have it after an `up`, made of what the program declares. */
-import { settingsPatch } from "../../components/cluster/node-settings";
-import { judgeEdits, type GuardInputs } from "../../components/guard/guard.step";
-import { factsOf } from "../../components/live/facts";
-import { NOTHING, type Seen } from "../../components/live/survey";
-import { parseLonghorn } from "../../components/longhorn/objects";
-import { ConfigError } from "../../config/problems";
+import { ConfigError } from "../../config/values/problems";
+import { judgeEdits, type GuardInputs } from "../../operations/checks/guard.step";
 import { asHostNode, hostRevision } from "../../plan/boot/host-files";
-import { LABELS } from "../../plan/labels";
-import { emptyProject, type Project } from "../../plan/project";
+import { emptyProject, type HetznerProject } from "../../plan/fleet/project";
+import { settingsPatch } from "../../plan/kubernetes/node-settings";
+import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
+import { factsOf } from "../../plan/live/facts-of";
+import { parseLonghorn } from "../../plan/live/longhorn";
+import { LABELS } from "../../plan/names/labels";
 import { declaredBy, ofKind, planOf, type Settings } from "./stack";
 
 export interface Deployed {
-  project: Project;
-  seen: Seen | undefined;
+  project: HetznerProject;
+  seen: LiveCluster | undefined;
   /** The guard's inputs in the state. */
   olds: GuardInputs;
 }
 
-export async function deployed(settings: Settings): Promise<Deployed & { seen: Seen }> {
+export async function deployed(settings: Settings): Promise<Deployed & { seen: LiveCluster }> {
   const { fleet, boot, longhorn, invariants } = planOf(settings);
   const declared = await declaredBy(settings);
   const objects = (kind: string) => ofKind(declared, kind).map(({ inputs }) => inputs);
@@ -39,7 +39,7 @@ export async function deployed(settings: Settings): Promise<Deployed & { seen: S
   );
   const bootstrap = ofKind(declared, "Job").find(({ name }) => name === "clawmanager-bootstrap")?.inputs;
   const seen = {
-    ...NOTHING,
+    ...EMPTY_CLUSTER,
     nodes,
     claims: objects("PersistentVolumeClaim"),
     deployments: objects("Deployment"),
@@ -47,7 +47,7 @@ export async function deployed(settings: Settings): Promise<Deployed & { seen: S
     classes: objects("StorageClass"),
     longhorn: longhorn.version,
     replicas: parseLonghorn("replicas", { items: replicas }),
-  } as unknown as Seen;
+  } as unknown as LiveCluster;
   const servers = fleet.nodes.map(({ name, serverLabels }, id) => ({ id, name, labels: serverLabels }));
   const live = {
     servers,

@@ -1,4 +1,4 @@
-import { ConfigError, describeProblem } from "../../config/problems";
+import { ConfigError, describeProblem } from "../../config/values/problems";
 
 /** The lines of the ConfigError that `action` throws; none if it succeeds. */
 export function problemsOf(action: () => unknown): string[] {

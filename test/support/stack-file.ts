@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { refuse } from "../../config/problems";
 import { readStackConfig, type StackConfig } from "../../config/stack";
 import { openStackFile } from "../../config/stack-file";
+import { refuse } from "../../config/values/problems";
 
 export const TOKEN = { "hcloud:token": "0".repeat(64) };
 
@@ -31,7 +31,7 @@ export const fromFile = (content: string | Buffer): StackConfig =>
   withStackFile(content, (file) => {
     const { config, notices } = openStackFile(file, "clawfleet");
     const stack = readStackConfig({ ...config, ...TOKEN });
-    refuse(stack.broken);
+    refuse(stack.ruleProblems);
     return { ...stack, notices: [...notices, ...stack.notices] };
   });
 

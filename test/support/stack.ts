@@ -1,11 +1,11 @@
-import { declare, type Declared } from "../../cli/declare";
-import { NOTHING, type Seen } from "../../components/live/survey";
+import { declare, type Declared } from "../../cli/render/declare";
 import { parseConfig } from "../../config/parse";
-import { refuse } from "../../config/problems";
 import type { Config } from "../../config/schema";
 import { readStackFile } from "../../config/stack-file";
-import { suitableCluster, type ClusterSurvey } from "../../plan/own-cluster";
-import { emptyProject, type Project } from "../../plan/project";
+import { refuse } from "../../config/values/problems";
+import { emptyProject, type HetznerProject } from "../../plan/fleet/project";
+import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
+import { suitableCluster, type OwnClusterFacts } from "../../plan/own-cluster";
 import { planStack, type StackPlan } from "../../plan/stack";
 
 /** Config keys without their namespace. */
@@ -28,8 +28,8 @@ export const namespaced = (settings: Settings): Settings =>
   Object.fromEntries(Object.entries(settings).map(([key, value]) => [`clawfleet:${key}`, value]));
 
 export function configOf(settings: Settings = {}): Config {
-  const { config, broken } = parseConfig({ name: "test", ...settings });
-  refuse(broken);
+  const { config, ruleProblems } = parseConfig({ name: "test", ...settings });
+  refuse(ruleProblems);
   return config;
 }
 
@@ -39,7 +39,7 @@ export const planOf = (settings: Settings = {}, project = emptyProject()): Stack
 /** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
 export async function declaredBy(
   settings: Settings = {},
-  outside: { project?: Project; cluster?: Partial<ClusterSurvey>; manifest?: string; seen?: Seen } = {},
+  lookups: { project?: HetznerProject; cluster?: Partial<OwnClusterFacts>; manifest?: string; seen?: LiveCluster } = {},
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
   const { env } = process;
@@ -49,10 +49,10 @@ export async function declaredBy(
     return await declare(
       { project: "clawfleet", stack: "test", config },
       {
-        surveyProject: () => Promise.resolve(outside.project ?? emptyProject()),
-        surveyCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...outside.cluster }),
-        look: () => Promise.resolve(outside.seen ?? NOTHING),
-        fetchManifest: () => Promise.resolve(outside.manifest),
+        lookUpProject: () => Promise.resolve(lookups.project ?? emptyProject()),
+        lookUpOwnCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...lookups.cluster }),
+        look: () => Promise.resolve(lookups.seen ?? EMPTY_CLUSTER),
+        fetchManifest: () => Promise.resolve(lookups.manifest),
       },
     );
   } finally {

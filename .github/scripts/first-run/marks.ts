@@ -1,7 +1,7 @@
 /** Data that must outlive the roll and come back with the restore. */
 import { connectTo } from "../../../cli/verify/cluster";
-import { NAMESPACE, PODS, WORKSPACES } from "../../../components/clawmanager/names";
-import { isReady, nameOf } from "../../../components/steps/kube";
+import { isReady, nameOf } from "../../../plan/kubernetes/objects";
+import { NAMESPACE, PODS, WORKSPACES } from "../../../plan/names/clawmanager";
 
 const sql = (statements: string) =>
   `MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -N -e "${statements}" "$MYSQL_DATABASE"`;

@@ -1,8 +1,8 @@
 /** The order of the first run, and what each failure leads to. */
 import { z } from "zod";
 import type { Cost } from "../../../cli/report/outputs";
-import { describeError } from "../../../components/steps/wait";
 import { fromJson } from "../../../config/values";
+import { describeError } from "../../../operations/base/wait";
 
 /** Hetzner bills each hour that has begun, and reaches the monthly price after about 26 days. */
 const HOURS_IN_A_PRICE = 26 * 24;

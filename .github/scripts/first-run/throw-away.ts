@@ -3,18 +3,18 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { readDeployed } from "../../../cli/backup/stack";
-import { pulumi } from "../../../cli/pulumi";
 import { costIn } from "../../../cli/report/outputs";
 import { runPreview } from "../../../cli/report/source";
-import { readSections } from "../../../cli/stack-config";
+import { pulumi } from "../../../cli/shared/pulumi";
+import { readSections } from "../../../cli/shared/stack-config";
 import { readOutputs } from "../../../cli/status/outputs";
-import { BucketClient, inParallel } from "../../../components/backups/bucket";
-import { sealKit } from "../../../components/backups/kit";
-import { HetznerApi } from "../../../components/hetzner/api";
-import { hetznerAccess } from "../../../config/hetzner";
+import { hetznerAccess } from "../../../config/environment/hetzner";
 import { parseConfig } from "../../../config/parse";
-import { endpointFromHere, type Bucket } from "../../../config/s3";
-import { LABELS } from "../../../plan/labels";
+import { endpointFromHere, type Bucket } from "../../../config/schema/s3";
+import { BucketClient, inParallel } from "../../../operations/backups/bucket";
+import { encryptKit } from "../../../operations/backups/kit";
+import { HetznerApi } from "../../../operations/hetzner/api";
+import { LABELS } from "../../../plan/names/labels";
 import { capture } from "../../../sandbox/process";
 import { useMarks } from "./marks";
 import type { ThrowAway } from "./steps";
@@ -112,7 +112,7 @@ export async function openThrowAway(id: string, env: NodeJS.ProcessEnv): Promise
     },
     async restoreFromKit() {
       const passphrase = randomBytes(16).toString("hex");
-      await setSecret("restore.kit", await sealKit((await readDeployed(name)).recoveryKit, passphrase));
+      await setSecret("restore.kit", await encryptKit((await readDeployed(name)).recoveryKit, passphrase));
       await setSecret("restore.passphrase", passphrase);
       await saveFile();
     },

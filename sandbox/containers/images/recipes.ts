@@ -1,6 +1,6 @@
 // What each image holds when it has to be assembled. None has a program that the real image lacks.
 import path from "node:path";
-import type { ImageName } from "../../../config/release";
+import type { ImageName } from "../../../config/schema/release";
 import type { Log } from "../../log";
 import { installServer } from "../../tools/servers";
 import { COREFILE } from "../dns";

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { DEFAULT_IMAGES, DEFAULT_K3S, UPSTREAM_DESKTOPS } from "../../../config/release";
+import { DEFAULT_IMAGES, DEFAULT_K3S, UPSTREAM_DESKTOPS } from "../../../config/schema/release";
 
 export const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
 

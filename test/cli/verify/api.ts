@@ -8,7 +8,8 @@ import type {
   V1Secret,
 } from "@kubernetes/client-node";
 import type { Cluster } from "../../../cli/verify/lab";
-import { nameOf, type Kube } from "../../../components/steps/kube";
+import type { Kube } from "../../../operations/kubernetes/client";
+import { nameOf } from "../../../plan/kubernetes/objects";
 import { SYSTEM, World } from "./world";
 
 interface Call<Body = never> {

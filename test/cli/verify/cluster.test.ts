@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { toReport, toTable } from "../../../cli/verify/check";
 import { removeRun } from "../../../cli/verify/clean-up";
 import { checkCluster } from "../../../cli/verify/cluster";
-import { describeError } from "../../../components/steps/wait";
+import { describeError } from "../../../operations/base/wait";
 import { Api, refusal } from "./api";
 import { detailOf, resultsOf, SETTINGS, SYSTEM } from "./world";
 

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { WebSocketServer, type WebSocket } from "ws";
 import { connectTo } from "../../../cli/verify/cluster";
 import type { Exec } from "../../../cli/verify/exec";
-import { describeError } from "../../../components/steps/wait";
+import { describeError } from "../../../operations/base/wait";
 
 /** A message of Kubernetes' protocol: 1 is the output, 2 the errors, and 3 the status. */
 const frame = (channel: number, text: string) => Buffer.concat([Buffer.of(channel), Buffer.from(text)]);

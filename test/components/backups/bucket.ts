@@ -1,7 +1,7 @@
 /** A bucket with backups in it, laid out as release 0.2, Longhorn 1.12 and k3s write them. */
 import { createHash } from "node:crypto";
-import { BucketClient } from "../../../components/backups/bucket";
-import type { Bucket } from "../../../config/s3";
+import type { Bucket } from "../../../config/schema/s3";
+import { BucketClient } from "../../../operations/backups/bucket";
 import { startS3, type S3 } from "../../../sandbox/s3";
 
 export const FOLDER = "prod/0a1b2c3d";

@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { backupStore } from "../../../components/backups/store.step";
-import type { StepContext } from "../../../components/steps/logic";
-import type { Bucket } from "../../../config/s3";
+import type { Bucket } from "../../../config/schema/s3";
+import { backupStore } from "../../../operations/backups/store.step";
+import type { StepContext } from "../../../operations/base/step";
 import { failureOf, FOLDER, useShelf } from "./bucket";
 
 describe("the check of a bucket", () => {

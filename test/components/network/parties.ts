@@ -1,6 +1,6 @@
 /** Everyone who could send or receive a packet. The addresses are only data. */
-import type { Declared } from "../../../cli/declare";
-import { addressAt, type NetworkPlan } from "../../../plan/network";
+import type { Declared } from "../../../cli/render/declare";
+import { addressAt, type NetworkPlan } from "../../../plan/fleet/network";
 import { ofKind } from "../../support/stack";
 import type { Endpoint, Labels, Policy } from "./evaluator";
 

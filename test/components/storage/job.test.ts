@@ -1,7 +1,7 @@
 import type { V1Job } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { runJob } from "../../../components/steps/job";
-import type { Kube } from "../../../components/steps/kube";
+import type { Kube } from "../../../operations/kubernetes/client";
+import { runJob } from "../../../operations/kubernetes/job";
 import { failureOf } from "../backups/bucket";
 
 /**

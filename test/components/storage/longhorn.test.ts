@@ -1,9 +1,9 @@
 import type { V1DaemonSet } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { healthOf, type Replica, type VolumeHealth } from "../../../components/longhorn/health";
-import { addTolerations } from "../../../components/longhorn/live-settings";
-import { spareReplicas } from "../../../components/longhorn/replica-count";
-import type { Kube } from "../../../components/steps/kube";
+import type { Kube } from "../../../operations/kubernetes/client";
+import { healthOf, type Replica, type VolumeHealth } from "../../../operations/longhorn/health";
+import { addTolerations } from "../../../operations/longhorn/live-settings";
+import { spareReplicas } from "../../../operations/longhorn/replica-count";
 
 const LIVE = ["a", "b", "c"];
 const THEN = "2026-12-24T00:00:00Z";

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
 import { stringify } from "yaml";
-import { settingsPatch } from "../../../components/cluster/node-settings";
-import { CSI } from "../../../components/csi/names";
-import { CSI_STEPS } from "../../../components/csi/steps";
-import { certManagerReady } from "../../../components/edge/cert-manager.step";
-import { backupTarget } from "../../../components/longhorn/backup-target.step";
-import { awaitHealthyVolumes, evictReplicas, setScheduling } from "../../../components/longhorn/replicas";
-import { storageReady } from "../../../components/longhorn/storage-ready.step";
-import { connect, type Kube } from "../../../components/steps/kube";
-import type { StepContext } from "../../../components/steps/logic";
+import type { StepContext } from "../../../operations/base/step";
+import { CSI_STEPS } from "../../../operations/csi/steps";
+import { certManagerReady } from "../../../operations/kubernetes/cert-manager.step";
+import { connect, type Kube } from "../../../operations/kubernetes/client";
+import { backupTarget } from "../../../operations/longhorn/backup-target.step";
+import { awaitHealthyVolumes, evictReplicas, setScheduling } from "../../../operations/longhorn/replicas";
+import { storageReady } from "../../../operations/longhorn/storage-ready.step";
+import { settingsPatch } from "../../../plan/kubernetes/node-settings";
+import { CSI } from "../../../plan/names/csi";
 import { HelmChart } from "../../../sandbox/cluster/k3s/helm";
 import { Claim, ConfigMap, DaemonSet, kind, Namespace, Node, Pod, Secret } from "../../../sandbox/cluster/kube/kinds";
 import { isReady, workload } from "../../../sandbox/cluster/kube/objects";
@@ -22,7 +22,7 @@ import {
   Volume,
 } from "../../../sandbox/cluster/longhorn/kinds";
 import { isHealthy } from "../../../sandbox/cluster/longhorn/placement";
-import { type S3, startS3 } from "../../../sandbox/s3";
+import { startS3, type S3 } from "../../../sandbox/s3";
 import { failureOf } from "../../components/backups/bucket";
 import { referencePath } from "../reference";
 import { Bench, eventually } from "./bench";

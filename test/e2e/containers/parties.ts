@@ -2,7 +2,7 @@
 import path from "node:path";
 import type { V1ConfigMap, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { DEFAULT_IMAGES } from "../../../config/release";
+import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { ADDRESSES } from "../../../sandbox/containers/addresses";
 import { Network } from "../../../sandbox/containers/network";
 import type { RealNode } from "../../../sandbox/containers/node";

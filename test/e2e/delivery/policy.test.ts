@@ -2,7 +2,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { parsePreview } from "../../../cli/report/preview";
 import { STREAMING } from "../../../cli/report/source";
-import { DEFAULT_IMAGES } from "../../../config/release";
+import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { policies } from "../../../policy/policies";
 import { CHECKOUT } from "../../../sandbox/paths";
 import { useStack } from "../stack/harness";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { DEFAULT_IMAGES, DEFAULT_K3S } from "../../../config/release";
+import { DEFAULT_IMAGES, DEFAULT_K3S } from "../../../config/schema/release";
 import { Registry } from "../../cli/pin/registry";
 import { APP, changedKeys, eventually, Stack, useStack } from "../stack/harness";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
-import { DEFAULT_K3S } from "../../../config/release";
+import { DEFAULT_K3S } from "../../../config/schema/release";
 import { nodeUserData } from "../../../plan/boot/user-data";
-import { emptyProject } from "../../../plan/project";
+import { emptyProject } from "../../../plan/fleet/project";
 import { NETWORK, nodeOf, SECRETS, userDataOf } from "./fleet";
 import type { Machine } from "./machine";
 import { closeNamespaces, succeeded } from "./namespace";

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { z } from "zod";
-import type { SettableKey } from "../../../config/k3s";
+import type { SettableKey } from "../../../config/schema/k3s";
 import { LARGEST_SECRETS, nodeUserData } from "../../../plan/boot/user-data";
 import { capture } from "../../../sandbox/process";
 import { condaEnvironment } from "../../../sandbox/tools";

@@ -1,11 +1,17 @@
 /** The real user data and bundles of a small fleet. */
-import { DEFAULT_IMAGES } from "../../../config/release";
+import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import type { HostFile } from "../../../plan/boot/cloud-config";
 import { updateBundle } from "../../../plan/boot/host-files";
-import { AUTHORITIES, type BootSecrets, gatewayUserData, nodeUserData, sealedHost } from "../../../plan/boot/user-data";
-import { emptyProject } from "../../../plan/project";
+import {
+  AUTHORITIES,
+  gatewayUserData,
+  nodeUserData,
+  withEncryptedLogins,
+  type BootSecrets,
+} from "../../../plan/boot/user-data";
+import { emptyProject } from "../../../plan/fleet/project";
 import { newAuthority, newKey } from "../../../sandbox/cluster/pki";
-import { planOf, type Settings, stackSettings } from "../../support/stack";
+import { planOf, stackSettings, type Settings } from "../../support/stack";
 
 export type Kind = "founder" | "joiner" | "agent";
 export const KINDS: Kind[] = ["founder", "joiner", "agent"];
@@ -41,7 +47,7 @@ export async function userDataOf(kind: Kind, settings: Settings = {}, project = 
 
 export function bundleOf(kind: Kind, settings: Settings = {}): HostFile[] {
   const { boot, node } = nodeOf(kind, settings);
-  return updateBundle(sealedHost(boot.host, boot.fleet, AGENT_TOKEN), node, DEFAULT_IMAGES.shell);
+  return updateBundle(withEncryptedLogins(boot.host, boot.fleet, AGENT_TOKEN), node, DEFAULT_IMAGES.shell);
 }
 
 export const gatewayData = (): string => gatewayUserData(planOf({ access: { apiCidrs: ["192.0.2.0/24"] } }).fleet);

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { addressAt } from "../../../plan/network";
+import { addressAt } from "../../../plan/fleet/network";
 import { bundleOf, gatewayData, NETWORK, userDataOf } from "./fleet";
 import type { Machine } from "./machine";
 import { closeNamespaces, Namespace, succeeded } from "./namespace";

@@ -1,8 +1,8 @@
 /** A machine and all that it can reach: k3s's releases on its public card, and the API balancer on its private one. */
 import { createHash } from "node:crypto";
 import { createServer } from "node:https";
-import { DEFAULT_K3S } from "../../../config/release";
-import { addressAt } from "../../../plan/network";
+import { DEFAULT_K3S } from "../../../config/schema/release";
+import { addressAt } from "../../../plan/fleet/network";
 import { issue, newAuthority } from "../../../sandbox/cluster/pki";
 import { NETWORK } from "./fleet";
 import { Machine, standIn } from "./machine";

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect } from "chai";
-import { DEFAULT_IMAGES, DEFAULT_K3S } from "../../../config/release";
+import { DEFAULT_IMAGES, DEFAULT_K3S } from "../../../config/schema/release";
 import { file, type HostFile } from "../../../plan/boot/cloud-config";
 import { bundleOf, SECRETS, sshKey, userDataOf } from "./fleet";
 import type { Machine } from "./machine";

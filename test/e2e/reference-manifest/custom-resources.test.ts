@@ -2,9 +2,9 @@ import type { V1CustomResourceDefinitionSpec } from "@kubernetes/client-node";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { expect } from "chai";
-import type { PickedVolume } from "../../../components/restore/pick";
-import { describeLonghornVolume } from "../../../components/restore/volume";
 import { isRecord } from "../../../config/values";
+import type { PickedVolume } from "../../../operations/restore/pick";
+import { describeLonghornVolume } from "../../../operations/restore/volume";
 import { BACKUPS, declaredBy } from "../../support/stack";
 import { declaredObjects, find, referenceObjects, type KubeObject } from "./objects";
 

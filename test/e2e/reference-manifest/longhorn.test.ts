@@ -1,8 +1,8 @@
 import { expect } from "chai";
 import { parse } from "yaml";
-import type { Declared } from "../../../cli/declare";
+import type { Declared } from "../../../cli/render/declare";
 import { NO_WAIT } from "../../../components/kubernetes/workload";
-import { LONGHORN_RELEASES } from "../../../config/release";
+import { LONGHORN_RELEASES } from "../../../config/schema/release";
 import { allows } from "../../components/network/evaluator";
 import { partiesOf, policiesOf } from "../../components/network/parties";
 import { declaredBy, planOf } from "../../support/stack";

@@ -1,7 +1,7 @@
 /** Kubernetes objects, from a reference file or from the program. */
 import { readFileSync } from "node:fs";
 import { parseAllDocuments } from "yaml";
-import type { Declared } from "../../../cli/declare";
+import type { Declared } from "../../../cli/render/declare";
 import { referencePath } from "../reference";
 
 export interface KubeObject {

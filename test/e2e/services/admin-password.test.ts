@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { compareSync, hashSync } from "bcryptjs";
 import { expect } from "chai";
 import { parseAllDocuments } from "yaml";
-import type { Declared } from "../../../cli/declare";
+import type { Declared } from "../../../cli/render/declare";
 import { declaredBy } from "../../support/stack";
 import { referencePath } from "../reference";
 import { Container, type Running } from "./support/container";

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import type { Declared } from "../../../cli/declare";
+import type { Declared } from "../../../cli/render/declare";
 import { declaredBy, ofKind } from "../../support/stack";
 import { AppImage, listenOn } from "./support/app-image";
 import { Container } from "./support/container";

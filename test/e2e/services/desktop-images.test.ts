@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
 import { parseAllDocuments } from "yaml";
-import type { Declared } from "../../../cli/declare";
-import { UPSTREAM_DESKTOPS } from "../../../config/release";
+import type { Declared } from "../../../cli/render/declare";
+import { UPSTREAM_DESKTOPS } from "../../../config/schema/release";
 import { declaredBy } from "../../support/stack";
 import { referencePath } from "../reference";
 import { Container, type Running } from "./support/container";

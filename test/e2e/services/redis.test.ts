@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import type { Declared } from "../../../cli/declare";
+import type { Declared } from "../../../cli/render/declare";
 import { capture, type CaptureOptions } from "../../../sandbox/process";
 import { declaredBy } from "../../support/stack";
 import { Container, type Image, type Running } from "./support/container";

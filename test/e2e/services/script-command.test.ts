@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import fc from "fast-check";
-import { scriptCommand } from "../../../components/kubernetes/script";
+import { scriptCommand } from "../../../plan/kubernetes/script";
 import { expand } from "./support/kubelet";
 import { scratchDirectory } from "./support/servers";
 

@@ -1,7 +1,7 @@
 /** The app's rights, as the real API server judges them. */
 import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { connect, type Kube } from "../../../components/steps/kube";
+import { connect, type Kube } from "../../../operations/kubernetes/client";
 import { APP, eventually, type Stack } from "./harness";
 
 const USER = "clawmanager-user-7";

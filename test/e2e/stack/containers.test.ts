@@ -4,7 +4,7 @@ import type { V1Lease, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { parse, stringify } from "yaml";
 import type { Report } from "../../../cli/verify/check";
-import { DEFAULT_IMAGES } from "../../../config/release";
+import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { CHECKOUT } from "../../../sandbox/paths";
 import { startSandbox } from "../../../sandbox/sandbox";
 import { BACKUPS, namespaced } from "../../support/stack";

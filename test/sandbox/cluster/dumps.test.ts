@@ -1,6 +1,6 @@
 import type { V1CronJob } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { listDumps } from "../../../components/backups/catalog";
+import { listDumps } from "../../../operations/backups/listing";
 import { placeholderDumps } from "../../../sandbox/cluster/dumps";
 import type { PodObject } from "../../../sandbox/cluster/kube/kinds";
 import type { Site } from "../../../sandbox/cluster/site";

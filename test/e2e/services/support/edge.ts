@@ -5,7 +5,7 @@ import path from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as tls from "node:tls";
-import type { Declared } from "../../../../cli/declare";
+import type { Declared } from "../../../../cli/render/declare";
 import { issue, newAuthority, type KeyPair } from "../../../../sandbox/cluster/pki";
 import { declaredBy, ofKind, planOf, type Settings } from "../../../support/stack";
 import { startBackend, type Backend } from "./backend";

@@ -1,6 +1,6 @@
 /** What the kubelet makes of a declared container. */
 import type { V1Container, V1PodSpec, V1PodTemplateSpec } from "@kubernetes/client-node";
-import type { Declared } from "../../../../cli/declare";
+import type { Declared } from "../../../../cli/render/declare";
 import { ofKind } from "../../../support/stack";
 
 export type Variables = Record<string, string>;

@@ -1,0 +1,34 @@
+import { Command, Option } from "commander";
+import { run } from "../shared/project";
+import { StackFile, stackFrom } from "../stack-file";
+import { readConfig } from "../stack-file/release";
+import { check, otherImages, pin } from "./commands";
+import { mirrorOption, parseMirrors } from "./mirrors";
+import { architecturesOf } from "./resolve";
+
+interface Options {
+  check?: boolean;
+  update?: boolean;
+  mirror?: string[];
+}
+
+async function main(stack: string, options: Options): Promise<string[]> {
+  const mirrors = parseMirrors(options.mirror);
+  const file = StackFile.open(stackFrom(stack));
+  if (!options.check) return pin(file, { mirrors, update: options.update });
+  const config = readConfig(file);
+  return check(file.stack, config.release, {
+    mirrors,
+    architectures: architecturesOf(config),
+    others: otherImages(file),
+  });
+}
+
+const command = new Command("npm run pin --")
+  .description("Write the digest of every image, and the checksums of k3s, to a stack's file.")
+  .argument("<stack>", "a stack with a file in this project, such as dev")
+  .option("--check", "write nothing; fail unless every image can be pulled and the k3s release is there")
+  .addOption(new Option("--update", "follow tags that have moved since they were pinned").conflicts("check"))
+  .addOption(mirrorOption)
+  .action(async (stack: string, options: Options) => console.log((await main(stack, options)).join("\n")));
+run(() => command.parseAsync());

@@ -1,0 +1,70 @@
+import { Command } from "commander";
+import { commandLine } from "../../config/environment/invocation";
+import { describeError } from "../../operations/base/wait";
+import { run } from "../shared/project";
+import { StackFile, stackFrom } from "../stack-file";
+import { difference, readConfig, writeRelease } from "../stack-file/release";
+import { readLive } from "./live";
+import { readRecord } from "./record";
+import { deployedRelease, vouchFor } from "./source";
+import { checkPath, rollbackWarnings, runningIn } from "./target";
+
+interface Options {
+  imagesOnly?: boolean;
+  dryRun?: boolean;
+}
+
+async function readSource(stack: string) {
+  const release = deployedRelease(stack, await readRecord(stack));
+  const live = await readLive(stack).catch((error: unknown) => {
+    throw new Error(`Cannot tell whether ${stack} is healthy, which takes its secrets. ${describeError(error)}`);
+  });
+  return { release, warnings: vouchFor(stack, release, live) };
+}
+
+/** Its secrets may be out of reach, and its cluster down: a promotion may be the very cure. */
+async function readTarget(stack: string) {
+  const record = await readRecord(stack);
+  const live = record?.release && (await readLive(stack).catch(() => undefined));
+  const running = runningIn(record, live);
+  if (live?.report.cluster) return { running, notes: [] };
+  const note =
+    running.longhorn.length > 0
+      ? `The cluster of ${stack} cannot be asked (another passphrase, or no answer); its state stands for what it runs.`
+      : `Nothing is deployed in ${stack} yet, so it can take any release.`;
+  return { running, notes: [note] };
+}
+
+async function promote(from: string, to: string, { imagesOnly, dryRun }: Options): Promise<void> {
+  if (from === to) throw new Error(`Both stacks are ${from}; name the source, then the target, as in \`dev staging\`.`);
+  const file = StackFile.open(to);
+  const old = readConfig(file).release;
+  const source = await readSource(from);
+  const { running, notes } = await readTarget(to);
+  const next = imagesOnly ? { ...old, images: source.release.images } : source.release;
+  const advice = imagesOnly
+    ? `Those versions come from ${file.name}; mend them there.`
+    : `To move the images alone, run \`${commandLine("promote", "--images-only", from, to)}\`.`;
+  checkPath(to, running, next, advice);
+
+  if (imagesOnly) writeRelease(file, { images: old.images }, { images: next.images });
+  else writeRelease(file, old, next);
+  const written = !dryRun && file.save();
+
+  const changes = difference(old, next);
+  const what = `the ${imagesOnly ? "images" : "release"} of ${from}`;
+  console.log(changes.length > 0 ? `${file.name}, given ${what}:` : `${file.name} amounts to ${what} already.`);
+  for (const line of [...changes, ...notes]) console.log(line);
+  for (const warning of [...source.warnings, ...rollbackWarnings(running, next)]) console.error(`Warning: ${warning}`);
+  if (!written) console.log("Nothing was written.");
+  else console.log(`Wrote ${file.name}. Open a pull request with it, or run \`pulumi up --stack ${to}\`.`);
+}
+
+const command = new Command("npm run promote --")
+  .description("Copy the release that is deployed and healthy in one stack into the file of another. Deploys nothing.")
+  .argument("<from>", "the stack that runs the release, such as dev")
+  .argument("<to>", "the stack whose file gets it, such as staging")
+  .option("--images-only", "leave k3s, Longhorn and cert-manager as they are, as a rollback may have to")
+  .option("--dry-run", "show the difference, and write nothing")
+  .action((from: string, to: string, options: Options) => promote(stackFrom(from), stackFrom(to), options));
+run(() => command.parseAsync());

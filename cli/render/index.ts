@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { noticesAlone, openStackFile, stackName } from "../../config/stack-file";
+import { keysOfEveryStack } from "../../config/stack-file/project";
+import { projectName, run, userPath } from "../shared/project";
+import { declare, OFFLINE } from "./declare";
+
+async function render(file: string): Promise<void> {
+  const project = projectName();
+  const contents = openStackFile(userPath(file), project);
+  for (const notice of noticesAlone(file, contents)) console.error(notice);
+  const shared = keysOfEveryStack().join(", ");
+  if (shared) console.error(`Pulumi.yaml sets ${shared} for every stack. This command reads only ${file}.`);
+  // The token is never sent anywhere.
+  const config = { ...contents.config, "hcloud:token": "0".repeat(64) };
+  console.log(JSON.stringify(await declare({ project, stack: stackName(file), config }, OFFLINE), null, 2));
+}
+
+const command = new Command("npm run -s render --")
+  .description("Print every resource that a stack would declare, as JSON, with no engine, account or network.")
+  .argument("<file>", "a stack file, such as Pulumi.dev.yaml")
+  .action(render);
+run(() => command.parseAsync());

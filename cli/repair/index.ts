@@ -1,0 +1,41 @@
+import { Command } from "commander";
+import { z } from "zod";
+import { hetznerAccess } from "../../config/environment/hetzner";
+import { defaultName } from "../../config/parse";
+import { HetznerApi } from "../../operations/hetzner/api";
+import { projectName, run } from "../shared/project";
+import { pulumi } from "../shared/pulumi";
+import { mend } from "./mend";
+import { stackStore } from "./stack";
+import { sweep } from "./sweep";
+
+const configValues = z.record(z.string(), z.object({ value: z.string().optional() }));
+
+interface Options {
+  stack?: string;
+  dryRun?: boolean;
+  sweep?: string;
+  yes?: boolean;
+}
+
+async function repair({ stack, dryRun, sweep: swept, yes }: Options): Promise<void> {
+  const config = configValues.parse(JSON.parse(await pulumi(stack, ["config", "--json", "--show-secrets"])));
+  const api = new HetznerApi(hetznerAccess((key) => config[key]?.value));
+  const common = { api, store: stackStore(stack), say: console.log };
+  if (swept !== undefined) return sweep({ ...common, fleet: swept, dryRun: dryRun ?? !yes });
+
+  // Not parsed: a state must be repairable whatever else is wrong with config.
+  const own = (key: string) => config[`${projectName()}:${key}`]?.value?.trim().toLowerCase();
+  const stackName = (await pulumi(stack, ["stack", "--show-name"])).trim().split("/").at(-1) ?? "";
+  const fleet = own("name") ?? defaultName(projectName(), stackName);
+  return mend({ ...common, fleet, hasRecords: Boolean(own("dns")), ownCluster: Boolean(own("cluster")), dryRun });
+}
+
+const command = new Command("npm run repair --")
+  .description("Make the stack's state agree with Hetzner, after a killed run, a lost reply or a wrong refresh.")
+  .option("-s, --stack <name>", "by default the selected one")
+  .option("--dry-run", "only show what would be done")
+  .option("--sweep <name>", "instead, list the objects with this clawfleet:name that no state has")
+  .option("--yes", "with --sweep, delete them at Hetzner")
+  .action(repair);
+run(() => command.parseAsync());

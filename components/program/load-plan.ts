@@ -1,0 +1,69 @@
+import { inspect } from "node:util";
+import * as pulumi from "@pulumi/pulumi";
+import { readStackConfig, type StackConfig } from "../../config/stack";
+import { StackFileError } from "../../config/stack-file/text";
+import { ConfigError, refuse } from "../../config/values/problems";
+import { HetznerError } from "../../operations/hetzner/api";
+import { lookUpProject } from "../../operations/hetzner/look-up";
+import { lookUpOwnCluster } from "../../operations/live/own-cluster";
+import { fetchManifest, localManifest } from "../../operations/longhorn/manifest";
+import { openApiNotice } from "../../plan/fleet";
+import { EMPTY_CLUSTER } from "../../plan/live/cluster";
+import { planOwnCluster, type OwnClusterPlan } from "../../plan/own-cluster";
+import { planStack, type StackPlan } from "../../plan/stack";
+import { look } from "./look";
+
+/** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
+export interface Lookups {
+  lookUpProject: typeof lookUpProject;
+  lookUpOwnCluster: typeof lookUpOwnCluster;
+  /** @default a cluster with nothing in it */
+  look?: typeof look;
+  fetchManifest: (version: string) => Promise<string | undefined>;
+  /** A stack file's config, in place of what the engine hands over. */
+  config?: Record<string, unknown>;
+}
+
+export interface Prepared extends Omit<StackConfig, "broken" | "notices"> {
+  plan: StackPlan | OwnClusterPlan;
+  /** The path of Longhorn's. */
+  manifest: string | undefined;
+  look: typeof look;
+}
+
+async function makePlan({ config, ruleProblems, hetzner }: StackConfig, lookups: Lookups): Promise<Prepared["plan"]> {
+  const orRuleProblems = (error: unknown): never => {
+    refuse(ruleProblems);
+    throw error;
+  };
+  return config.cluster
+    ? planOwnCluster(config, config.cluster, await lookups.lookUpOwnCluster(config).catch(orRuleProblems), ruleProblems)
+    : planStack(config, await lookups.lookUpProject(hetzner, config).catch(orRuleProblems), ruleProblems);
+}
+
+const ONLINE: Lookups = { lookUpProject, lookUpOwnCluster, look, fetchManifest };
+
+/** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
+export async function prepare(lookups: Lookups = ONLINE): Promise<Prepared> {
+  try {
+    const stack = { ...readStackConfig(lookups.config), look: lookups.look ?? (() => Promise.resolve(EMPTY_CLUSTER)) };
+    const { config } = stack;
+    for (const notice of stack.notices) await pulumi.log.warn(notice);
+    const plan = await makePlan(stack, lookups);
+    const openApi = "boot" in plan && openApiNotice(plan.fleet);
+    if (openApi) await pulumi.log.warn(openApi);
+    if (config.cluster?.storageClasses) {
+      if (config.backups)
+        await pulumi.log.warn("With cluster.storageClasses, backups covers the database and no volume.");
+      return { ...stack, plan, manifest: undefined };
+    }
+    const manifest = localManifest(config) ?? (await lookups.fetchManifest(config.release.longhorn));
+    return { ...stack, plan, manifest };
+  } catch (error) {
+    if (!(error instanceof ConfigError || error instanceof StackFileError || error instanceof HetznerError))
+      throw error;
+    // Pulumi prints a RunError without a stack trace. It also inspects it, with all that its promises lead to,
+    // which takes half a minute.
+    throw Object.assign(new pulumi.RunError(error.message), { [inspect.custom]: () => error.message });
+  }
+}

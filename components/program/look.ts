@@ -1,0 +1,23 @@
+/** The one look at the cluster from which a run decides. */
+import { setTimeout as sleep } from "node:timers/promises";
+import * as pulumi from "@pulumi/pulumi";
+import type { Config } from "../../config/schema";
+import { getFromFleet, getFromOwnCluster } from "../../operations/live/get";
+import { readCluster } from "../../operations/live/read-cluster";
+import type { LiveCluster } from "../../plan/live/cluster";
+
+/** How long an `up` bears with an API that is restarting. A preview asks once. */
+const PATIENCE_MS = 4000;
+
+export async function look(kubeconfig: string, { cluster }: Config): Promise<LiveCluster> {
+  const get = cluster ? await getFromOwnCluster(kubeconfig) : getFromFleet(kubeconfig);
+  const until = Date.now() + (pulumi.runtime.isDryRun() ? 0 : PATIENCE_MS);
+  for (;;) {
+    try {
+      return await readCluster(get, { nodes: !cluster, longhorn: !cluster?.storageClasses });
+    } catch (error) {
+      if (Date.now() >= until) throw error;
+      await sleep(1000);
+    }
+  }
+}

@@ -1,7 +1,0 @@
-import type { StepLogic } from "../steps/logic";
-
-/** Keeps its first input for good, so that a secret that has been generated again can be told from one that has not. */
-export const firstValues: StepLogic<{ digests: Record<string, string> }, { first: Record<string, string> }> = {
-  changed: () => false,
-  apply: ({ digests }) => Promise.resolve({ first: digests }),
-};

@@ -1,0 +1,43 @@
+/** Who may reach the cluster. */
+import { defaulted, list, Refusal, scalar } from "../values";
+import { cidr } from "../values/addresses";
+import { generation, serverType } from "./fleet";
+
+/** Hetzner's limit for one firewall rule. */
+const MAX_RANGES = 100;
+
+const unique = <T>(items: T[]): T[] => [...new Set(items)].sort();
+
+const allowList = list(cidr)
+  .transform(unique)
+  .refine((all) => all.length <= MAX_RANGES, { error: `but may hold at most ${MAX_RANGES} entries; use wider ranges` })
+  .default([]);
+
+const sshKey = scalar("but must be the text of a public key, such as that of ~/.ssh/id_ed25519.pub", (text) => {
+  const [, type = "", body = ""] = /^((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+([A-Za-z0-9+/]+=*)(?:\s.*)?$/.exec(text) ?? [];
+  if (!type) return undefined;
+  // A key is a run of length-prefixed fields, the first of which repeats its type.
+  const bytes = Buffer.from(body, "base64");
+  let end = 0;
+  while (end + 4 <= bytes.length) end += 4 + bytes.readUInt32BE(end);
+  const whole = end === bytes.length && end > type.length + 4 && bytes.toString("latin1", 4).startsWith(type);
+  return whole ? `${type} ${body}` : new Refusal("which is cut short or damaged; paste the whole line again");
+});
+
+export const access = defaulted({
+  apiCidrs: allowList.describe("Who may reach the Kubernetes API; anyone if empty."),
+  webCidrs: allowList.describe("Who may reach the site; anyone if empty."),
+  trustedProxies: allowList.describe(
+    "The ranges of a CDN or proxy in front of the site, whose X-Forwarded headers are believed.",
+  ),
+  sshCidrs: allowList.describe("Who may reach SSH on public nodes; no one if empty."),
+  // A private key is left in one piece, so that the refusal can hide it.
+  sshKeys: list(sshKey, /\r?\n(?=\s*(?:ssh|ecdsa|sk)-)/)
+    .transform(unique)
+    .default([])
+    .describe("The public keys that may log in as root."),
+  gateway: defaulted({
+    serverType: serverType.optional().describe("Its server type; by default the smallest."),
+    generation: generation.describe("Raise it to replace the gateway."),
+  }).describe("The server that enforces apiCidrs and is the private pools' NAT."),
+}).describe("Who may reach the cluster.");

@@ -1,0 +1,43 @@
+import { coverIpv4 } from "../values/addresses";
+import type { Config } from ".";
+import { CONTROL_PLANE, type Pool } from "./fleet";
+
+/** The control plane or a node pool, seen alike. */
+export interface NamedPool extends Pool {
+  name: string;
+  /** Its place in config, for messages. */
+  key: string;
+  /** Whether workloads that name no pool may run here. */
+  open: boolean;
+}
+
+const CONTROL_PLANE_TAINT = { key: "node-role.kubernetes.io/control-plane", value: "true", effect: "NoSchedule" };
+
+/** The control plane first, then the pools by name. */
+export function allPools(config: Pick<Config, "controlPlane" | "nodePools">): NamedPool[] {
+  const { schedulable, ...plane } = config.controlPlane;
+  const taints = schedulable ? plane.taints : [...plane.taints, CONTROL_PLANE_TAINT];
+  return [
+    { ...plane, taints, name: CONTROL_PLANE, key: "controlPlane" },
+    ...Object.entries(config.nodePools)
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, pool]) => ({ ...pool, name, key: `nodePools.${name}` })),
+  ].map((pool) => ({ ...pool, open: pool.taints.every(({ effect }) => effect === "PreferNoSchedule") }));
+}
+
+/** The pools in which a workload may run, given the one that it is pinned to. */
+export function poolsFor(pools: NamedPool[], pinned: string | undefined): NamedPool[] {
+  return pools.filter((pool) => (pinned === undefined ? pool.open : pool.name === pinned));
+}
+
+export const countNodes = (pools: NamedPool[]): number => pools.reduce((sum, pool) => sum + pool.count, 0);
+
+/** An allow-list for the API that keeps no one out is the same as none. The API is reached over IPv4 only. */
+export function withoutOpenList<T extends Pick<Config, "access">>(config: T): T {
+  return coverIpv4(config.access.apiCidrs) ? { ...config, access: { ...config.access, apiCidrs: [] } } : config;
+}
+
+/** The gateway enforces the API's allow-list, and is the private pools' way out. */
+export function needsGateway(config: Pick<Config, "controlPlane" | "nodePools" | "access">): boolean {
+  return config.access.apiCidrs.length > 0 || allPools(config).some((pool) => pool.private && pool.count > 0);
+}

@@ -1,0 +1,116 @@
+/** Versions: what promotion moves from one stack to the next. */
+import type { z } from "zod";
+import { defaulted, eachOf, Refusal, scalar, word } from "../values";
+
+export const DEFAULT_K3S = "v1.36.5+k3s1";
+export const DEFAULT_LONGHORN = "v1.12.0";
+
+/** For each supported release, the SHA-256 of its manifest and the Kubernetes 1.x minors it is tested on. */
+export const LONGHORN_RELEASES: Record<string, { sha256: string; minors: [number, number] }> = {
+  "v1.12.0": { sha256: "7923a570a6b59f8f4e3933ddac2352969d4ddb32fe180192cd2a49b02c81fa86", minors: [33, 36] },
+  "v1.12.1": { sha256: "41648963af867ac1d0c85755fb53cf61cacd57c9bb22e1942e3fb0439eeb04fd", minors: [33, 36] },
+};
+
+export const DEFAULT_IMAGES = {
+  app: "ghcr.io/yuan-lab-llm/clawmanager:v2026.9.11",
+  skillScanner: "ghcr.io/yuan-lab-llm/skill-scanner:v2026.4.23",
+  openclaw: "ghcr.io/yuan-lab-llm/agentsruntime/openclaw-lite:v2026.9.13",
+  hermes: "ghcr.io/yuan-lab-llm/agentsruntime/hermes-lite:v2026.9.13",
+  mysql: "docker.io/library/mysql:8.4.8",
+  redis: "docker.io/library/redis:7.4.7-alpine",
+  objectStore: "docker.io/pgsty/silo:RELEASE.2026-09-16T00-00-00Z",
+  traefik: "docker.io/library/traefik:v3.7.13",
+  kured: "ghcr.io/kubereboot/kured:1.23.0",
+  shell: "docker.io/library/busybox:1.37.0",
+};
+export type ImageName = keyof typeof DEFAULT_IMAGES;
+
+/** What ClawManager starts for a desktop unless told otherwise. No defaults of ours: no version of them is confirmed. */
+export const UPSTREAM_DESKTOPS = {
+  openclawDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/openclaw:latest",
+  hermesDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/hermes:latest",
+};
+export type DesktopName = keyof typeof UPSTREAM_DESKTOPS;
+export type Images = Record<ImageName, string> & Partial<Record<DesktopName, string>>;
+
+/** The numbers in a version, for comparing: v1.36.5+k3s1 gives 1, 36, 5, 1. */
+export const versionParts = (version: string): number[] => (version.replace("k3s", "").match(/\d+/g) ?? []).map(Number);
+
+export function isOlder(version: string, than: string): boolean {
+  const other = versionParts(than);
+  return (
+    (versionParts(version)
+      .map((part, i) => part - (other[i] ?? 0))
+      .find(Boolean) ?? 0) < 0
+  );
+}
+
+export const sha256 = word(/^[0-9a-f]{64}$/, "but must be a SHA-256 checksum of 64 hexadecimal digits");
+
+const k3s = scalar(`but must be a k3s release such as ${DEFAULT_K3S}`, (text) => {
+  const [, kubernetes, build] = /^v?(1(?:\.(?:0|[1-9]\d*)){2})(?:[+-]k3s([1-9]\d*))?$/i.exec(text) ?? [];
+  if (!kubernetes) return undefined;
+  if (build) return `v${kubernetes}+k3s${build}`;
+  return new Refusal(`but k3s may have several builds of it; name one, such as v${kubernetes}+k3s1`);
+});
+
+const longhorn = scalar(`but must be one of ${Object.keys(LONGHORN_RELEASES).join(", ")}`, (text) => {
+  const version = text.replace(/^v?/i, "v");
+  return version in LONGHORN_RELEASES ? version : undefined;
+});
+
+const certManager = scalar("but must be a release of cert-manager, such as v1.21.1", (text) =>
+  /^v?1(\.(0|[1-9]\d*)){2}$/i.test(text) ? text.replace(/^v?/i, "v") : undefined,
+);
+
+const REFERENCE = /^[a-z0-9][a-z0-9._-]*(?::\d+(?=\/))?(?:\/[a-z0-9._-]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/;
+
+function image(usual: string) {
+  const example = usual.replace(/:latest$/, ":VERSION");
+  return scalar(`but must be an image with a tag or digest, such as ${example}`, (text) => {
+    const isBareTag = /^(v?\d|RELEASE\.)[\w.-]*$/.test(text);
+    const reference = isBareTag ? usual.replace(/[^:]+$/, text) : text;
+    const [, tag, digest] = REFERENCE.exec(reference) ?? [];
+    if (tag === ":latest" && !digest) return new Refusal("which changes under you; name a version or add a digest");
+    return (tag ?? digest) ? reference : undefined;
+  });
+}
+
+const IMAGE_OF: Partial<Record<string, string>> = {
+  app: "ClawManager",
+  skillScanner: "the skill scanner",
+  openclaw: "the runtime that Lite OpenClaw instances share",
+  hermes: "the runtime that Lite Hermes instances share",
+  mysql: "MySQL",
+  redis: "both Redis servers",
+  objectStore: "the built-in object store",
+  traefik: "the edge",
+  kured: "the reboot daemon",
+  shell: "the Jobs that update hosts",
+  openclawDesktop: "new OpenClaw desktops; left out, ClawManager chooses",
+  hermesDesktop: "new Hermes desktops; left out, ClawManager chooses",
+};
+const imageOf = (name: string): string => `The image of ${IMAGE_OF[name] ?? name}.`;
+
+export const release = defaulted({
+  k3s: k3s
+    .default(DEFAULT_K3S)
+    .describe("The version of k3s, of a Kubernetes minor that Longhorn's release is tested on."),
+  k3sSha256: defaulted({
+    amd64: sha256.optional().describe("Of the binary for x86 servers."),
+    arm64: sha256.optional().describe("Of the binary for Arm servers."),
+  }).describe("The checksums of k3s, which `pin` writes; left out, its release's own checksum file is used."),
+  longhorn: longhorn.default(DEFAULT_LONGHORN).describe("The version of Longhorn."),
+  certManager: certManager
+    .default("v1.21.1")
+    .describe("The version of cert-manager, which runs only for Let's Encrypt."),
+  images: defaulted({
+    ...eachOf(Object.keys(DEFAULT_IMAGES) as ImageName[], (name) =>
+      image(DEFAULT_IMAGES[name]).default(DEFAULT_IMAGES[name]).describe(imageOf(name)),
+    ),
+    ...eachOf(Object.keys(UPSTREAM_DESKTOPS) as DesktopName[], (name) =>
+      image(UPSTREAM_DESKTOPS[name]).optional().describe(imageOf(name)),
+    ),
+  }).describe("Each is a full reference or just a tag; `latest` needs a digest."),
+}).describe("The versions that the stack runs, which is what `promote` moves.");
+export type Release = z.output<typeof release>;

@@ -1,0 +1,61 @@
+/** Where a bucket is, and the keys to it. */
+import { Refusal, scalar, word } from "../values";
+import { credential } from "./secrets";
+
+export interface Bucket {
+  endpoint: string;
+  bucket: string;
+  region: string;
+  accessKey: string;
+  secretKey: string;
+}
+
+/** A bucket's own host, at the providers whose host names we know. Elsewhere a server may be named as its bucket is. */
+const BUCKET_HOST = new RegExp(
+  `^(.+?)\\.(${[
+    String.raw`\w+\.your-objectstorage\.com`,
+    String.raw`s3(\.dualstack)?([.-][\w-]+)?\.amazonaws\.com`,
+    String.raw`s3\.[\w-]+\.(backblazeb2\.com|wasabisys\.com|scw\.cloud)`,
+    String.raw`\w+\.digitaloceanspaces\.com`,
+  ].join("|")})$`,
+);
+
+const endpoint = scalar("but must be an address such as https://fsn1.your-objectstorage.com", (text) => {
+  if (text.includes("@")) return new Refusal("but may hold only a host; the keys go in accessKey and secretKey");
+  const url = URL.parse(text.includes("://") ? text : `https://${text}`);
+  if (!url || !/^https?:\/\/[\w.:[\]-]+$/.test(url.origin)) return undefined;
+  const [, bucket, server] = BUCKET_HOST.exec(url.hostname) ?? [];
+  if (bucket && server) {
+    return new Refusal(
+      `which is the host of the bucket ${bucket} and not of the server; use ${url.protocol}//${server}`,
+    );
+  }
+  return url.href === `${url.origin}/` ? url.origin : new Refusal(`but may hold only a host; use ${url.origin}`);
+});
+
+export const BUCKET_KEYS = {
+  endpoint: endpoint.describe("The S3 server's address, such as https://fsn1.your-objectstorage.com."),
+  bucket: word(
+    /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/,
+    "but must be a bucket name of 3 to 63 letters, digits and .-",
+  ).describe("The name of a bucket that exists."),
+  region: word(/^[a-z0-9-]+$/, "but must be a region such as fsn1").describe(
+    "The region that requests are signed for.",
+  ),
+  accessKey: credential(3).describe("The S3 access key."),
+  secretKey: credential(8).describe("The S3 secret key. Set it with --secret."),
+};
+
+/** Hetzner's and Amazon's host names hold the region. Most other servers take any. */
+export function regionOf(address: string): string {
+  const named = /^(?:(\w+)\.your-objectstorage\.com|s3[.-]([\w-]+)\.amazonaws\.com)$/.exec(new URL(address).hostname);
+  return named?.[1] ?? named?.[2] ?? "us-east-1";
+}
+
+/** CLAWFLEET_S3_ENDPOINT is for a machine that reaches remote buckets by another way than the cluster does. */
+export function endpointFromHere(address: string): URL {
+  const url = new URL(address);
+  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
+  const { CLAWFLEET_S3_ENDPOINT: other } = process.env;
+  return other && !isLocal ? new URL(other) : url;
+}

@@ -1,0 +1,52 @@
+/** The Pulumi project that a command acts on: this checkout, or one that has installed the package. */
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { parseDocument } from "yaml";
+import { isRecord } from "../values";
+import { readText } from "./text";
+
+export const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml"];
+
+const projectFile = (dir: string): string | undefined =>
+  PROJECT_FILES.map((name) => path.join(dir, name)).find((file) => existsSync(file));
+
+/** The nearest directory with a project file, from `dir` upwards, as Pulumi finds it. */
+export function findProject(dir = process.cwd()): string | undefined {
+  if (projectFile(dir)) return dir;
+  return dir === path.dirname(dir) ? undefined : findProject(path.dirname(dir));
+}
+
+export const noProject = (): string =>
+  `There is no Pulumi.yaml in ${process.cwd()} or above it; run this in the directory of your Pulumi project.`;
+
+/** The project's name, which is the namespace of its config keys and which `pulumi new` changes. */
+export function projectName(dir = findProject()): string {
+  const file = dir && projectFile(dir);
+  if (!file) throw new Error(noProject());
+  const name = parseDocument(readText(file), { schema: "failsafe" }).get("name");
+  if (typeof name === "string" && name !== "") return name;
+  throw new Error(`${file} does not name the project; add a line such as \`name: my-fleet\`.`);
+}
+
+function projectSettings(file: string): Record<string, unknown> {
+  const settings: unknown = parseDocument(readText(file), { schema: "failsafe" }).toJS();
+  return isRecord(settings) ? settings : {};
+}
+
+/** The file that Pulumi reads for a stack unless `--config-file` names another, if there is one. */
+export function stackFileOf(stack: string, dir = findProject()): string | undefined {
+  const project = dir && projectFile(dir);
+  if (!project) return undefined;
+  const { stackConfigDir } = projectSettings(project);
+  const folder = path.join(dir, typeof stackConfigDir === "string" ? stackConfigDir : "");
+  const file = path.join(folder, `Pulumi.${stack}${path.extname(project)}`);
+  return existsSync(file) ? file : undefined;
+}
+
+/** The project's own keys that its project file sets for every stack. */
+export function keysOfEveryStack(dir = findProject()): string[] {
+  const file = dir && projectFile(dir);
+  const { config } = file ? projectSettings(file) : {};
+  const keys = isRecord(config) ? Object.keys(config) : [];
+  return keys.filter((key) => !key.includes(":") || key.startsWith(`${projectName(dir)}:`));
+}

@@ -1,0 +1,31 @@
+import type { BucketClient } from "./bucket";
+import { listDumps, listSnapshots, readManifest, type Saved } from "./listing";
+import { listVolumes, type StoredVolume } from "./longhorn-store";
+
+/** All that one stack has in a bucket. */
+export interface Inventory {
+  folder: string;
+  /** When the stack began to use it. Undefined if the folder has lost its manifest. */
+  created?: string;
+  encrypted: boolean;
+  dumps: Saved[];
+  snapshots: Saved[];
+  volumes: StoredVolume[];
+}
+
+export async function takeInventory(bucket: BucketClient, folder: string): Promise<Inventory> {
+  const [manifest, dumps, snapshots, volumes] = await Promise.all([
+    readManifest(bucket, folder),
+    listDumps(bucket, folder),
+    listSnapshots(bucket, folder),
+    listVolumes(bucket, folder),
+  ]);
+  return {
+    folder,
+    created: manifest?.created,
+    encrypted: manifest?.keyFingerprint !== undefined,
+    dumps,
+    snapshots,
+    volumes,
+  };
+}

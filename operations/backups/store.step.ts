@@ -1,0 +1,29 @@
+import { randomUUID } from "node:crypto";
+import type { Bucket } from "../../config/schema/s3";
+import { PARTS, type Manifest } from "../../plan/names/bucket";
+import type { StepLogic } from "../base/step";
+import { BucketClient } from "./bucket";
+import { readManifest } from "./listing";
+
+interface Inputs extends Pick<Manifest, "name" | "keyFingerprint"> {
+  bucket: Bucket;
+  folder: string;
+}
+
+/** Tries all that a backup will do, so that a bad key fails now. Nothing ever deletes the folder. */
+export const backupStore: StepLogic<Inputs> = {
+  async apply({ bucket: settings, folder, name, keyFingerprint }) {
+    const bucket = await BucketClient.open(settings);
+    await bucket.list(folder);
+    const [probe, token] = [`${folder}/probe`, randomUUID()];
+    await bucket.write(probe, token);
+    const echo = (await bucket.read(probe))?.toString();
+    if (echo !== token)
+      throw new Error(`${settings.endpoint} did not return what it was given; check backups.endpoint.`);
+    await bucket.remove(probe);
+    const created = (await readManifest(bucket, folder))?.created ?? new Date().toISOString();
+    const manifest: Manifest = { format: 1, name, created, keyFingerprint };
+    await bucket.write(`${folder}/${PARTS.manifest}`, JSON.stringify(manifest));
+    return {};
+  },
+};

@@ -1,0 +1,16 @@
+import { NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
+import type { Kube } from "../kubernetes/client";
+import { runJob, templateOfCronJob, withEnv } from "../kubernetes/job";
+
+/**
+ * Dumps the database now, as its schedule would.
+ * @param spare a dump that must outlive the pruning
+ * @returns the dump's id, or a line that starts with "skipped:"
+ */
+export async function takeDump(kube: Kube, reason: "manual" | "upgrade" | "replaced", seconds: number, spare = "") {
+  const template = withEnv(await templateOfCronJob(kube, namespace, PODS.dump), {
+    DUMP_REASON: reason,
+    DUMP_SPARE: spare,
+  });
+  return runJob(kube, { namespace, name: `${PODS.dump}-${reason}`, template, goal: "a dump of the database", seconds });
+}

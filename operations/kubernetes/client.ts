@@ -1,0 +1,77 @@
+/** The Kubernetes client that steps share. */
+import { get, type RequestOptions } from "node:https";
+import type { KubeConfig, RequestContext } from "@kubernetes/client-node";
+import { describeError } from "../base/wait";
+
+const REQUEST_MS = 15_000;
+
+/** Why the API server is not ready, or undefined if it is. The generated client has no call for this. */
+async function readyz(config: KubeConfig): Promise<string | undefined> {
+  const options: RequestOptions = { signal: AbortSignal.timeout(5000) };
+  await config.applyToHTTPSOptions(options);
+  return new Promise((resolve, reject) => {
+    get(`${config.getCurrentCluster()?.server ?? ""}/readyz`, options, (response) => {
+      response.resume();
+      resolve(response.statusCode === 200 ? undefined : `/readyz answers ${response.statusCode ?? "nothing"}`);
+    }).on("error", reject);
+  });
+}
+
+export async function connect(kubeconfig: string) {
+  // Slow to load, and previews never need it.
+  const client = await import("@kubernetes/client-node");
+  const config = new client.KubeConfig();
+  config.loadFromString(kubeconfig);
+  const pre = (request: RequestContext): Promise<RequestContext> => {
+    request.setSignal(AbortSignal.timeout(REQUEST_MS));
+    if (request.getHttpMethod() === client.HttpMethod.PATCH) {
+      request.setHeaderParam("Content-Type", "application/merge-patch+json");
+    }
+    return Promise.resolve(request);
+  };
+  const configuration = client.createConfiguration({
+    baseServer: new client.ServerConfiguration(config.getCurrentCluster()?.server ?? "", {}),
+    authMethods: { default: config },
+    promiseMiddleware: [{ pre, post: (response) => Promise.resolve(response) }],
+  });
+  return {
+    config,
+    readyz: () => readyz(config),
+    core: new client.CoreV1Api(configuration),
+    apps: new client.AppsV1Api(configuration),
+    batch: new client.BatchV1Api(configuration),
+    leases: new client.CoordinationV1Api(configuration),
+    storage: new client.StorageV1Api(configuration),
+    discovery: new client.DiscoveryV1Api(configuration),
+    version: new client.VersionApi(configuration),
+    custom: new client.CustomObjectsApi(configuration),
+  };
+}
+export type Kube = Awaited<ReturnType<typeof connect>>;
+
+/** For a delete on the user's own cluster. It heeds the variable by which the Kubernetes provider gives up on one. */
+export async function connectUnlessGivenUp(kubeconfig: string): Promise<Kube | undefined> {
+  const kube = await connect(kubeconfig);
+  const obstacle = await kube.readyz().then(() => undefined, describeError);
+  if (obstacle === undefined) return kube;
+  if (process.env.PULUMI_K8S_DELETE_UNREACHABLE === "true") return undefined;
+  throw new Error(
+    `The cluster does not answer (${obstacle}). If it is gone for good, set PULUMI_K8S_DELETE_UNREACHABLE=true.`,
+  );
+}
+
+export const hasStatus = (error: unknown, code: number): boolean =>
+  error instanceof Error && Reflect.get(error, "code") === code;
+
+/** The result of a request, or undefined if its object does not exist. */
+export function ifExists<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error: unknown) => {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  });
+}
+
+/** For a create: a retry may find that the request before it did arrive. */
+export function unlessThere(error: unknown): void {
+  if (!hasStatus(error, 409)) throw error;
+}

@@ -1,0 +1,60 @@
+/** Longhorn's upstream manifest, which the project does not contain. */
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { cacheDir } from "../../config/environment/cache";
+import type { Config } from "../../config/schema";
+import { LONGHORN_RELEASES } from "../../config/schema/release";
+import { ConfigError } from "../../config/values/problems";
+
+const sha256 = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
+const pinned = (version: string): string | undefined => LONGHORN_RELEASES[version]?.sha256;
+const cachePath = (version: string): string => path.join(cacheDir(), `longhorn-${version}.yaml`);
+
+export function cachedManifest(version: string): string | undefined {
+  const file = cachePath(version);
+  return existsSync(file) && sha256(readFileSync(file)) === pinned(version) ? file : undefined;
+}
+
+/** The path of the checked manifest, downloaded unless the cache has it. */
+export async function fetchManifest(
+  version: string,
+  url = `https://raw.githubusercontent.com/longhorn/longhorn/${version}/deploy/longhorn.yaml`,
+): Promise<string> {
+  const file = cachePath(version);
+  if (cachedManifest(version)) return file;
+  let bytes: Uint8Array;
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(30_000) });
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    bytes = new Uint8Array(await response.arrayBuffer());
+    if (sha256(bytes) !== pinned(version)) throw new Error(`its SHA-256 is ${sha256(bytes)}, not the pinned one`);
+  } catch (error) {
+    const reason = error instanceof Error ? error.message : String(error);
+    const fix = `but ${url} could not be had (${reason}); name a copy in storage.manifest or LONGHORN_MANIFEST`;
+    throw new ConfigError([{ key: "release.longhorn", value: version, fix }]);
+  }
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(`${file}.${process.pid}`, bytes);
+  renameSync(`${file}.${process.pid}`, file);
+  return file;
+}
+
+/** The user's own copy, if config names one, held to the same checksum unless they pin another. */
+export function localManifest({ storage, release }: Pick<Config, "storage" | "release">): string | undefined {
+  const { manifest } = storage;
+  if (manifest === undefined) return undefined;
+  const refusal = (fix: string) =>
+    new ConfigError([{ key: "storage.manifest (or LONGHORN_MANIFEST)", value: manifest, fix }]);
+  let actual: string;
+  try {
+    actual = sha256(readFileSync(manifest));
+  } catch {
+    throw refusal("which cannot be read; correct the path, or remove it to download the manifest");
+  }
+  if (actual === (storage.manifestSha256 ?? pinned(release.longhorn))) return manifest;
+  throw refusal(
+    `whose SHA-256 is ${actual}, not the one pinned for Longhorn ${release.longhorn}; use an exact copy, ` +
+      "or accept this file with storage.manifestSha256 (or LONGHORN_MANIFEST_SHA256)",
+  );
+}

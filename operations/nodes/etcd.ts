@@ -1,0 +1,85 @@
+/** Acts on etcd's membership through k3s, which takes requests as annotations on Nodes. */
+import { DEFAULT_IMAGES } from "../../config/schema/release";
+import { isReady, nameOf } from "../../plan/kubernetes/objects";
+import { ETCD_ROLE, isEtcdMember, mayLeave, REMOVED_FROM_ETCD } from "../../plan/kubernetes/quorum";
+import { scriptCommand } from "../../plan/kubernetes/script";
+import type { HetznerApi } from "../hetzner/api";
+import { powerOff, powerOn, readServer } from "../hetzner/servers";
+import { ifExists, type Kube } from "../kubernetes/client";
+import { editNode } from "../kubernetes/edit-node";
+import { readStanding, type EtcdMember } from "./etcd-members";
+import type { EtcdServer } from "./etcd-removal";
+import { runOnHost } from "./host-job";
+import { persist } from "./in-service";
+import type { MemberInputs } from "./member.step";
+
+const REMOVE = "etcd.k3s.cattle.io/remove";
+
+export const isControlPlane = ({ controlPlane }: MemberInputs): boolean => controlPlane.length > 0;
+
+/** k3s removes the member that the Node names, which need not be the one that etcd has now, so this names it. */
+async function requestRemoval(kube: Kube, name: string, member: EtcdMember): Promise<void> {
+  const annotations = {
+    [REMOVE]: "true",
+    "etcd.k3s.cattle.io/node-name": member.name,
+    "etcd.k3s.cattle.io/node-address": member.address,
+  };
+  const body = { metadata: { annotations: { ...annotations, [REMOVED_FROM_ETCD]: null } } };
+  if (await ifExists(kube.core.patchNode({ name, body }))) return;
+  // A server joins etcd before it registers, and may never have got that far.
+  await kube.core.createNode({ body: { metadata: { name, labels: { [ETCD_ROLE]: "true" }, annotations } } });
+}
+
+/** A request that has been carried out stays: k3s clears both annotations when the server has joined again. */
+function withdrawRequest(kube: Kube, name: string): Promise<void> {
+  return persist(name, "stay in etcd", () =>
+    ifExists(
+      editNode(kube, name, ({ metadata }) =>
+        metadata?.annotations?.[REMOVED_FROM_ETCD] === undefined
+          ? { metadata: { annotations: { [REMOVE]: null } } }
+          : {},
+      ),
+    ),
+  );
+}
+
+/** By a Job and not in the host's files, since a leaving node gets no update and may have any release's. */
+async function keepOut(kube: Kube, name: string, image: string): Promise<void> {
+  const command = scriptCommand(require.resolve("../../plan/boot/files/stay-out.sh"));
+  const wait = { goal: `node ${name} to get ready to leave etcd`, seconds: 120, advice: `Can it pull ${image}?` };
+  const { succeeded, said } = await runOnHost(kube, name, { app: "clawfleet-stay-out", image, command }, wait);
+  if (!succeeded) throw new Error(`the Job that prevents that failed. ${said}`);
+}
+
+export function etcdServer(hetzner: HetznerApi, kube: Kube, member: MemberInputs): EtcdServer {
+  const { server, shellImage = DEFAULT_IMAGES.shell } = member;
+  const { name } = server;
+  let found: Awaited<ReturnType<typeof readServer>>;
+  return {
+    name,
+    async standing() {
+      found ??= await readServer(hetzner, server.id);
+      return readStanding(kube, shellImage, { name, ip: found?.private_net[0]?.ip });
+    },
+    keepOut: () => keepOut(kube, name, shellImage),
+    requestRemoval: (etcdMember) => requestRemoval(kube, name, etcdMember),
+    withdrawRequest: () => withdrawRequest(kube, name),
+    powerOff: () => powerOff(hetzner, server),
+    powerOn: () => powerOn(hetzner, server),
+  };
+}
+
+/**
+ * etcd admits no one while a member is dead, and Pulumi would remove that one only after its successor had joined.
+ * @param planned the control-plane nodes that are to stay
+ * @returns the dead members that are in the way and are to stay
+ */
+export async function dropDeadMembers(kube: Kube, planned: string[]): Promise<string[]> {
+  const { items } = await kube.core.listNode();
+  const dead = items.filter((node) => isEtcdMember(node) && !isReady(node)).map(nameOf);
+  const body = { metadata: { annotations: { [REMOVE]: "true" } } };
+  for (const name of dead) {
+    if (!planned.includes(name) && mayLeave(name, items).go) await kube.core.patchNode({ name, body });
+  }
+  return dead.filter((name) => planned.includes(name));
+}

@@ -1,0 +1,99 @@
+/** Runs a command on one host, by way of a privileged pod that has the host's files at /host. */
+import { randomUUID } from "node:crypto";
+import type { V1Job } from "@kubernetes/client-node";
+import type { HostFile } from "../../plan/boot/cloud-config";
+import { waitFor, type Wait } from "../base/wait";
+import { unlessThere, type Kube } from "../kubernetes/client";
+import { terminationMessage } from "../kubernetes/job";
+import { persist } from "./in-service";
+
+const namespace = "kube-system";
+
+export interface HostTask {
+  /** Begins the Job's name. One task of an app runs at a time, so callers hold the lock. */
+  app: string;
+  /** Any image with a shell and chroot. */
+  image: string;
+  command: string[];
+  /** The pod finds them below /bundle. */
+  files?: HostFile[];
+  hostNetwork?: boolean;
+}
+
+function describeJob(name: string, nodeName: string, { app, image, command, files, hostNetwork }: HostTask): V1Job {
+  const labels = { app };
+  const items = files?.map((file, i) => ({
+    key: String(i),
+    path: file.path.slice(1),
+    mode: parseInt(file.permissions, 8),
+  }));
+  const container = {
+    name: "task",
+    image,
+    command,
+    securityContext: { privileged: true },
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    volumeMounts: [
+      ...(items ? [{ name: "bundle", mountPath: "/bundle", readOnly: true }] : []),
+      { name: "host", mountPath: "/host" },
+    ],
+  };
+  const spec = {
+    nodeName,
+    hostPID: true,
+    hostNetwork,
+    restartPolicy: "Never",
+    automountServiceAccountToken: false,
+    priorityClassName: "system-node-critical",
+    tolerations: [{ operator: "Exists" }],
+    containers: [container],
+    volumes: [
+      ...(items ? [{ name: "bundle", secret: { secretName: name, items } }] : []),
+      { name: "host", hostPath: { path: "/" } },
+    ],
+  };
+  return { metadata: { name, labels }, spec: { backoffLimit: 0, template: { metadata: { labels }, spec } } };
+}
+
+/** The nodes on which an interrupted run has left a task of this app, whose end nobody has seen. */
+export async function interruptedOn(kube: Kube, app: string): Promise<string[]> {
+  const { items } = await kube.batch.listNamespacedJob({ namespace, labelSelector: `app=${app}` });
+  return items.flatMap(({ spec }) => spec?.template.spec?.nodeName ?? []);
+}
+
+/** Also takes what an interrupted run left. */
+async function clear(kube: Kube, { app }: HostTask): Promise<void> {
+  const labelSelector = `app=${app}`;
+  await kube.batch.deleteCollectionNamespacedJob({ namespace, labelSelector, propagationPolicy: "Background" });
+  await kube.core.deleteCollectionNamespacedSecret({ namespace, labelSelector });
+}
+
+/** @returns how the command ended, and its termination message or last lines */
+export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: Wait) {
+  const { app, files } = task;
+  const name = `${app}-${randomUUID().slice(0, 8)}`;
+  const result = { succeeded: false, said: "" };
+  await persist(node, `be rid of earlier Jobs ${app}`, () => clear(kube, task));
+  try {
+    await persist(node, `receive the Job ${name}`, async () => {
+      if (files) {
+        const stringData = Object.fromEntries(files.map((file, i) => [String(i), file.content]));
+        const body = { metadata: { name, labels: { app } }, stringData };
+        await kube.core.createNamespacedSecret({ namespace, body }).catch(unlessThere);
+      }
+      await kube.batch.createNamespacedJob({ namespace, body: describeJob(name, node, task) }).catch(unlessThere);
+    });
+    await waitFor(wait, async () => {
+      const [pod] = (await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` })).items;
+      const phase = pod?.status?.phase ?? "missing";
+      if (!pod || !["Succeeded", "Failed"].includes(phase)) {
+        return `its pod is ${pod?.status?.containerStatuses?.[0]?.state?.waiting?.reason ?? phase}`;
+      }
+      Object.assign(result, { succeeded: phase === "Succeeded", said: terminationMessage(pod) });
+      return undefined;
+    });
+    return result;
+  } finally {
+    await persist(node, `be rid of the Job ${name}`, () => clear(kube, task));
+  }
+}

@@ -1,0 +1,67 @@
+/** Takes a node out of service in ways that can be undone. */
+import { isDeepStrictEqual } from "node:util";
+import { LEAVING } from "../../plan/kubernetes/quorum";
+import { LABELS } from "../../plan/names/labels";
+import { waitFor } from "../base/wait";
+import type { HetznerApi } from "../hetzner/api";
+import { readServer, type ServerRef } from "../hetzner/servers";
+import { ifExists, type Kube } from "../kubernetes/client";
+import { editNode } from "../kubernetes/edit-node";
+import { setScheduling } from "../longhorn/replicas";
+
+/** Retries through the moments in which a balancer still sends requests to a server that has just left. */
+export async function persist(name: string, phase: string, action: () => Promise<unknown>): Promise<void> {
+  const wait = { goal: `node ${name} to ${phase}`, seconds: 120, advice: "Run `pulumi up` again to go on." };
+  await waitFor(wait, () => action().then(() => undefined));
+}
+
+type Labels = Record<string, string>;
+
+async function editLabels(hetzner: HetznerApi, { id }: ServerRef, edit: (labels: Labels) => Labels): Promise<void> {
+  const before = (await readServer(hetzner, id))?.labels;
+  const labels = before && edit({ ...before });
+  if (!isDeepStrictEqual(labels, before)) await hetzner.call("PUT", `/servers/${id}`, { labels });
+}
+
+/** Tells a later run, should this one be killed and config want the node again, that there is something to undo. */
+export const markServer = (hetzner: HetznerApi, server: ServerRef): Promise<void> =>
+  editLabels(hetzner, server, (labels) => ({ ...labels, [LABELS.removal]: "begun" }));
+
+/** Balancers pick their targets by label. A server that is back in them loses its mark too. */
+export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: boolean): Promise<void> {
+  const marks: string[] = [LABELS.leaving, LABELS.removal];
+  return editLabels(hetzner, server, (labels) => {
+    for (const key of [LABELS.api, LABELS.web]) if (key in labels) labels[key] = String(balanced);
+    if (!balanced) return { ...labels, [LABELS.leaving]: "true" };
+    return Object.fromEntries(Object.entries(labels).filter(([key]) => !marks.includes(key)));
+  });
+}
+
+function setTaint(kube: Kube, name: string, leaving: boolean, more: object = {}): Promise<unknown> {
+  const edit = editNode(kube, name, (node) => {
+    const others = (node.spec?.taints ?? []).filter(({ key }) => key !== LEAVING.key);
+    return { spec: { taints: leaving ? [...others, LEAVING] : others, ...more } };
+  });
+  return ifExists(edit);
+}
+
+/** From now on, neither replicas nor, if there is a choice, pods are sent to it. */
+export function markLeaving(kube: Kube, name: string): Promise<void> {
+  return persist(name, "be marked as leaving", async () => {
+    // The taint comes first and goes last, since it is what shows a later run that there is something to undo.
+    await setTaint(kube, name, true);
+    await setScheduling(kube, name, { allowScheduling: false, evictionRequested: false });
+  });
+}
+
+export async function putBack(hetzner: HetznerApi, kube: Kube, server: ServerRef, cordoned: boolean): Promise<void> {
+  await setBalanced(hetzner, server, true);
+  const { name } = server;
+  await persist(name, "return to service", async () => {
+    const node = await ifExists(kube.core.readNode({ name }));
+    // One that was a storage node once still has its disk.
+    const allowScheduling = LABELS.storage in (node?.metadata?.labels ?? {});
+    await setScheduling(kube, name, { allowScheduling, evictionRequested: false });
+    await setTaint(kube, name, false, { unschedulable: cordoned });
+  });
+}

@@ -1,0 +1,77 @@
+/** Takes a node out of the cluster before its server is deleted. Every step can be repeated after an interruption. */
+import { withAddress } from "../../plan/boot/kubeconfig";
+import { isReady } from "../../plan/kubernetes/objects";
+import { judgeOfLeaving } from "../../plan/kubernetes/quorum";
+import { describeError, waitFor } from "../base/wait";
+import type { HetznerApi } from "../hetzner/api";
+import { isFounded, readApiAddress } from "../hetzner/look-up";
+import { deletedByHand } from "../hetzner/missing";
+import { powerOff, readServer } from "../hetzner/servers";
+import { connect, ifExists, type Kube } from "../kubernetes/client";
+import { editNode } from "../kubernetes/edit-node";
+import { assertNoLastReplica, awaitHealthyVolumes, evictReplicas, forgetNode } from "../longhorn/replicas";
+import { drain } from "./drain";
+import { etcdServer, isControlPlane } from "./etcd";
+import { leaveEtcd } from "./etcd-removal";
+import { markLeaving, markServer, persist, putBack, setBalanced } from "./in-service";
+import { inTurn } from "./lock";
+import type { MemberInputs } from "./member.step";
+
+async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
+  const { server, drainSeconds } = member;
+  const { name } = server;
+  await awaitHealthyVolumes(kube, drainSeconds);
+  await setBalanced(hetzner, server, false);
+  await persist(name, "be cordoned", () => editNode(kube, name, () => ({ spec: { unschedulable: true } })));
+  await evictReplicas(kube, name, drainSeconds);
+  await drain(kube, name, member);
+}
+
+async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
+  const { server } = member;
+  const { name } = server;
+  let reachedEtcd = false;
+  try {
+    const node = await ifExists(kube.core.readNode({ name }));
+    // Kubernetes takes most of a minute to notice a server that an interrupted run has switched off.
+    const alive = node !== undefined && isReady(node) && (await readServer(hetzner, server.id))?.status === "running";
+    if (alive) await empty(hetzner, kube, member);
+    // Longhorn's replicas name the node even once someone has deleted its Node.
+    else await assertNoLastReplica(kube, name);
+    reachedEtcd = isControlPlane(member);
+    if (reachedEtcd) await leaveEtcd(etcdServer(hetzner, kube, member), alive);
+  } catch (error) {
+    // Still under the lock, so that the next node finds this one in service.
+    await putBack(hetzner, kube, server, member.cordon).catch(() => undefined);
+    // etcd may have lost it after all, which a run that wants it again has to find out.
+    if (reachedEtcd) await markServer(hetzner, server).catch(() => undefined);
+    throw error;
+  }
+  // Pulumi deletes the servers only when all members have left, and until then a running k3s would register again.
+  if (!reachedEtcd) await powerOff(hetzner, server);
+  await persist(name, "be deleted", () => forgetNode(kube, name));
+}
+
+export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {
+  const { server } = member;
+  // The provider's delete of a server that is gone fails next, unless the state was refreshed, and says no more.
+  if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server.name])}`);
+  // `destroy` deletes the marker first. An API that does not answer proves nothing: that may be an outage.
+  if (!(await isFounded(hetzner, member.fleet))) return;
+  const { name } = server;
+  // The same `up` may have put the API behind a gateway.
+  const apiAddress = await readApiAddress(hetzner, member.fleet);
+  const kube = await connect(apiAddress ? withAddress(member.kubeconfig, apiAddress) : member.kubeconfig);
+  try {
+    const advice = "Bring the cluster back, then run `pulumi up` again.";
+    await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
+    await markServer(hetzner, server);
+    await markLeaving(kube, name);
+    const refusal = await inTurn(kube, `remove ${name}`, judgeOfLeaving(name), () => takeOut(hetzner, kube, member));
+    if (refusal === undefined) return;
+    await putBack(hetzner, kube, server, member.cordon);
+    throw new Error(refusal);
+  } catch (error) {
+    throw new Error(`Node ${name} was not removed, and its server is kept. ${describeError(error)}`, { cause: error });
+  }
+}

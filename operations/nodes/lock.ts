@@ -1,0 +1,90 @@
+/** One node at a time. Pulumi runs deletes in parallel whatever they depend on, so the order needs a lock. */
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { V1Node } from "@kubernetes/client-node";
+import type { Verdict } from "../../plan/kubernetes/quorum";
+import { hasStatus, ifExists, type Kube } from "../kubernetes/client";
+
+const LEASE = { namespace: "kube-system", name: "clawfleet-maintenance" };
+const RENEW_MS = 2000;
+/** A lease that nobody has written for this long belongs to an `up` that was killed. */
+const ABANDONED_MS = 30_000;
+/** How long other leavers get to say that they are leaving, and a flapping node to come back. */
+const GRACE_MS = 8000;
+
+/** Writes the lease unless it has changed since `resourceVersion`. */
+async function write(kube: Kube, holder: string, resourceVersion: string | undefined): Promise<boolean> {
+  const metadata = { ...LEASE, resourceVersion, annotations: { "clawfleet/renewed": new Date().toISOString() } };
+  const body = { metadata, spec: { holderIdentity: holder } };
+  try {
+    if (resourceVersion) await kube.leases.replaceNamespacedLease({ ...LEASE, body });
+    else await kube.leases.createNamespacedLease({ ...LEASE, body });
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409)) return false;
+    throw error;
+  }
+}
+
+async function acquire(kube: Kube, holder: string): Promise<void> {
+  // Timed on our own clock, so that clocks need not agree.
+  let seen = { version: "", at: Date.now() };
+  for (let failures = 0; ;) {
+    try {
+      const lease = await ifExists(kube.leases.readNamespacedLease(LEASE));
+      const version = lease?.metadata?.resourceVersion;
+      if (version !== seen.version) seen = { version: version ?? "", at: Date.now() };
+      const free = [undefined, "", holder].includes(lease?.spec?.holderIdentity) || Date.now() - seen.at > ABANDONED_MS;
+      if (free && (await write(kube, holder, version))) return;
+      failures = 0;
+    } catch (error) {
+      // The API blinks when the holder takes a control-plane node out.
+      if (++failures > 60) throw error;
+    }
+    await sleep(500);
+  }
+}
+
+export async function withLock<T>(kube: Kube, purpose: string, work: () => Promise<T>): Promise<T> {
+  const holder = `${purpose} (${randomUUID().slice(0, 8)})`;
+  const passTo = async (next: string): Promise<void> => {
+    const lease = await kube.leases.readNamespacedLease(LEASE);
+    if (lease.spec?.holderIdentity === holder) await write(kube, next, lease.metadata?.resourceVersion);
+  };
+  await acquire(kube, holder);
+  // A missed renewal is made up by the next, and a missed release by the lease's expiry.
+  let renewal = Promise.resolve();
+  const timer = setInterval(() => {
+    renewal = passTo(holder).catch(() => undefined);
+  }, RENEW_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+    await renewal;
+    await passTo("").catch(() => undefined);
+  }
+}
+
+/**
+ * Does `work` under the lock, once `judge` finds that the cluster can take it.
+ * @returns the reason if it cannot
+ */
+export async function inTurn(
+  kube: Kube,
+  purpose: string,
+  judge: (nodes: V1Node[]) => Verdict,
+  work: () => Promise<void>,
+): Promise<string | undefined> {
+  for (let refusedSince: number | undefined; ;) {
+    const verdict = await withLock(kube, purpose, async () => {
+      const now = judge((await kube.core.listNode()).items);
+      if (now.go) await work();
+      return now;
+    });
+    if (verdict.go) return undefined;
+    refusedSince = verdict.wait ? undefined : (refusedSince ?? Date.now());
+    if (refusedSince !== undefined && Date.now() - refusedSince > GRACE_MS) return verdict.reason;
+    await sleep(1000);
+  }
+}

@@ -1,0 +1,73 @@
+import { LABELS } from "../names/labels";
+import type { FleetPlan } from ".";
+import type { Catalog } from "./project";
+
+export interface CostItem {
+  item: string;
+  quantity: number;
+  unitPrice: number;
+  total: number;
+}
+
+/** Net of VAT, at today's list prices, without traffic beyond the included amount. */
+export interface MonthlyCost {
+  currency: string;
+  total: number;
+  items: CostItem[];
+  /** What still runs but has left the price list, and so is missing from the total. */
+  unpriced?: string[];
+}
+
+const toCents = (amount: number): number => Math.round(amount * 100) / 100;
+
+/** `cost` with more lines. Those for a quantity of nothing are left out. */
+export function withItems(cost: MonthlyCost, items: Omit<CostItem, "total">[]): MonthlyCost {
+  const added = items
+    .filter(({ quantity }) => quantity > 0)
+    .map((line) => ({ ...line, total: toCents(line.quantity * line.unitPrice) }));
+  const total = toCents(added.reduce((sum, line) => sum + line.total, cost.total));
+  return { ...cost, total, items: [...cost.items, ...added] };
+}
+
+export function planCost({ nodes, gateway, balancers }: FleetPlan, catalog: Catalog): MonthlyCost {
+  const servers = gateway ? [...nodes, gateway] : nodes;
+  const { location } = balancers;
+  const units = [
+    ...servers.map((server) => ({
+      item: `${server.pool}: ${server.serverType} in ${server.location}`,
+      price: catalog.serverPrices[server.serverType]?.[server.location],
+    })),
+    ...servers
+      .filter((server) => !(LABELS.private in server.serverLabels))
+      .map((server) => ({
+        item: `IPv4 address in ${server.location}`,
+        price: catalog.ipv4Prices[server.location],
+      })),
+    ...(["api", "web"] as const).map((role) => ({
+      item: `${role} balancer: ${balancers[role]} in ${location}`,
+      price: catalog.balancerPrices[balancers[role]]?.[location],
+    })),
+    ...balancers.extra.map(({ name, type }) => ({
+      item: `balancer ${name}: ${type} in ${location}`,
+      price: catalog.balancerPrices[type]?.[location],
+    })),
+    ...nodes.flatMap(({ pool, volumeGib }) =>
+      volumeGib
+        ? { item: `${pool}: volume of ${volumeGib} GB`, price: toCents(volumeGib * catalog.volumePricePerGb) }
+        : [],
+    ),
+  ];
+  const items = new Map<string, CostItem>();
+  const unpriced = new Set<string>();
+  for (const { item, price } of units) {
+    const quantity = (items.get(item)?.quantity ?? 0) + 1;
+    if (price === undefined) unpriced.add(item);
+    else items.set(item, { item, quantity, unitPrice: price, total: toCents(quantity * price) });
+  }
+  return {
+    currency: catalog.currency,
+    total: toCents([...items.values()].reduce((sum, { total }) => sum + total, 0)),
+    items: [...items.values()],
+    ...(unpriced.size > 0 && { unpriced: [...unpriced] }),
+  };
+}

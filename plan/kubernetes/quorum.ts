@@ -1,0 +1,56 @@
+/** Whether the cluster can spare a node now. */
+import type { V1Node } from "@kubernetes/client-node";
+import { isReady, nameOf } from "./objects";
+
+/** Keeps pods from moving to a node that is next to go, and tells the other leavers about it. */
+export const LEAVING = { key: "clawfleet/leaving", effect: "PreferNoSchedule" };
+export const REMOVED_FROM_ETCD = "etcd.k3s.cattle.io/removed-node-name";
+export const ETCD_ROLE = "node-role.kubernetes.io/etcd";
+
+/** By what the Node says, which is enough to wait or refuse on. Only etcd's own list shows that a server has left. */
+export function isEtcdMember({ metadata }: V1Node): boolean {
+  return ETCD_ROLE in (metadata?.labels ?? {}) && !(REMOVED_FROM_ETCD in (metadata?.annotations ?? {}));
+}
+
+export const isLeaving = (node: V1Node): boolean => node.spec?.taints?.some(({ key }) => key === LEAVING.key) ?? false;
+
+export type Verdict = { go: true } | { go: false; wait: boolean; reason: string };
+
+/** Whether a node may be drained or restarted: only while all the others are up. */
+export function mayPause(name: string, nodes: V1Node[]): Verdict {
+  const down = nodes.filter((node) => nameOf(node) !== name && !isReady(node));
+  if (down.length === 0) return { go: true };
+  const reason = `Node ${down.map(nameOf).join(", ")} is down; bring it back, or replace or remove it first.`;
+  return { go: false, wait: false, reason };
+}
+
+export function mayLeave(name: string, nodes: V1Node[]): Verdict {
+  const self = nodes.find((node) => nameOf(node) === name);
+  const others = nodes.filter((node) => node !== self);
+  const pause = mayPause(name, nodes);
+  // Dead nodes that are leaving too go first.
+  if (self && isReady(self) && !pause.go)
+    return { ...pause, wait: others.every((node) => isReady(node) || isLeaving(node)) };
+  const members = others.filter(isEtcdMember);
+  const healthy = members.filter(isReady).length;
+  if (self && isEtcdMember(self) && healthy <= members.length / 2) {
+    const reason = `etcd would lose quorum, with ${healthy} of ${members.length} members healthy; repair those first.`;
+    return { go: false, wait: false, reason };
+  }
+  return { go: true };
+}
+
+/**
+ * Lets a node whose drain an interrupted run began go first, or two would be out of service at once. Only for some
+ * turns, since that node's removal may not be among those that are running.
+ */
+export function judgeOfLeaving(name: string, turnsToYield = 30): (nodes: V1Node[]) => Verdict {
+  const hasBegun = (node: V1Node): boolean => isLeaving(node) && (node.spec?.unschedulable ?? false);
+  return (nodes) => {
+    const verdict = mayLeave(name, nodes);
+    const self = nodes.find((node) => nameOf(node) === name);
+    const first = self && isReady(self) && !hasBegun(self) ? nodes.find(hasBegun) : undefined;
+    if (!verdict.go || !first || turnsToYield-- <= 0) return verdict;
+    return { go: false, wait: true, reason: `Node ${nameOf(first)} is half drained.` };
+  };
+}

@@ -1,0 +1,40 @@
+import type {
+  V1DaemonSet,
+  V1Deployment,
+  V1Job,
+  V1Node,
+  V1PersistentVolumeClaim,
+  V1Pod,
+  V1StorageClass,
+} from "@kubernetes/client-node";
+import type { LonghornObject } from "./longhorn";
+
+export interface LiveCluster {
+  nodes: V1Node[];
+  /** The Jobs that an interrupted update of a host has left. */
+  hostUpdates: V1Job[];
+  coreDns?: V1Deployment;
+  claims: V1PersistentVolumeClaim[];
+  /** In ClawManager's namespace, as are the next two. */
+  deployments: V1Deployment[];
+  bootstrap?: V1Job;
+  /** Those that use the database's files or migrate it. */
+  pods: V1Pod[];
+  classes: V1StorageClass[];
+  longhorn?: string;
+  manager?: V1DaemonSet;
+  volumes: LonghornObject<"volumes">[];
+  replicas: LonghornObject<"replicas">[];
+}
+
+/** A fleet that has no server yet. */
+export const EMPTY_CLUSTER: LiveCluster = {
+  nodes: [],
+  hostUpdates: [],
+  claims: [],
+  deployments: [],
+  pods: [],
+  classes: [],
+  volumes: [],
+  replicas: [],
+};

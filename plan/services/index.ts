@@ -1,0 +1,131 @@
+/** The settings of what runs on the cluster, as the components take them. */
+import type { Config, VolumeName, WorkloadName } from "../../config/schema";
+import type { Images } from "../../config/schema/release";
+import { hostRanges, type NetworkPlan } from "../fleet/network";
+import { PORTS } from "../names/labels";
+import { planData, type DataPlan } from "./backups";
+import type { StoragePlan, WorkloadPlan } from "./workloads";
+
+export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
+  version: string;
+  /** Every range from which a node itself reaches pods. Nothing else outside Longhorn's namespace may. */
+  hostRanges: string[];
+  /** On a cluster that is no Fleet's: every node holds data, and the default class stays what it was. */
+  guest?: boolean;
+  /** How long to wait for it. */
+  timeoutSeconds: number;
+}
+
+export interface AppPlan {
+  images: Images;
+  workloads: Record<WorkloadName, WorkloadPlan>;
+  volumesGib: Record<VolumeName, number>;
+  /** Where the Kubernetes API servers listen. */
+  apiServers: { cidrs: string[]; ports: number[] };
+  /** Where the pods' addresses are. @default all private ranges */
+  podCidrs?: string[];
+  clusterAdmin: boolean;
+  /** Further variables for the server, all kept secret. Ours win over them. @default none */
+  env?: Record<string, string>;
+  /** Whether the app may upgrade OpenClaw into a copy of its runtime. @default false */
+  upgradePools?: boolean;
+  /** Whether the app gives each new Pro agent a network policy. @default false */
+  instanceNetworkLock?: boolean;
+  instancesPerRuntime: number;
+  /** The user's own S3. @default a store in the cluster */
+  objectStorage?: Config["objectStorage"];
+  protect: boolean;
+}
+
+/** How requests come to the edge. */
+export interface Entrance {
+  /** The ranges whose PROXY header is believed. If there are any, nothing else may connect. */
+  proxyFrom: string[];
+  /** @default the node ports that a Fleet's web balancer sends to */
+  service?: { type: string; annotations: Record<string, string> };
+}
+
+export interface EdgePlan extends Entrance {
+  image: string;
+  size: WorkloadPlan;
+  /** Who may connect. Empty means everyone. */
+  webCidrs: string[];
+  /** The ranges of a CDN or proxy, whose X-Forwarded headers are believed. @default none */
+  trustedProxies?: string[];
+  openRegistration: boolean;
+  /** With one, the certificate is the user's own or Let's Encrypt's. @default the balancer's public address */
+  domain?: string;
+  tls: Config["tls"];
+  /** The one that k3s is to install. @default the one that the cluster has */
+  certManagerVersion?: string;
+  /** How long to wait for cert-manager. */
+  timeoutSeconds: number;
+}
+
+export interface RebootsPlan extends Omit<Config["reboots"], "enabled"> {
+  image: string;
+}
+
+export interface ServicesPlan extends DataPlan {
+  reboots?: RebootsPlan;
+  longhorn: LonghornPlan;
+  app: AppPlan;
+  edge: EdgePlan;
+}
+
+/** What network policies must know of the cluster. */
+export interface Reach extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers" | "podCidrs"> {
+  entrance: Entrance;
+}
+
+export function reachOf(network: NetworkPlan): Reach {
+  return {
+    hostRanges: hostRanges(network),
+    apiServers: { cidrs: [network.nodesSubnet], ports: [PORTS.api] },
+    podCidrs: [network.podCidr],
+    entrance: { proxyFrom: [`${network.webAddress}/32`] },
+  };
+}
+
+export function planServices(
+  config: Config,
+  reach: Reach,
+  storage: StoragePlan,
+  workloads: AppPlan["workloads"],
+): ServicesPlan {
+  const { release, app } = config;
+  const { volumesGib, ...replication } = storage;
+  const timeoutSeconds = config.timeouts.joinSeconds;
+  const { enabled, ...window } = config.reboots;
+  return {
+    ...planData(config),
+    reboots: enabled ? { ...window, image: release.images.kured } : undefined,
+    longhorn: { version: release.longhorn, ...replication, hostRanges: reach.hostRanges, timeoutSeconds },
+    app: {
+      images: release.images,
+      workloads,
+      volumesGib,
+      apiServers: reach.apiServers,
+      podCidrs: reach.podCidrs,
+      clusterAdmin: app.clusterAdmin,
+      env: app.env,
+      upgradePools: app.upgradePools,
+      instanceNetworkLock: app.instanceNetworkLock,
+      instancesPerRuntime: app.instancesPerRuntime,
+      objectStorage: config.objectStorage,
+      protect: config.protect,
+    },
+    edge: {
+      image: release.images.traefik,
+      size: workloads.edge,
+      ...reach.entrance,
+      webCidrs: config.access.webCidrs,
+      trustedProxies: config.access.trustedProxies,
+      openRegistration: app.openRegistration,
+      domain: config.domain,
+      tls: config.tls,
+      certManagerVersion: release.certManager,
+      timeoutSeconds,
+    },
+  };
+}
