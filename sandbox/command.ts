@@ -1,6 +1,6 @@
 // What `npm start` and `npm run sandbox` have in common.
-import { logToStderr, SandboxError } from "./log";
-import { signalExitCode } from "./process";
+import { logToStderr, SandboxError } from "./system/log";
+import { signalExitCode } from "./system/process";
 
 export const CONTAINERS_HELP = "run each server as a real node, with real containers; needs root";
 

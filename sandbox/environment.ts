@@ -1,6 +1,6 @@
 import path from "node:path";
 import { cacheDir } from "../config/environment/cache";
-import { ADDRESSES } from "./containers/addresses";
+import { ADDRESSES } from "./containers/network/addresses";
 
 /** Variables that could lead a tool to the user's own account, state or cluster, or away from loopback. */
 const FOREIGN = /^(PULUMI_(?!PARALLEL$)|HCLOUD_|HETZNER_|KUBE|(https?|all|grpc|no|no_grpc)_proxy$)/i;

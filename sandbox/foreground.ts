@@ -1,9 +1,9 @@
 // Runs the user's command so that signals reach it as they would without the sandbox.
 import { isatty } from "node:tty";
 import { exitBySignal, onSignal } from "./command";
-import { logToStderr } from "./log";
-import { type ProcessOptions, spawnOwned } from "./process";
-import { signalProcess } from "./reaper";
+import { logToStderr } from "./system/log";
+import { spawnOwned, type ProcessOptions } from "./system/process";
+import { signalProcess } from "./system/watchdog";
 
 /** How long the command may take to end after a signal. */
 const GRACE_MS = 5000;

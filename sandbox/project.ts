@@ -3,8 +3,8 @@ import path from "node:path";
 import { parseDocument } from "yaml";
 import { readText } from "../config/stack-file";
 import { findProject, noProject, PROJECT_FILES } from "../config/stack-file/project";
-import { SandboxError } from "./log";
-import { userPath } from "./paths";
+import { SandboxError } from "./system/log";
+import { userPath } from "./system/paths";
 
 /** What must not be reachable through a link: a command in the sandbox could write to the original. */
 const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;

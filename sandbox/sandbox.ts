@@ -1,22 +1,22 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { type ClusterDelays, startClusters } from "./cluster";
-import { checkContainers, type Containers, prepareContainers } from "./containers";
-import { BUCKET_URL } from "./containers/addresses";
+import { startClusters, type ClusterDelays } from "./cluster";
+import { checkContainers, prepareContainers, type Containers } from "./containers";
+import { BUCKET_URL } from "./containers/network/addresses";
 import { placesIn, sandboxEnvironment } from "./environment";
-import { type Hetzner, type Options as HetznerOptions, startHetzner } from "./hetzner";
-import { type Log, logToStderr, SandboxError } from "./log";
-import { longhornEnvironment } from "./longhorn-source";
-import { newCipher } from "./passphrase";
-import { CHECKOUT } from "./paths";
+import { startHetzner, type Hetzner, type Options as HetznerOptions } from "./hetzner";
 import { installPlugins, userPlugins } from "./plugins/install";
-import { capture, type Output } from "./process";
 import { mirrorProject } from "./project";
-import { removeOnExit } from "./reaper";
-import { type S3, startS3 } from "./s3";
-import { readStackFile, sandboxCopy, type StackFile } from "./stack-file";
-import { bucketsOf, namesCluster, withBucketsAt, withCluster } from "./stack-needs";
+import { startS3, type S3 } from "./s3";
+import { readStackFile, sandboxCopy, type StackFile } from "./stack/file";
+import { longhornEnvironment } from "./stack/longhorn-source";
+import { bucketsOf, namesCluster, withBucketsAt, withCluster } from "./stack/needs";
+import { newCipher } from "./stack/passphrase";
+import { logToStderr, SandboxError, type Log } from "./system/log";
+import { CHECKOUT } from "./system/paths";
+import { capture, type Output } from "./system/process";
+import { removeOnExit } from "./system/watchdog";
 import { acquireTools } from "./tools";
 
 export interface SandboxOptions {

@@ -4,12 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
 import type { z } from "zod";
 import { CONTAINERS_HELP, onSignal, runCommand } from "./command";
-import { logToStderr, SandboxError } from "./log";
-import { spawnOwned } from "./process";
 import { userProject } from "./project";
-import { type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
-import { quote } from "./shell";
-import { deploymentList, type Findings, nodeList, stackOutputs, summarise, unavailable } from "./summary";
+import { startSandbox, type Sandbox, type SandboxOptions } from "./sandbox";
+import { deploymentList, nodeList, stackOutputs, summarise, unavailable, type Findings } from "./summary";
+import { logToStderr, SandboxError } from "./system/log";
+import { spawnOwned } from "./system/process";
+import { quote } from "./system/shell";
 
 /** Pulumi waits for the Deployments that it declares, but not for those that their controllers add. */
 const SETTLE_MS = 30_000;

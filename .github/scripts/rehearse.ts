@@ -6,9 +6,9 @@ import { isMap, parseDocument, visit, type Document } from "yaml";
 import { ACKNOWLEDGEMENTS } from "../../cli/report/compose";
 import { STREAMING } from "../../cli/report/source";
 import { runCommand } from "../../sandbox/command";
-import { SandboxError } from "../../sandbox/log";
 import { mirrorProject } from "../../sandbox/project";
 import { startSandbox } from "../../sandbox/sandbox";
+import { SandboxError } from "../../sandbox/system/log";
 import { REHEARSAL, reportRehearsal } from "./rehearsal";
 
 interface Options {

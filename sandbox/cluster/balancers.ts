@@ -1,9 +1,9 @@
 import type { Hetzner, LoadBalancer, Service } from "../hetzner";
-import { messageOf } from "../log";
-import { within } from "./addresses";
+import { messageOf } from "../system/log";
 import type { Cluster } from "./cluster";
-import type { Journal } from "./journal";
 import type { Machine } from "./machine";
+import { within } from "./model/addresses";
+import type { Journal } from "./model/journal";
 import { Relay } from "./relay";
 import { apiPort, k3sPasses, letsIn, nodeAnswers, passesThrough, reachableTargets } from "./traffic";
 

@@ -1,11 +1,11 @@
 // A cluster that someone else runs: nodes that are no Hetzner servers, storage classes and a balancer of its own.
 import { randomUUID } from "node:crypto";
 import { installCertManager } from "./k3s/helm";
-import { type Founding, parseConfig } from "./k3s/setup";
-import { type Controller, each } from "./kube/controllers";
+import { each, type Controller } from "./kube/controllers";
 import { Claim, PersistentVolume, Service, StorageClass } from "./kube/kinds";
 import { referenceTo } from "./longhorn/claims";
-import type { Host, World } from "./world";
+import type { ClusterContext, Host } from "./model/context";
+import { parseConfig, type Founding } from "./model/setup";
 
 export interface BareOptions {
   name?: string;
@@ -64,7 +64,7 @@ export function bareHosts(
 }
 
 /** Provisions and reclaims the volumes of both classes. Only `shared` serves several nodes at once. */
-function disks({ kube }: World): Controller {
+function disks({ kube }: ClusterContext): Controller {
   return async () => {
     await each(classes, (own) => kube.ensure(StorageClass, { ...own, provisioner }));
     await each(kube.list(Claim), async (claim) => {
@@ -94,8 +94,8 @@ function disks({ kube }: World): Controller {
   };
 }
 
-export function bareControllers(world: World, { certManager }: BareOptions): Controller[] {
-  const { kube } = world;
+export function bareControllers(context: ClusterContext, { certManager }: BareOptions): Controller[] {
+  const { kube } = context;
   const balancers = () =>
     each(
       kube.list(Service).filter(({ spec }) => spec?.type === "LoadBalancer"),
@@ -103,5 +103,5 @@ export function bareControllers(world: World, { certManager }: BareOptions): Con
     );
   const spec = { targetNamespace: "cert-manager", createNamespace: true, set: { installCRDs: true } };
   const chart = () => installCertManager(kube, { metadata: { name: "cert-manager" }, spec });
-  return [disks(world), balancers, ...(certManager ? [chart] : [])];
+  return [disks(context), balancers, ...(certManager ? [chart] : [])];
 }

@@ -1,36 +1,36 @@
-import { messageOf } from "../log";
 import type { OpenBucket } from "../s3/client";
-import { nthAddress } from "./addresses";
-import { CertManager, certManagerKinds } from "./cert-manager";
-import { Contents } from "./contents";
+import { messageOf } from "../system/log";
 import { ControlPlane } from "./control-plane";
 import { placeholderDumps } from "./dumps";
-import type { Journal } from "./journal";
 import { addons } from "./k3s/addons";
 import { loadAuthorities } from "./k3s/authorities";
+import { CertManager, certManagerKinds } from "./k3s/cert-manager";
 import { Etcd } from "./k3s/etcd";
 import { HelmChart, helmController } from "./k3s/helm";
 import { caProblem, type JoinTarget } from "./k3s/join";
 import { memberRemovals } from "./k3s/removals";
-import type { Founding, K3sConfig } from "./k3s/setup";
 import { etcdSnapshots } from "./k3s/snapshots";
 import { HostUpdates } from "./k3s/updates";
-import { skews } from "./k3s/versions";
-import { type Controller, Controllers } from "./kube/controllers";
+import { Controllers, type Controller } from "./kube/controllers";
 import { ApiConnection, type Credentials } from "./kube/http";
-import { Node, type PodObject, watchedKinds } from "./kube/kinds";
+import { Node, watchedKinds, type PodObject } from "./kube/kinds";
 import { Kube } from "./kube/kube";
-import { type JobResult, Jobs } from "./kubelet/jobs";
+import { longhornKinds } from "./kube/longhorn";
+import { Jobs, type JobResult } from "./kubelet/jobs";
 import { leases, nodes } from "./kubelet/nodes";
 import { pods } from "./kubelet/pods";
 import { longhorn } from "./longhorn";
-import { longhornKinds } from "./longhorn/kinds";
-import type { KeyPair } from "./pki";
-import type { RealNodes } from "./real-nodes";
+import { upgradeProblem } from "./longhorn/upgrade";
+import { nthAddress } from "./model/addresses";
+import { Contents } from "./model/contents";
+import { k3sRuns, type ClusterContext, type ClusterDelays, type Host } from "./model/context";
+import type { Journal } from "./model/journal";
+import type { KeyPair } from "./model/pki";
+import type { RealNodes } from "./model/real-nodes";
+import type { Founding, K3sConfig } from "./model/setup";
+import { skews } from "./model/versions";
 import { Relay } from "./relay";
-import type { ClusterDelays, Site } from "./site";
 import { Watcher } from "./watcher";
-import { type Host, k3sRuns, type World } from "./world";
 
 export interface ClusterOptions {
   /** The name of its Hetzner network. */
@@ -45,7 +45,7 @@ export interface ClusterOptions {
   /** Runs a Job's pod in place of the simulation, or returns undefined. */
   runJob: (pod: PodObject, kube: Kube) => Promise<JobResult> | undefined;
   /** What runs in it besides k3s. */
-  extras?: (world: World) => Controller[];
+  extras?: (context: ClusterContext) => Controller[];
   /** Left out, its kubelets are simulated. */
   realNodes?: RealNodes;
   /** Its membership or its nodes have changed. */
@@ -71,7 +71,7 @@ export class Cluster {
   /** An outage that a test asked for. */
   apiForcedDown = false;
   private readonly names = new Set(["localhost", "127.0.0.1", "::1", "kubernetes", "kubernetes.default"]);
-  private readonly door = new Relay(() => this.apiPort);
+  private readonly relay = new Relay(() => this.apiPort);
   private readonly controllers = new Controllers(
     () => this.apiPort !== undefined && this.running?.kube.serves() === true,
     (error) => this.options.journal.incident("simulator-error", messageOf(error)),
@@ -125,8 +125,8 @@ export class Cluster {
     const names = [...this.names];
     this.plane = new ControlPlane({ binDir, dir, authorities, names, podCidr, clusterDomain, real, onExit });
     const admin = await this.plane.start();
-    const publicPort = await this.door.listen("127.0.0.1", 0);
-    if (this.stopped) this.door.close();
+    const publicPort = await this.relay.listen("127.0.0.1", 0);
+    if (this.stopped) this.relay.close();
     this.checkWanted();
     this.running = { admin, publicPort, config, ...this.startControllers(admin, config, authorities.client) };
   }
@@ -150,7 +150,7 @@ export class Cluster {
 
   /** Takes in a change to its hosts or its outage. */
   refresh(): void {
-    this.door.review();
+    this.relay.review();
     this.realNodes?.refresh();
     this.running?.watcher.checkPower();
     for (const skew of skews([...this.hosts.values()])) this.options.journal.incident("version-skew", skew);
@@ -159,7 +159,7 @@ export class Cluster {
 
   async stop(): Promise<void> {
     this.stopped = true;
-    this.door.close();
+    this.relay.close();
     this.running?.kube.stop();
     await Promise.all([this.realNodes?.stop(), this.plane?.stop()]);
   }
@@ -195,7 +195,7 @@ export class Cluster {
     const kube = new Kube(new ApiConnection(admin), kinds, () => controllers.wake());
     const contents = new Contents(kube);
     const elapsed = (key: string, ms: number) => controllers.elapsed(key, ms);
-    const world: Site = { kube, hosts, imageFails, elapsed, contents, delays, openBucket, realNodes };
+    const context: ClusterContext = { kube, hosts, imageFails, elapsed, contents, delays, openBucket, realNodes };
 
     // The watcher goes first, to see a deleted Node's host before it is forgotten.
     const watcher = new Watcher(kube, hosts, journal);
@@ -214,25 +214,28 @@ export class Cluster {
       target: () => this.joinTarget,
       setRestarting: (host, restarting) => this.setRestarting(host, restarting),
     });
-    const certManager = new CertManager(world);
-    const storage = longhorn(world);
+    const certManager = new CertManager(context);
+    const storage = longhorn(context);
     const jobs = new Jobs(
-      [(pod) => runJob(pod, kube), etcdSnapshots(world), placeholderDumps(world), ...storage.programs],
+      [(pod) => runJob(pod, kube), etcdSnapshots(context), placeholderDumps(context), ...storage.programs],
       () => controllers.wake(),
     );
     controllers.add(
-      nodes(world, etcd),
-      realNodes?.serve({ site: world, config, admin, clientAuthority, apiPort: () => this.apiPort }) ?? leases(world),
-      memberRemovals(world, etcd, onChange),
-      pods(world, updates, jobs),
+      nodes(context, etcd.members),
+      realNodes?.serve({ context, config, admin, clientAuthority, apiPort: () => this.apiPort }) ?? leases(context),
+      memberRemovals(context, etcd, onChange),
+      pods(context, {
+        crash: (pod) => upgradeProblem(pod, kube),
+        job: (pod, host) => jobs.outcomeOf(pod, host) ?? updates.outcomeOf(pod, host),
+      }),
     );
     controllers.add(
-      addons(world, config),
+      addons(context, config),
       ...storage.controllers,
       () => certManager.reconcile(),
-      ...(extras?.(world) ?? []),
+      ...(extras?.(context) ?? []),
     );
-    if (!config["disable-helm-controller"]) controllers.add(helmController(world));
+    if (!config["disable-helm-controller"]) controllers.add(helmController(context));
     return { kube, contents, watcher, certManager };
   }
 }

@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer, type AddressInfo } from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type RunningProcess, startProcess } from "../process";
+import { startProcess, type RunningProcess } from "../system/process";
 import type { Authorities } from "./k3s/authorities";
 import { ApiConnection, type Credentials } from "./kube/http";
 import { kubeconfig, replaceFile } from "./kubeconfig";
-import { issue, newKey } from "./pki";
+import { issue, newKey } from "./model/pki";
 
 export interface ControlPlaneOptions {
   binDir: string;

@@ -3,18 +3,18 @@ import { gzipSync } from "node:zlib";
 import type { PodObject } from "./kube/kinds";
 import { secretText } from "./kube/secrets";
 import type { Program } from "./kubelet/jobs";
-import type { Site } from "./site";
+import type { ClusterContext } from "./model/context";
 
-function variable({ kube }: Site, { metadata, spec }: PodObject, name: string): string | undefined {
+function variable({ kube }: ClusterContext, { metadata, spec }: PodObject, name: string): string | undefined {
   const { value, valueFrom } = spec?.containers[0]?.env?.find((one) => one.name === name) ?? {};
   const from = valueFrom?.secretKeyRef;
   return from ? secretText(kube, from.name ?? "", metadata.namespace)?.[from.key] : value;
 }
 
 /** There is no MySQL here. An empty dump, in the documented layout, lets a backup and a restore be rehearsed. */
-export function placeholderDumps(site: Site): Program {
+export function placeholderDumps(context: ClusterContext): Program {
   return (pod) => {
-    const read = (name: string): string => variable(site, pod, name) ?? "";
+    const read = (name: string): string => variable(context, pod, name) ?? "";
     if (!read("DUMP_REASON")) return undefined;
     const keys = { accessKey: read("S3_ACCESS_KEY"), secretKey: read("S3_SECRET_KEY") };
     const id = `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-${read("DUMP_REASON")}`;
@@ -26,7 +26,7 @@ export function placeholderDumps(site: Site): Program {
       sha256: createHash("sha256").update(content).digest("hex"),
     };
     const upload = async () => {
-      const bucket = site.openBucket({
+      const bucket = context.openBucket({
         endpoint: read("S3_URL"),
         region: read("S3_REGION"),
         bucket: read("S3_BUCKET"),

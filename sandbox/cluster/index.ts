@@ -1,8 +1,8 @@
 import type { BareCluster, BareOptions } from "./bare";
 import type { Cluster } from "./cluster";
-import type { ClusterEvent, Incident } from "./journal";
-import { type ClustersOptions, type JobHook, type Pattern, Simulation } from "./simulation";
-import type { ClusterDelays } from "./site";
+import type { ClusterDelays } from "./model/context";
+import type { ClusterEvent, Incident } from "./model/journal";
+import { Simulation, type ClustersOptions, type JobHook, type Pattern } from "./simulation";
 
 export type { BareCluster, BareOptions, ClusterDelays, ClusterEvent, ClustersOptions, Incident, Pattern };
 

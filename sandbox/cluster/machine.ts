@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Server } from "../hetzner";
-import { messageOf } from "../log";
-import { within } from "./addresses";
+import { messageOf } from "../system/log";
 import type { Balancers } from "./balancers";
 import type { Cluster } from "./cluster";
 import { tombstone } from "./k3s/etcd";
 import { stayOut } from "./k3s/host-commands";
 import { joinProblem } from "./k3s/join";
 import { registriesFile } from "./k3s/registries";
-import { type Founding, type NodeSetup, readSetup } from "./k3s/setup";
 import { nodeOf } from "./kubelet/registration";
-import { parseEnv, writtenFiles } from "./user-data";
-import type { Host } from "./world";
+import { within } from "./model/addresses";
+import type { Host } from "./model/context";
+import { readSetup, type Founding, type NodeSetup } from "./model/setup";
+import { parseEnv, writtenFiles } from "./model/user-data";
 
 /** What a booting server can reach. */
 export interface Surroundings {

@@ -2,15 +2,13 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hetzner, Server } from "../hetzner";
-import { messageOf } from "../log";
 import { bucketsBehind } from "../s3/client";
+import { messageOf } from "../system/log";
 import { Balancers } from "./balancers";
-import { type BareCluster, bareControllers, bareHosts, type BareOptions } from "./bare";
+import { bareControllers, bareHosts, type BareCluster, type BareOptions } from "./bare";
 import { Cluster, type ClusterOptions } from "./cluster";
 import { hetznerCsi } from "./csi";
 import { Forwarding } from "./forwarding";
-import { Journal } from "./journal";
-import type { Founding } from "./k3s/setup";
 import { ConfigMap, Node, type PodObject } from "./kube/kinds";
 import type { Objects } from "./kube/kube";
 import { isReady, ownerOf } from "./kube/objects";
@@ -18,9 +16,10 @@ import { secretText, type Texts } from "./kube/secrets";
 import { kubeconfig, replaceFile } from "./kubeconfig";
 import type { JobResult } from "./kubelet/jobs";
 import { Machine, type Surroundings } from "./machine";
-import type { RealNodes } from "./real-nodes";
-import type { ClusterDelays } from "./site";
-import type { Host } from "./world";
+import type { ClusterDelays, Host } from "./model/context";
+import { Journal } from "./model/journal";
+import type { RealNodes } from "./model/real-nodes";
+import type { Founding } from "./model/setup";
 
 export interface ClustersOptions {
   hetzner: Hetzner;
@@ -151,7 +150,7 @@ export class Simulation implements Surroundings {
     }
 
     journal.event("cluster-founded", founder.name);
-    return this.start(network, name, founder, founding, (world) => hetznerCsi(world, this.options.hetzner));
+    return this.start(network, name, founder, founding, (context) => hetznerCsi(context, this.options.hetzner));
   }
 
   /** Starts a cluster that belongs to no Hetzner network, and waits until its nodes are ready. */
@@ -161,8 +160,8 @@ export class Simulation implements Surroundings {
     const { hosts, founding } = bareHosts(name, options);
     const [founder, ...agents] = hosts;
     if (!founder) throw new Error("a cluster needs a node");
-    const { cluster, started } = this.start(-number, name, founder, founding, (world) =>
-      bareControllers(world, options),
+    const { cluster, started } = this.start(-number, name, founder, founding, (context) =>
+      bareControllers(context, options),
     );
     await started;
     for (const host of agents) cluster.admit(host);

@@ -1,8 +1,8 @@
 import type { FirewallRule, HealthCheck, Hetzner, LoadBalancer, Server, Service } from "../hetzner";
-import { within } from "./addresses";
 import { EndpointSlice, Pod, Service as KubeService } from "./kube/kinds";
 import type { Objects } from "./kube/kube";
 import { isReady } from "./kube/objects";
+import { within } from "./model/addresses";
 
 export const apiPort = 6443;
 

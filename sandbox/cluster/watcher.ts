@@ -1,10 +1,10 @@
-import type { Journal } from "./journal";
-import { type Kind, Node, type NodeObject, Pod, type PodObject, type Stored } from "./kube/kinds";
+import { Node, Pod, type Kind, type NodeObject, type PodObject, type Stored } from "./kube/kinds";
 import type { Kube } from "./kube/kube";
+import { namespace, Replica, Volume, type ReplicaObject } from "./kube/longhorn";
 import { holds, isFinished, isReady, ownerOf } from "./kube/objects";
-import { namespace, Replica, type ReplicaObject, Volume } from "./longhorn/kinds";
 import { isHealthy } from "./longhorn/placement";
-import { type Host, k3sRuns } from "./world";
+import { k3sRuns, type Host } from "./model/context";
+import type { Journal } from "./model/journal";
 
 type Observed = Pick<Kube, "list" | "get" | "observe" | "observeOwn">;
 

@@ -2,17 +2,17 @@
 import { createServer, type Server } from "node:http";
 import type { Socket } from "node:net";
 import path from "node:path";
-import { type Controller, each } from "../cluster/kube/controllers";
+import { each, type Controller } from "../cluster/kube/controllers";
 import { EndpointSlice, Namespace, Node, Pod, type PodObject } from "../cluster/kube/kinds";
-import type { RealCluster, RealNodes } from "../cluster/real-nodes";
+import type { Host } from "../cluster/model/context";
+import type { RealCluster, RealNodes } from "../cluster/model/real-nodes";
 import { splice } from "../cluster/relay";
 import { apiPort } from "../cluster/traffic";
-import type { Host } from "../cluster/world";
-import { allowDns } from "./dns";
-import { type NodeSettings, RealNode } from "./node";
-import { Outside } from "./outside";
-import { isPlayed } from "./played";
-import { Volumes } from "./volumes";
+import { allowDns } from "./network/dns";
+import { Outside } from "./network/outside";
+import { RealNode, type NodeSettings } from "./node";
+import { isSimulated } from "./node/simulated-pods";
+import { Volumes } from "./node/volumes";
 
 export interface NodesOptions extends Pick<NodeSettings, "tools" | "binDir" | "registry"> {
   dir: string;
@@ -37,16 +37,16 @@ export class Nodes implements RealNodes {
     this.tunnelServer.on("connect", ({ url = "" }, socket: Socket) => void this.tunnelTo(url, socket));
   }
 
-  runs = (pod: PodObject): boolean => !isPlayed(pod);
+  runs = (pod: PodObject): boolean => !isSimulated(pod);
 
   serve(cluster: RealCluster): Controller {
-    const { site } = cluster;
-    this.cluster = { ...cluster, volumes: new Volumes(path.join(this.options.dir, "volumes"), site) };
+    const { context } = cluster;
+    this.cluster = { ...cluster, volumes: new Volumes(path.join(this.options.dir, "volumes"), context) };
     let dnsAllowed = false;
     return async () => {
       this.refresh();
-      if (!site.kube.get(Namespace, "default")) return;
-      if (!dnsAllowed) await allowDns(site.kube);
+      if (!context.kube.get(Namespace, "default")) return;
+      if (!dnsAllowed) await allowDns(context.kube);
       dnsAllowed = true;
       await this.publishApi(cluster);
     };
@@ -74,13 +74,13 @@ export class Nodes implements RealNodes {
 
   private async reconcile(): Promise<void> {
     if (!this.cluster) return;
-    const { site, ...cluster } = this.cluster;
-    const wanted = this.stopped ? [] : [...site.hosts.values()].filter(({ live }) => live);
+    const { context, ...cluster } = this.cluster;
+    const wanted = this.stopped ? [] : [...context.hosts.values()].filter(({ live }) => live);
     for (const [host, node] of this.running) {
       if (!wanted.includes(host) && this.running.delete(host)) await node.stop();
     }
     for (const host of wanted) {
-      const podRange = site.kube.get(Node, host.name)?.spec?.podCIDR;
+      const podRange = context.kube.get(Node, host.name)?.spec?.podCIDR;
       if (!podRange || this.running.has(host) || this.failed.has(host)) continue;
       const dir = path.join(this.options.dir, host.diskId.slice(0, 8));
       this.failed.add(host);
@@ -89,9 +89,9 @@ export class Nodes implements RealNodes {
       );
       this.failed.delete(host);
     }
-    const played = site.kube.list(Pod).filter((pod) => isPlayed(pod) && pod.status?.phase === "Running");
-    await each(this.running, ([{ name }, { stage }]) =>
-      stage.show(played.filter(({ spec }) => spec?.nodeName === name && !spec.hostNetwork)),
+    const simulated = context.kube.list(Pod).filter((pod) => isSimulated(pod) && pod.status?.phase === "Running");
+    await each(this.running, ([{ name }, { podAddresses }]) =>
+      podAddresses.show(simulated.filter(({ spec }) => spec?.nodeName === name && !spec.hostNetwork)),
     );
   }
 
@@ -105,7 +105,7 @@ export class Nodes implements RealNodes {
   }
 
   /** Leads the Service `kubernetes` to the control-plane nodes, as their API servers would. */
-  private async publishApi({ site: { kube, hosts } }: RealCluster): Promise<void> {
+  private async publishApi({ context: { kube, hosts } }: RealCluster): Promise<void> {
     const servers = [...hosts.values()].filter(({ live, setup }) => live && setup.role === "server");
     const endpoints = servers.map(({ address }) => ({ addresses: [address] }));
     const metadata = { name: "k3s", namespace: "default", labels: { "kubernetes.io/service-name": "kubernetes" } };

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { reserveAddresses } from "./addresses";
-import { Cloud, type Kind, NOUNS } from "./cloud";
-import type { Hetzner, LoggedRequest, Options } from "./controls";
-import { FaultList } from "./faults";
-import { createApiServer } from "./http";
-import { rulesFor, targetsOf } from "./links";
+import { reserveAddresses } from "./core/addresses";
+import { Cloud, NOUNS, type Kind } from "./core/cloud";
+import type { Hetzner, LoggedRequest, Options } from "./core/controls";
+import { FaultList } from "./core/faults";
+import { createApiServer } from "./core/http";
+import { rulesFor, targetsOf } from "./core/links";
 import { certificateRoutes } from "./resources/certificates";
 import { firewallRoutes } from "./resources/firewalls";
 import { loadBalancerRoutes } from "./resources/load-balancers";
@@ -19,8 +19,8 @@ import { sshKeyRoutes } from "./resources/ssh-keys";
 import { volumeRoutes } from "./resources/volumes";
 import { addZone, zoneRoutes } from "./resources/zones";
 
-export type * from "./controls";
-export type * from "./types";
+export type * from "./core/controls";
+export type * from "./core/types";
 
 const ROUTES = [
   certificateRoutes,

@@ -1,9 +1,9 @@
 // Chooses each plugin (the user's, else the real one, else ours) and puts it where the engine finds it.
 import { mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
-import { messageOf, SandboxError } from "../log";
-import { isExecutable, nodeCommand, setting, userPath } from "../paths";
-import { execLine, quote, writeScript } from "../shell";
+import { messageOf, SandboxError } from "../system/log";
+import { isExecutable, nodeCommand, setting, userPath } from "../system/paths";
+import { execLine, quote, writeScript } from "../system/shell";
 import { BUNDLED, type Engine } from "../tools/cli-layout";
 import { sdkVersion } from "../tools/versions";
 

@@ -1,6 +1,6 @@
 // How the simulated Longhorn and k3s reach a bucket.
 import { buffer } from "node:stream/consumers";
-import { messageOf } from "../log";
+import { messageOf } from "../system/log";
 
 export interface BucketAccess {
   /** A URL. */

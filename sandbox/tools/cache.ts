@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { cacheDir } from "../../config/environment/cache";
-import { messageOf, SandboxError, type Log } from "../log";
-import { spawnOwned } from "../process";
+import { messageOf, SandboxError, type Log } from "../system/log";
+import { spawnOwned } from "../system/process";
 
 /** The directory for a tool. A change to anything in `recipe` gives a new one. */
 export function cacheEntry(name: string, recipe: readonly string[]): string {

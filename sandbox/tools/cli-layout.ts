@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync } from "node:fs";
 import path from "node:path";
-import { writeScript } from "../shell";
+import { writeScript } from "../system/shell";
 
 /** Plugins that the CLI looks for beside itself; anywhere else it warns about them. */
 export const BUNDLED = ["pulumi-language-nodejs", "pulumi-resource-pulumi-nodejs", "pulumi-analyzer-policy"];

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type Log, logToStderr } from "../log";
+import { logToStderr, type Log } from "../system/log";
 import { cacheEntry, installOnce, isInstalled } from "./cache";
 import { findConda, requirePrerequisites } from "./prerequisites";
 import { runStep } from "./step";

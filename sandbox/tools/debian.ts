@@ -1,7 +1,7 @@
 // Programs from the distribution's packages, unpacked into the cache so that nothing is installed or started.
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import path from "node:path";
-import type { Log } from "../log";
+import type { Log } from "../system/log";
 import { cacheEntry, installOnce } from "./cache";
 import { runStep } from "./step";
 

@@ -1,6 +1,6 @@
 import { cacheDir } from "../../config/environment/cache";
-import { messageOf, SandboxError, type Log } from "../log";
-import { setting } from "../paths";
+import { messageOf, SandboxError, type Log } from "../system/log";
+import { setting } from "../system/paths";
 import type { Engine } from "./cli-layout";
 import { condaEnvironment, hasCondaEnvironment } from "./conda";
 import { hasOfficialEngine, officialEngine, officialEngineIsReachable } from "./official-engine";

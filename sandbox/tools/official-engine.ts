@@ -1,9 +1,9 @@
 // Pulumi's own releases of the CLI and of all four providers, at the versions of the installed SDKs.
 import path from "node:path";
-import type { Log } from "../log";
-import { CHECKOUT, isExecutable } from "../paths";
+import type { Log } from "../system/log";
+import { CHECKOUT, isExecutable } from "../system/paths";
 import { cacheEntry, installOnce, isInstalled } from "./cache";
-import { BUNDLED, cliPath, type Engine, placeCli } from "./cli-layout";
+import { BUNDLED, cliPath, placeCli, type Engine } from "./cli-layout";
 import { runStep } from "./step";
 import { PROVIDERS, sdkVersion } from "./versions";
 

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { SandboxError } from "../log";
-import { findOnPath, isExecutable, setting } from "../paths";
+import { SandboxError } from "../system/log";
+import { findOnPath, isExecutable, setting } from "../system/paths";
 
 /** From this minor version on, Go fetches the newer toolchain that a module asks for. */
 const OLDEST_GO_MINOR = 21;

@@ -1,4 +1,4 @@
-import type { Log } from "../log";
+import type { Log } from "../system/log";
 import { condaEnvironment } from "./conda";
 
 const PACKAGES = {

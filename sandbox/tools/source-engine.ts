@@ -1,10 +1,10 @@
 // The real Pulumi CLI and Kubernetes provider, built from their Go modules where the releases cannot be downloaded.
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
-import type { Log } from "../log";
-import { capture } from "../process";
+import type { Log } from "../system/log";
+import { capture } from "../system/process";
 import { cacheEntry, installOnce, isInstalled } from "./cache";
-import { cliPath, type Engine, placeCli } from "./cli-layout";
+import { cliPath, placeCli, type Engine } from "./cli-layout";
 import { requirePrerequisites } from "./prerequisites";
 import { runStep } from "./step";
 import { sdkVersion } from "./versions";

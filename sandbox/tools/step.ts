@@ -1,5 +1,5 @@
-import { type Log, SandboxError } from "../log";
-import { capture, type CaptureOptions } from "../process";
+import { SandboxError, type Log } from "../system/log";
+import { capture, type CaptureOptions } from "../system/process";
 
 const REPORT_EVERY_MS = 15_000;
 

@@ -8,7 +8,7 @@ import { HetznerApi } from "../../operations/hetzner/api";
 import { readInventory } from "../../operations/hetzner/inventory";
 import { explainMissing } from "../../operations/hetzner/missing";
 import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
-import { messageOf } from "../../sandbox/log";
+import { messageOf } from "../../sandbox/system/log";
 import { sshKey } from "../e2e/host/fleet";
 
 const FLEET = "ours";

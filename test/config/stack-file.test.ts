@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { stackFileOf } from "../../config/stack-file/project";
-import { newAuthority } from "../../sandbox/cluster/pki";
+import { newAuthority } from "../../sandbox/cluster/model/pki";
 import { configOf } from "../support/stack";
 import { failureOf, fromEngine, fromFile, withStackFile, yamlOf } from "../support/stack-file";
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
-import { longhornEnvironment } from "../../sandbox/longhorn-source";
-import { readStackFile } from "../../sandbox/stack-file";
+import { readStackFile } from "../../sandbox/stack/file";
+import { longhornEnvironment } from "../../sandbox/stack/longhorn-source";
 import { isolated } from "./tools/support";
 
 describe("the sandbox's choice of Longhorn manifest", () => {

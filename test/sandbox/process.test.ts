@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
-import { capture, startProcess } from "../../sandbox/process";
+import { capture, startProcess } from "../../sandbox/system/process";
 import { describeOnLinux, isAlive, isolated, until } from "./tools/support";
 
 describeOnLinux("sandbox processes", () => {

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { parse } from "yaml";
 import { stackName } from "../../config/stack-file";
-import { configText, readStackFile, sandboxCopy } from "../../sandbox/stack-file";
+import { configText, readStackFile, sandboxCopy } from "../../sandbox/stack/file";
 import { isolated } from "./tools/support";
 
 const cipher = { passphrase: "", salt: "our-salt", encrypt: (text: string) => `sealed:${text}` };

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { parseDocument } from "yaml";
-import { sandboxCopy } from "../../sandbox/stack-file";
-import { bucketsOf, namesCluster, withCluster } from "../../sandbox/stack-needs";
+import { sandboxCopy } from "../../sandbox/stack/file";
+import { bucketsOf, namesCluster, withCluster } from "../../sandbox/stack/needs";
 
 const cipher = { passphrase: "", salt: "salt", encrypt: (text: string) => `sealed:${text}` };
 const bare = { name: "own", kubeconfig: "simulated: text\n", kubeconfigPath: "/simulated" };

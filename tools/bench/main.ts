@@ -2,7 +2,7 @@
 import os from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { runCommand } from "../../sandbox/command";
-import { logToStderr, messageOf, SandboxError } from "../../sandbox/log";
+import { logToStderr, messageOf, SandboxError } from "../../sandbox/system/log";
 import { acquireTools } from "../../sandbox/tools";
 import { referencePath } from "../../test/e2e/reference";
 import { scaled } from "./delays";

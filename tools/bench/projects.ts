@@ -3,8 +3,8 @@ import { cpSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { parseDocument, stringify } from "yaml";
-import { CHECKOUT } from "../../sandbox/paths";
-import { removeOnExit } from "../../sandbox/reaper";
+import { CHECKOUT } from "../../sandbox/system/paths";
+import { removeOnExit } from "../../sandbox/system/watchdog";
 import { referencePath } from "../../test/e2e/reference";
 
 export const LONGHORN = "longhorn-v1.12.0.yaml";

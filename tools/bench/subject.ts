@@ -1,5 +1,5 @@
-import { SandboxError } from "../../sandbox/log";
 import { startSandbox, type Sandbox, type SandboxOptions } from "../../sandbox/sandbox";
+import { SandboxError } from "../../sandbox/system/log";
 import type { Span, StateResource } from "./critical-path";
 import { withPeakMemory } from "./memory";
 

@@ -15,7 +15,7 @@ import { BucketClient, inParallel } from "../../../operations/backups/bucket";
 import { encryptKit } from "../../../operations/backups/kit";
 import { HetznerApi } from "../../../operations/hetzner/api";
 import { LABELS } from "../../../plan/names/labels";
-import { capture } from "../../../sandbox/process";
+import { capture } from "../../../sandbox/system/process";
 import { useMarks } from "./marks";
 import type { ThrowAway } from "./steps";
 

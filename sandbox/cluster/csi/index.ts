@@ -1,12 +1,12 @@
 import type { Hetzner } from "../../hetzner";
-import { type Controller, inTurn } from "../kube/controllers";
+import { inTurn, type Controller } from "../kube/controllers";
 import { Claim, Event, PersistentVolume, Pod, type PodObject, type Stored } from "../kube/kinds";
 import { claimNames, isFinished, now, quantity } from "../kube/objects";
-import type { World } from "../world";
+import type { ClusterContext } from "../model/context";
 import { DriverError, VolumeApi } from "./api";
-import { type Registered, registration } from "./nodes";
+import { registration, type Registered } from "./nodes";
 import { containerOf, driver, driverPods, environmentOf, reachesMetadata } from "./pods";
-import { attach, expand, provision, reclaim, type Running, type VolumeObject, wantedGb } from "./volumes";
+import { attach, expand, provision, reclaim, wantedGb, type Running, type VolumeObject } from "./volumes";
 
 type Project = Pick<Hetzner, "endpoint" | "project">;
 
@@ -21,10 +21,10 @@ interface Task {
 const retryMs = 2000;
 
 /** Hetzner's CSI driver. It works only while its pods are ready, and only with the token that they started with. */
-export function hetznerCsi(world: World, hetzner: Project): Controller[] {
+export function hetznerCsi(context: ClusterContext, hetzner: Project): Controller[] {
   const registered: Registered = new Map();
-  const controller = new CsiController(world, hetzner, registered);
-  return [registration(world, hetzner, registered), () => controller.reconcile()];
+  const controller = new CsiController(context, hetzner, registered);
+  return [registration(context, hetzner, registered), () => controller.reconcile()];
 }
 
 class CsiController {
@@ -35,13 +35,13 @@ class CsiController {
   private readonly failures = new Map<string, number>();
 
   constructor(
-    private readonly world: World,
+    private readonly context: ClusterContext,
     private readonly hetzner: Project,
     private readonly registered: Registered,
   ) {}
 
   async reconcile(): Promise<void> {
-    const [pod] = driverPods(this.world.kube, "controller");
+    const [pod] = driverPods(this.context.kube, "controller");
     if (!pod) return;
     if (!this.started.has(pod.metadata.uid)) this.started.set(pod.metadata.uid, this.start(pod));
     const running = this.started.get(pod.metadata.uid);
@@ -52,7 +52,7 @@ class CsiController {
   }
 
   private start(pod: PodObject): Running | undefined {
-    const { kube } = this.world;
+    const { kube } = this.context;
     const env = environmentOf(pod, kube);
     const findsLocation = (env.HCLOUD_VOLUME_DEFAULT_LOCATION ?? env.KUBE_NODE_NAME) ? true : reachesMetadata(pod);
     if (!env.HCLOUD_TOKEN || !findsLocation) return undefined;
@@ -67,7 +67,7 @@ class CsiController {
   }
 
   private *tasks(): Iterable<Task> {
-    const { kube } = this.world;
+    const { kube } = this.context;
     for (const claim of kube.list(Claim)) {
       const { annotations, deletionTimestamp, uid } = claim.metadata;
       // Kubernetes sets this once any wait for a first consumer is over.
@@ -95,7 +95,7 @@ class CsiController {
   /** A volume stays where it is for as long as a pod there uses it. */
   private serverFor({ metadata, spec }: VolumeObject): number | null {
     const { name = "", namespace } = spec?.claimRef ?? {};
-    const servers = this.world.kube
+    const servers = this.context.kube
       .list(Pod)
       .filter((pod) => pod.metadata.namespace === namespace && claimNames(pod).includes(name) && !isFinished(pod))
       .flatMap((pod) => this.registered.get(pod.spec?.nodeName ?? "") ?? []);
@@ -106,14 +106,14 @@ class CsiController {
     const { name, namespace, uid } = about.metadata;
     const key = `${reason} ${uid}`;
     const failures = this.failures.get(key) ?? 0;
-    if (failures > 0 && !this.world.elapsed(`${key} ${failures}`, retryMs)) return;
+    if (failures > 0 && !this.context.elapsed(`${key} ${failures}`, retryMs)) return;
     try {
       await run(running);
     } catch (error) {
       if (!(error instanceof DriverError)) throw error;
       this.failures.set(key, failures + 1);
-      this.world.elapsed(`${key} ${failures + 1}`, retryMs);
-      await this.world.kube.upsert(Event, {
+      this.context.elapsed(`${key} ${failures + 1}`, retryMs);
+      await this.context.kube.upsert(Event, {
         metadata: { name: `${uid}.${reason.toLowerCase()}`, namespace: namespace ?? "default" },
         involvedObject: { apiVersion: "v1", kind: about.kind, name, namespace, uid },
         source: { component: driver },

@@ -1,7 +1,7 @@
 import type { Hetzner } from "../../hetzner";
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { kind, Node } from "../kube/kinds";
-import type { World } from "../world";
+import type { ClusterContext } from "../model/context";
 import { containerOf, driver, driverPods, locationKey, reachesMetadata } from "./pods";
 
 const CsiNode = kind("storage.k8s.io/v1", "CSINode", "cluster");
@@ -12,7 +12,7 @@ export type Registered = Map<string, number>;
 
 /** Registers each node plugin that can learn its server's id, as the kubelet does. The scheduler goes by that. */
 export function registration(
-  { kube }: World,
+  { kube }: ClusterContext,
   { project }: Pick<Hetzner, "project">,
   registered: Registered,
 ): Controller {

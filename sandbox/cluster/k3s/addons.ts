@@ -1,9 +1,9 @@
-import { type Controller, each } from "../kube/controllers";
-import { Deployment, type Kind, Namespace, Service, StorageClass } from "../kube/kinds";
+import { each, type Controller } from "../kube/controllers";
+import { Deployment, Namespace, Service, StorageClass, type Kind } from "../kube/kinds";
 import type { Manifest } from "../kube/kube";
 import { workload } from "../kube/objects";
-import type { World } from "../world";
-import type { K3sConfig } from "./setup";
+import type { ClusterContext } from "../model/context";
+import type { K3sConfig } from "../model/setup";
 
 const namespace = "kube-system";
 
@@ -54,7 +54,7 @@ const packaged = (dnsAddress?: string): Record<string, [Kind, Manifest][]> => ({
 });
 
 /** Deploys k3s's packaged components, once. */
-export function addons({ kube, realNodes }: World, config: K3sConfig): Controller {
+export function addons({ kube, realNodes }: ClusterContext, config: K3sConfig): Controller {
   // Without real nodes, Services have addresses on loopback.
   const components = packaged(realNodes && config["cluster-dns"][0]);
   let pending = Object.entries(components).flatMap(([name, objects]) => (config.disable.includes(name) ? [] : objects));

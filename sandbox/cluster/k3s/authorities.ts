@@ -1,6 +1,6 @@
 import { createPrivateKey } from "node:crypto";
-import { authorityProblem, type KeyPair, newAuthority, newKey } from "../pki";
-import type { Files } from "../user-data";
+import { authorityProblem, newAuthority, newKey, type KeyPair } from "../model/pki";
+import type { Files } from "../model/user-data";
 
 export interface Authorities {
   server: KeyPair;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Journal } from "../journal";
 import { memberName } from "../kubelet/registration";
-import { type Host, k3sRuns } from "../world";
+import { k3sRuns, type Host } from "../model/context";
+import type { Journal } from "../model/journal";
 
 const nameFile = "/var/lib/rancher/k3s/server/db/etcd/name";
 /** Written when a member learns that it was removed (k3s, pkg/executor/embed/etcd/etcd.go). */

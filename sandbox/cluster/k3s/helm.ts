@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { certManagerKinds } from "../cert-manager";
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { looseCrd } from "../kube/crd";
 import { Crd, Deployment, kind, Namespace, type Stored } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
 import { workload } from "../kube/objects";
-import type { Site } from "../site";
-import { parseYaml } from "../user-data";
+import type { ClusterContext } from "../model/context";
+import { parseYaml } from "../model/user-data";
+import { certManagerKinds } from "./cert-manager";
 
 interface Chart {
   spec?: {
@@ -69,13 +69,13 @@ export async function installCertManager(
  * Installs or upgrades cert-manager when a HelmChart asks for it. A Job does that, some time after the edit, and the old
  * pods serve until then (k3s-io/klipper-helm, entry). Other charts are left alone.
  */
-export function helmController(world: Site): Controller {
-  const { kube } = world;
+export function helmController(context: ClusterContext): Controller {
+  const { kube } = context;
   const isDue = ({ metadata: { uid, generation = 1 } }: Stored) =>
-    world.elapsed(`chart ${uid} ${generation}`, generation > 1 ? (world.delays.chartUpgrade ?? 0) : 1500);
+    context.elapsed(`chart ${uid} ${generation}`, generation > 1 ? (context.delays.chartUpgrade ?? 0) : 1500);
 
   return async () => {
-    if (world.elapsed("helm-controller", 1000)) await kube.ensure(Crd, looseCrd(HelmChart));
+    if (context.elapsed("helm-controller", 1000)) await kube.ensure(Crd, looseCrd(HelmChart));
     const charts = kube.list(HelmChart).filter(({ spec }) => /(^|\/)cert-manager$/.test(spec?.chart ?? ""));
     await each(charts.filter(isDue), (chart) => installCertManager(kube, chart));
   };

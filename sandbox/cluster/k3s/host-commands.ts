@@ -1,7 +1,7 @@
 import type { PodObject } from "../kube/kinds";
 import { commandOf } from "../kubelet/jobs";
 import type { Outcome } from "../kubelet/pod-status";
-import type { Host } from "../world";
+import type { Host } from "../model/context";
 import { currentName } from "./etcd";
 
 /** A setting of k3s's service that lasts until the next boot, and lets it not start over a tombstone. */

@@ -1,6 +1,6 @@
 import { createHash, X509Certificate } from "node:crypto";
-import type { Host } from "../world";
-import type { K3sConfig, NodeSetup } from "./setup";
+import type { Host } from "../model/context";
+import type { K3sConfig, NodeSetup } from "../model/setup";
 
 /** What the cluster that answers at a join address knows. */
 export interface JoinTarget {

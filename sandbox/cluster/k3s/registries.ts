@@ -1,7 +1,7 @@
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import { z } from "zod";
-import { type Files, parseYaml } from "../user-data";
-import type { NodeSetup } from "./setup";
+import type { NodeSetup } from "../model/setup";
+import { parseYaml, type Files } from "../model/user-data";
 
 const path = "/etc/rancher/k3s/registries.yaml";
 const mirror = z.strictObject({ endpoint: z.array(z.url()), rewrite: z.record(z.string(), z.string()) }).partial();

@@ -1,6 +1,6 @@
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { Node, type NodeObject } from "../kube/kinds";
-import type { Host, World } from "../world";
+import type { ClusterContext, Host } from "../model/context";
 import { currentName, type Etcd } from "./etcd";
 
 const removeKey = "etcd.k3s.cattle.io/remove";
@@ -14,7 +14,7 @@ const leaseMs = 8000;
 const namingMs = 6000;
 
 /** The server that holds the Lease k3s-etcd, and so runs the removals (k3s, pkg/etcd/etcd.go, Register). */
-function leaseHolder(world: World, etcd: Etcd): () => Host | undefined {
+function leaseHolder(context: ClusterContext, etcd: Etcd): () => Host | undefined {
   const renews = (host: Host) => host.live && etcd.members.has(host);
   let holder: Host | undefined;
   let outage = 0;
@@ -22,7 +22,7 @@ function leaseHolder(world: World, etcd: Etcd): () => Host | undefined {
   return () => {
     if (holder && !renews(holder)) {
       lapsing = true;
-      if (!world.elapsed(`k3s-etcd ${outage}`, leaseMs)) return undefined;
+      if (!context.elapsed(`k3s-etcd ${outage}`, leaseMs)) return undefined;
       holder = undefined;
     }
     if (lapsing) [outage, lapsing] = [outage + 1, false];
@@ -31,9 +31,9 @@ function leaseHolder(world: World, etcd: Etcd): () => Host | undefined {
 }
 
 /** Plays k3s's controllers of etcd's annotations on Nodes (pkg/etcd/member_controller.go, metadata_controller.go). */
-export function memberRemovals(world: World, etcd: Etcd, onRemoved: () => void): Controller {
-  const { kube, hosts } = world;
-  const holderNow = leaseHolder(world, etcd);
+export function memberRemovals(context: ClusterContext, etcd: Etcd, onRemoved: () => void): Controller {
+  const { kube, hosts } = context;
+  const holderNow = leaseHolder(context, etcd);
   /** By Node uid. */
   const registrars = new Map<string, Host>();
   const annotate = (node: NodeObject, annotations: Record<string, string | null>) =>
@@ -45,7 +45,7 @@ export function memberRemovals(world: World, etcd: Etcd, onRemoved: () => void):
     const name = currentName(host);
     if (!registrars.has(node.metadata.uid)) registrars.set(node.metadata.uid, host);
     // Only a Node from before the host's last join can be seen with an old name.
-    if (registrars.get(node.metadata.uid) !== host && !world.elapsed(`name ${name}`, namingMs)) return;
+    if (registrars.get(node.metadata.uid) !== host && !context.elapsed(`name ${name}`, namingMs)) return;
     await annotate(node, { [nameKey]: name, [addressKey]: host.address });
   }
 

@@ -2,9 +2,8 @@ import path from "node:path";
 import { z } from "zod";
 import { secretText, type Texts } from "../kube/secrets";
 import { commandOf, type Program } from "../kubelet/jobs";
-import type { Site } from "../site";
-import { parseYaml } from "../user-data";
-import type { Host } from "../world";
+import type { ClusterContext, Host } from "../model/context";
+import { parseYaml } from "../model/user-data";
 import { missingPrivilege } from "./updates";
 
 const configFile = "/etc/rancher/k3s/config.yaml";
@@ -24,7 +23,7 @@ export function readsSecret(config: Texts): boolean {
   return retention === "5" && !Object.keys(config).some((key) => /^etcd-s3-(?!config-secret$|retention$)/.test(key));
 }
 
-function s3Options({ kube }: Site, config: Texts): Texts {
+function s3Options({ kube }: ClusterContext, config: Texts): Texts {
   if (!readsSecret(config)) return config;
   const name = config["etcd-s3-config-secret"];
   if (!name) throw new Error("etcd-s3 is on, but nothing configures it");
@@ -33,17 +32,17 @@ function s3Options({ kube }: Site, config: Texts): Texts {
   return options;
 }
 
-async function save(site: Site, host: Host, name: string) {
+async function save(context: ClusterContext, host: Host, name: string) {
   if (host.setup.role !== "server") throw new Error(`${host.name} is not a server`);
   const config = configOf(host);
   const suffix = config["etcd-snapshot-compress"] === "true" ? ".zip" : "";
   const file = `${name}-${host.name}-${Math.floor(Date.now() / 1000)}${suffix}`;
   if (config["etcd-s3"] === "true") {
-    const options = s3Options(site, config);
+    const options = s3Options(context, config);
     const option = (key: string) => options[`etcd-s3-${key}`];
     const endpoint = option("endpoint") ?? "s3.amazonaws.com";
     if (endpoint.includes("/")) throw new Error(`etcd-s3-endpoint must be a host and port, not ${endpoint}`);
-    const bucket = site.openBucket({
+    const bucket = context.openBucket({
       endpoint: `${option("insecure") === "true" ? "http" : "https"}://${endpoint}`,
       region: option("region") ?? "us-east-1",
       bucket: option("bucket") ?? "",
@@ -56,12 +55,12 @@ async function save(site: Site, host: Host, name: string) {
 }
 
 /** Plays `k3s etcd-snapshot save` on a pod's host. */
-export function etcdSnapshots(site: Site): Program {
+export function etcdSnapshots(context: ClusterContext): Program {
   return (pod, host) => {
     const [call] = /etcd-snapshot save.*/.exec(commandOf(pod)) ?? [];
     if (!call) return undefined;
     const missing = missingPrivilege(pod);
     if (missing) return Promise.reject(new Error(`the host's k3s cannot be run without ${missing}`));
-    return save(site, host, /--name[= ]["']?([\w.-]+)/.exec(call)?.[1] ?? "on-demand");
+    return save(context, host, /--name[= ]["']?([\w.-]+)/.exec(call)?.[1] ?? "on-demand");
   };
 }

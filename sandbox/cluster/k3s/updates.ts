@@ -1,16 +1,16 @@
-import { messageOf } from "../../log";
-import type { Journal } from "../journal";
-import { type PodObject, Secret } from "../kube/kinds";
+import { messageOf } from "../../system/log";
+import { Secret, type PodObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import type { Outcome } from "../kubelet/pod-status";
 import { nodeOf } from "../kubelet/registration";
-import type { Files } from "../user-data";
-import type { Host } from "../world";
+import type { Host } from "../model/context";
+import type { Journal } from "../model/journal";
+import { readSetup, type NodeSetup } from "../model/setup";
+import type { Files } from "../model/user-data";
+import { isOlder, minorOf } from "../model/versions";
 import { etcdCommand } from "./host-commands";
-import { type JoinTarget, restartProblem } from "./join";
+import { restartProblem, type JoinTarget } from "./join";
 import { registriesFile } from "./registries";
-import { type NodeSetup, readSetup } from "./setup";
-import { isOlder, minorOf } from "./versions";
 
 const script = "usr/local/sbin/clawfleet-update.sh";
 const restartMs = 500;
@@ -58,7 +58,7 @@ export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSe
 }
 
 /** What an update needs from the host's cluster. */
-export interface UpdateSite {
+export interface UpdateContext {
   journal: Journal;
   updateFails(host: Host): boolean;
   /** Undefined while the API is down. */
@@ -73,7 +73,7 @@ export class HostUpdates {
 
   constructor(
     private readonly objects: Objects,
-    private readonly site: UpdateSite,
+    private readonly context: UpdateContext,
   ) {}
 
   /** How a pod that can start fares; undefined if it runs neither the script nor a command for etcd. */
@@ -86,28 +86,28 @@ export class HostUpdates {
     if (!files && !command) return undefined;
     const missing = missingPrivilege(pod);
     if (missing) return { phase: "Failed", message: `the host cannot be changed without ${missing}` };
-    const cluster = this.site.target();
+    const cluster = this.context.target();
     if (!cluster || host.restarting) return { phase: "Running" };
     if (!files) return command?.(host, cluster.members);
 
     this.outcomes.set(uid, { phase: "Running" });
-    this.site.setRestarting(host, true);
+    this.context.setRestarting(host, true);
     setTimeout(() => {
       this.outcomes.set(uid, this.install(host, files, cluster));
-      this.site.setRestarting(host, false);
+      this.context.setRestarting(host, false);
     }, restartMs).unref();
     return { phase: "Running" };
   }
 
   private install(host: Host, files: Files, cluster: JoinTarget): Outcome {
-    const { journal } = this.site;
+    const { journal } = this.context;
     const before = host.setup.version;
     // The script removes the files of the last revision that this one lacks.
     const listed = host.files.get("/etc/clawfleet/files")?.split("\n") ?? [];
     const dropped = files.has("/etc/clawfleet/files") ? listed.filter((path) => !files.has(path)) : [];
     let registries: Files;
     try {
-      if (this.site.updateFails(host)) throw new Error("a fault was injected");
+      if (this.context.updateFails(host)) throw new Error("a fault was injected");
       const setup = setupWith(host, files, cluster);
       registries = registriesFile(files, setup);
       host.setup = setup;

@@ -1,6 +1,6 @@
-import { messageOf } from "../../log";
+import { messageOf } from "../../system/log";
 import type { PodObject } from "../kube/kinds";
-import type { Host } from "../world";
+import type { Host } from "../model/context";
 import type { Outcome } from "./pod-status";
 
 export interface JobResult {

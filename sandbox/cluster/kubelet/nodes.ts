@@ -1,19 +1,18 @@
-import type { Etcd } from "../k3s/etcd";
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { Lease, Namespace, Node, type NodeObject } from "../kube/kinds";
-import { type Condition, truth, withConditions } from "../kube/objects";
-import type { Host, World } from "../world";
+import { truth, withConditions, type Condition } from "../kube/objects";
+import type { ClusterContext, Host } from "../model/context";
 import { nodeOf } from "./registration";
 
 const leaseNamespace = "kube-node-lease";
 const renewMs = 20_000;
 
-function conditionsOf(host: Host, etcd: Etcd, isReal: boolean): Condition[] {
+function conditionsOf(host: Host, isEtcdMember: boolean, isReal: boolean): Condition[] {
   const pressures = ["MemoryPressure", "DiskPressure", "PIDPressure"];
   // The node controller would write this itself, but only after a grace period that needs frequent heartbeats.
   if (!host.live)
     return [...pressures, "Ready"].map((type) => ({ type, status: "Unknown", reason: "NodeStatusUnknown" }));
-  const ofK3s = host.setup.role === "server" ? [{ type: "EtcdIsVoter", status: truth(etcd.members.has(host)) }] : [];
+  const ofK3s = host.setup.role === "server" ? [{ type: "EtcdIsVoter", status: truth(isEtcdMember) }] : [];
   if (isReal) return ofK3s;
   return [
     ...pressures.map((type) => ({ type, status: "False" })),
@@ -23,7 +22,7 @@ function conditionsOf(host: Host, etcd: Etcd, isReal: boolean): Condition[] {
 }
 
 /** Registers each host once, and keeps its Node true to its power and to the setup that k3s last started with. */
-export function nodes({ kube, hosts, realNodes }: World, etcd: Etcd): Controller {
+export function nodes({ kube, hosts, realNodes }: ClusterContext, etcdMembers: ReadonlySet<Host>): Controller {
   const registered = new WeakSet<Host>();
   const reported = new WeakMap<Host, Host["setup"]>();
   return () =>
@@ -43,14 +42,17 @@ export function nodes({ kube, hosts, realNodes }: World, etcd: Etcd): Controller
         await kube.patch(Node, node, { metadata: { labels: metadata.labels } });
         reported.set(host, setup);
       }
-      const conditions = withConditions(node.status?.conditions, conditionsOf(host, etcd, realNodes !== undefined));
+      const conditions = withConditions(
+        node.status?.conditions,
+        conditionsOf(host, etcdMembers.has(host), realNodes !== undefined),
+      );
       await kube.setStatus(Node, node, { conditions });
     });
 }
 
 /** Renews the leases of live nodes. */
-export function leases(world: World): Controller {
-  const { kube, hosts } = world;
+export function leases(context: ClusterContext): Controller {
+  const { kube, hosts } = context;
   const renewed = new WeakMap<Host, number>();
   let round = 0;
 
@@ -65,7 +67,7 @@ export function leases(world: World): Controller {
     });
 
   return async () => {
-    while (world.elapsed(`leases ${round}`, renewMs)) round++;
+    while (context.elapsed(`leases ${round}`, renewMs)) round++;
     if (!kube.get(Namespace, leaseNamespace)) return;
     await each(hosts.values(), async (host) => {
       const node = kube.get(Node, host.name);

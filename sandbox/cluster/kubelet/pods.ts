@@ -1,20 +1,24 @@
-import { nthAddress } from "../addresses";
-import type { HostUpdates } from "../k3s/updates";
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { Node, Pod, type PodObject } from "../kube/kinds";
 import { isFinished, isReady, ownerOf, withConditions } from "../kube/objects";
-import { upgradeProblem } from "../longhorn/upgrade";
-import { PLAYED_FROM } from "../real-nodes";
-import type { Site } from "../site";
-import type { Host } from "../world";
-import type { Jobs } from "./jobs";
-import { type Outcome, podStatus } from "./pod-status";
+import { nthAddress } from "../model/addresses";
+import type { ClusterContext, Host } from "../model/context";
+import { FIRST_SIMULATED_ADDRESS } from "../model/real-nodes";
+import { podStatus, type Outcome } from "./pod-status";
 import { delayOf } from "./start-up";
 import { containersOf, obstacleOf } from "./verdict";
 
-/** Plays every kubelet's part for its pods, but for those that a real kubelet runs. */
-export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller {
-  const { kube, hosts, realNodes } = world;
+/** What the programs in simulated pods do. Any other pod runs, or succeeds if it is a Job's. */
+export interface PodPrograms {
+  /** Why a pod's containers keep exiting, if they do. */
+  crash(pod: PodObject): string | undefined;
+  /** How a Job's pod fares, if its program is one that is simulated. */
+  job(pod: PodObject, host: Host): Outcome | undefined;
+}
+
+/** Does the kubelet's work for every pod that no real kubelet runs. */
+export function pods(context: ClusterContext, programs: PodPrograms): Controller {
+  const { kube, hosts, realNodes } = context;
   const deletedNodes = new Set<string>();
   kube.observe(Node, (before, after) => {
     if (after) deletedNodes.delete(after.metadata.name);
@@ -25,24 +29,24 @@ export function pods(world: Site, updates: HostUpdates, jobs: Jobs): Controller 
     if (pod.status?.phase !== "Running") {
       const obstacle = obstacleOf(pod, kube, started);
       if (obstacle) return { phase: "Pending", ...obstacle };
-      const unreadable = world.contents.mountProblem(pod);
+      const unreadable = context.contents.mountProblem(pod);
       if (unreadable) return { phase: "Pending", reason: "ContainerCreating", message: unreadable };
       started.push(pod);
-      const delay = delayOf(world, pod);
+      const delay = delayOf(context, pod);
       if (delay) return { phase: "Pending", ...delay };
     }
-    const failing = containersOf(pod).find(({ image = "" }) => world.imageFails(image));
-    const message = failing ? `container ${failing.name} exits with an error` : upgradeProblem(pod, kube);
+    const failing = containersOf(pod).find(({ image = "" }) => context.imageFails(image));
+    const message = failing ? `container ${failing.name} exits with an error` : programs.crash(pod);
     if (ownerOf(pod)?.kind !== "Job") return { phase: "Running", message };
     if (message) return { phase: "Failed", message };
-    return jobs.outcomeOf(pod, host) ?? updates.outcomeOf(pod, host) ?? { phase: "Succeeded" };
+    return programs.job(pod, host) ?? { phase: "Succeeded" };
   }
 
   function addressFor(pod: PodObject, host: Host, taken: Set<string | undefined>): string | undefined {
     if (pod.spec?.hostNetwork) return host.address;
     const range = kube.get(Node, host.name)?.spec?.podCIDR;
     if (!range) return undefined;
-    let offset = realNodes ? PLAYED_FROM : 2;
+    let offset = realNodes ? FIRST_SIMULATED_ADDRESS : 2;
     while (taken.has(nthAddress(range, offset))) offset++;
     taken.add(nthAddress(range, offset));
     return nthAddress(range, offset);

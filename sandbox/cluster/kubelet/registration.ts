@@ -1,6 +1,6 @@
-import type { K3sConfig } from "../k3s/setup";
 import { quantity } from "../kube/objects";
-import type { Host } from "../world";
+import type { Host } from "../model/context";
+import type { K3sConfig } from "../model/setup";
 
 const reservedDomain = /^([^/]*\.)?(kubernetes|k8s)\.io\//;
 const openPrefix = /^([^/]*\.)?(kubelet|node)\.kubernetes\.io\//;

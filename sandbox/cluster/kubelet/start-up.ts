@@ -1,13 +1,13 @@
 import type { PodObject } from "../kube/kinds";
 import { claimNames } from "../kube/objects";
-import type { Site } from "../site";
+import type { ClusterContext } from "../model/context";
 import { containersOf, type Obstacle } from "./verdict";
 
 /** What a pod that nothing else holds back is waiting for: its volumes, and then each image that its node lacks. */
-export function delayOf(site: Site, pod: PodObject): Obstacle | undefined {
-  const { imagePull, volumeAttach } = site.delays;
-  const node = site.hosts.get(pod.spec?.nodeName ?? "")?.diskId ?? "";
-  const lasts = (what: string, ms?: number) => Boolean(ms) && !site.elapsed(`${what} on ${node}`, ms ?? 0);
+export function delayOf(context: ClusterContext, pod: PodObject): Obstacle | undefined {
+  const { imagePull, volumeAttach } = context.delays;
+  const node = context.hosts.get(pod.spec?.nodeName ?? "")?.diskId ?? "";
+  const lasts = (what: string, ms?: number) => Boolean(ms) && !context.elapsed(`${what} on ${node}`, ms ?? 0);
 
   const claims = claimNames(pod).filter((name) => lasts(`attach ${pod.metadata.namespace}/${name}`, volumeAttach));
   if (claims.length > 0) return { reason: "ContainerCreating", message: `attaching ${claims.join(", ")}` };

@@ -1,8 +1,8 @@
 import type { V1Container, V1KeyToPath, V1Volume } from "@kubernetes/client-node";
-import { Claim, ConfigMap, type PodObject, Secret } from "../kube/kinds";
+import { Claim, ConfigMap, Secret, type PodObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import { claimNames } from "../kube/objects";
-import { mountProblem } from "../longhorn/mounts";
+import { mountProblem } from "./mounts";
 
 /** Why a pod's containers wait, in the kubelet's terms. */
 export interface Obstacle {

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { each } from "../kube/controllers";
 import type { Kind, Stored } from "../kube/kinds";
 import type { Kube, Manifest } from "../kube/kube";
-import { type BackupConfig, headerSize, type VolumeConfig } from "./backupstore";
-import { Backup, BackupVolume, finalizer, namespace, released, Volume } from "./kinds";
+import { Backup, BackupVolume, finalizer, namespace, released, Volume } from "../kube/longhorn";
+import { headerSize, type BackupConfig, type VolumeConfig } from "./backupstore";
 
 export interface Found {
   volume: VolumeConfig;

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../log";
+import { messageOf } from "../../system/log";
 import { each } from "../kube/controllers";
 import { ConfigMap, Secret } from "../kube/kinds";
+import { Backup, BackupTarget, BackupVolume, finalizer, namespace, released } from "../kube/longhorn";
 import { now, truth, withConditions } from "../kube/objects";
 import { secretText } from "../kube/secrets";
-import type { Site } from "../site";
-import { type Found, reflect } from "./backup-objects";
+import type { ClusterContext } from "../model/context";
+import { reflect, type Found } from "./backup-objects";
 import { Backupstore } from "./backupstore";
-import { Backup, BackupTarget, BackupVolume, finalizer, namespace, released } from "./kinds";
 import { readMap } from "./settings";
 
 const units: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000 };
@@ -26,23 +26,23 @@ export class DefaultTarget {
   private readings = 0;
   private queue: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly site: Site) {}
+  constructor(private readonly context: ClusterContext) {}
 
   async reconcile(): Promise<void> {
-    const { kube } = this.site;
+    const { kube } = this.context;
     await this.applyDefaults();
     await this.followDeletions();
     if (!this.object) return;
     const { spec, status } = this.object;
     const { backupTargetURL, credentialSecret = "", pollInterval, syncRequestedAt: requestedAt } = spec;
     const interval = backupTargetURL ? milliseconds(pollInterval) : 0;
-    if (interval > 0 && this.site.elapsed(`poll ${this.poll} ${interval}`, interval)) this.poll++;
+    if (interval > 0 && this.context.elapsed(`poll ${this.poll} ${interval}`, interval)) this.poll++;
     const secretVersion = kube.get(Secret, credentialSecret, namespace)?.metadata.resourceVersion;
     const cause = JSON.stringify([backupTargetURL, credentialSecret, secretVersion, this.poll, this.applied]);
     // A request counts only if it is later, in whole seconds, than the last sync.
     const requested =
       (requestedAt ?? "") > (status?.lastSyncedAt ?? "") &&
-      (requestedAt !== this.synced?.requestedAt || this.site.elapsed(`resync ${this.readings}`, resyncMs));
+      (requestedAt !== this.synced?.requestedAt || this.context.elapsed(`resync ${this.readings}`, resyncMs));
     if (cause === this.synced?.cause && !requested) return;
     this.synced = undefined;
     await this.sync();
@@ -64,15 +64,15 @@ export class DefaultTarget {
   }
 
   private get object() {
-    return this.site.kube.get(BackupTarget, "default", namespace);
+    return this.context.kube.get(BackupTarget, "default", namespace);
   }
 
   private async read(): Promise<void> {
-    const { kube } = this.site;
+    const { kube } = this.context;
     const [url, startedAt] = [this.object?.spec.backupTargetURL ?? "", now()];
     const generation = this.object?.metadata.generation;
     this.readings++;
-    await sleep(url ? (this.site.delays.backupSync ?? 0) : 0, undefined, { ref: false });
+    await sleep(url ? (this.context.delays.backupSync ?? 0) : 0, undefined, { ref: false });
     const found: Found[] = [];
     let problem = "";
     try {
@@ -100,9 +100,9 @@ export class DefaultTarget {
     if (!url) throw new Error("backup target URL is empty");
     const [, bucket, region = "", folder = ""] = /^s3:\/\/([^@/]+)@([^/]+)(\/.*)$/.exec(url) ?? [];
     if (!bucket) throw new Error(`${url} is not of the form s3://BUCKET@REGION/PATH`);
-    const secret = secretText(this.site.kube, credentialSecret, namespace);
+    const secret = secretText(this.context.kube, credentialSecret, namespace);
     if (!secret) throw new Error(`the credential Secret "${credentialSecret}" does not exist`);
-    const remote = this.site.openBucket({
+    const remote = this.context.openBucket({
       bucket,
       region,
       endpoint: secret.AWS_ENDPOINTS ?? `https://s3.${region}.amazonaws.com`,
@@ -114,7 +114,7 @@ export class DefaultTarget {
 
   /** Each edit of the ConfigMap applies once; a key that it leaves out keeps its value. */
   private async applyDefaults(): Promise<void> {
-    const { kube } = this.site;
+    const { kube } = this.context;
     const version = kube.get(ConfigMap, "longhorn-default-resource", namespace)?.metadata.resourceVersion;
     const given = readMap(kube, "longhorn-default-resource", "default-resource.yaml");
     await kube.ensure(BackupTarget, {
@@ -134,7 +134,7 @@ export class DefaultTarget {
 
   /** Deleting a Backup or a BackupVolume deletes its files, if the target is available. */
   private async followDeletions(): Promise<void> {
-    const { kube } = this.site;
+    const { kube } = this.context;
     const deleted = [
       ...kube.list(Backup).map((object) => ({ kind: Backup, object })),
       ...kube.list(BackupVolume).map((object) => ({ kind: BackupVolume, object })),

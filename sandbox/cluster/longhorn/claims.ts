@@ -1,11 +1,11 @@
 import type { V1StorageClass } from "@kubernetes/client-node";
 import { each } from "../kube/controllers";
-import { Claim, type ClaimObject, Event, PersistentVolume, Secret, StorageClass, type Stored } from "../kube/kinds";
+import { Claim, Event, PersistentVolume, Secret, StorageClass, type ClaimObject, type Stored } from "../kube/kinds";
+import { driver, finalizer, namespace, Volume } from "../kube/longhorn";
 import { now, quantity } from "../kube/objects";
-import type { Site } from "../site";
+import { volumeNameOf } from "../kubelet/mounts";
+import type { ClusterContext } from "../model/context";
 import { csiRuns } from "./csi";
-import { driver, finalizer, namespace, Volume } from "./kinds";
-import { volumeNameOf } from "./mounts";
 import { disksOf } from "./nodes";
 import { pickSlots } from "./placement";
 import { replicasOf, wantedReplicas } from "./replicas";
@@ -29,10 +29,10 @@ function secretFor(use: string, parameters: Record<string, string>, { metadata }
 export class Claims {
   private readonly complaints = new Map<string, string>();
 
-  constructor(private readonly world: Site) {}
+  constructor(private readonly context: ClusterContext) {}
 
   async reconcile(claim: ClaimObject): Promise<void> {
-    const { kube } = this.world;
+    const { kube } = this.context;
     const { deletionTimestamp, annotations } = claim.metadata;
     const storageClass = kube.get(StorageClass, claim.spec?.storageClassName ?? "");
     if (deletionTimestamp) return;
@@ -45,7 +45,7 @@ export class Claims {
   }
 
   async reclaim(): Promise<void> {
-    const { kube } = this.world;
+    const { kube } = this.context;
     const unwanted = kube
       .list(PersistentVolume)
       .filter(({ spec }) => spec?.csi?.driver === driver && spec.persistentVolumeReclaimPolicy === "Delete")
@@ -57,7 +57,7 @@ export class Claims {
   }
 
   private async provision(claim: ClaimObject, storageClass: Stored<V1StorageClass>): Promise<void> {
-    const { kube } = this.world;
+    const { kube } = this.context;
     const name = `pvc-${claim.metadata.uid}`;
     const { parameters = {}, reclaimPolicy } = storageClass;
     const accessModes = claim.spec?.accessModes ?? [];
@@ -95,7 +95,7 @@ export class Claims {
       });
       // Its replicas take their room before the next claim is weighed.
       const volume = kube.get(Volume, name, namespace);
-      if (volume) await reconcileVolume(this.world, volume);
+      if (volume) await reconcileVolume(this.context, volume);
     }
 
     await kube.ensure(PersistentVolume, {
@@ -123,7 +123,7 @@ export class Claims {
   }
 
   private async expand(claim: ClaimObject): Promise<void> {
-    const { kube } = this.world;
+    const { kube } = this.context;
     const storage = requestOf(claim);
     const size = Math.ceil(quantity(storage));
     if (quantity(storage) <= quantity(claim.status?.capacity?.storage) || !csiRuns(kube, "csi-resizer")) return;
@@ -137,7 +137,7 @@ export class Claims {
     );
     if (full) return this.complain(claim, "VolumeResizeFailed", `the disk of node ${full.spec.nodeID} has no room`);
     await kube.patch(Volume, volume, { spec: { size: String(size) } });
-    await reconcileVolume(this.world, kube.get(Volume, volume.metadata.name, namespace) ?? volume);
+    await reconcileVolume(this.context, kube.get(Volume, volume.metadata.name, namespace) ?? volume);
     await kube.patch(PersistentVolume, pv, { spec: { capacity: { storage } } });
     await kube.setStatus(Claim, claim, { capacity: { storage } });
   }
@@ -145,7 +145,7 @@ export class Claims {
   private async complain(claim: ClaimObject, reason: string, message: string): Promise<void> {
     const { name, namespace, uid } = claim.metadata;
     if (this.complaints.get(uid) === message) return;
-    await this.world.kube.ensure(Event, {
+    await this.context.kube.ensure(Event, {
       metadata: { name: `${name}.${Date.now().toString(16)}`, namespace },
       involvedObject: referenceTo(claim),
       source: { component: driver },

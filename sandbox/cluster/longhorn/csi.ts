@@ -1,9 +1,9 @@
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { CsiDriver, DaemonSet, Deployment, type Kind } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
+import { driver, namespace, readyPods, Volume } from "../kube/longhorn";
 import { workload } from "../kube/objects";
-import type { Site } from "../site";
-import { driver, namespace, readyPods, Volume } from "./kinds";
+import type { ClusterContext } from "../model/context";
 import { setting } from "./settings";
 
 export const sidecars = ["csi-attacher", "csi-provisioner", "csi-resizer", "csi-snapshotter"];
@@ -41,8 +41,8 @@ export function csiRuns(objects: Objects, sidecar: "csi-provisioner" | "csi-resi
 }
 
 /** Deploys the CSI driver a moment after the manifest looks ready, as the driver deployer does. */
-export function csi(world: Site): Controller {
-  const { kube } = world;
+export function csi(context: ClusterContext): Controller {
+  const { kube } = context;
 
   async function deploy(kind: Kind, name: string, manager: string, replicas?: number): Promise<void> {
     const placement = placementOf(kube);
@@ -73,9 +73,9 @@ export function csi(world: Site): Controller {
     const image = kube.get(Deployment, app, namespace)?.spec?.template.spec?.containers[0]?.image;
     const deployer = readyPods(kube, app).find(({ spec }) => spec?.containers[0]?.image === image);
     if (!image || !deployer) return;
-    if (!world.elapsed(`deployer ${deployer.metadata.uid}`, 1500 + (world.delays.driverDeploy ?? 0))) return;
+    if (!context.elapsed(`deployer ${deployer.metadata.uid}`, 1500 + (context.delays.driverDeploy ?? 0))) return;
     // A real kubelet would wait for a VolumeAttachment, which nothing here makes.
-    const spec = { attachRequired: !world.realNodes, podInfoOnMount: true };
+    const spec = { attachRequired: !context.realNodes, podInfoOnMount: true };
     await kube.ensure(CsiDriver, { metadata: { name: driver }, spec });
     await deploy(DaemonSet, plugin, image);
     await each(sidecars, (name) => deploy(Deployment, name, image, 3));

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { Node, Pod } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
-import { namespace, Replica, type ReplicaObject, Volume } from "./kinds";
+import { namespace, Replica, Volume, type ReplicaObject } from "../kube/longhorn";
 import { isHealthy } from "./placement";
 import { setting } from "./settings";
 

@@ -1,12 +1,12 @@
-import { type Controller, inTurn } from "../kube/controllers";
+import { inTurn, type Controller } from "../kube/controllers";
 import { Claim } from "../kube/kinds";
+import { longhornKinds, readyPods, Volume } from "../kube/longhorn";
 import type { Program } from "../kubelet/jobs";
-import type { Site } from "../site";
+import type { ClusterContext } from "../model/context";
 import { DefaultTarget } from "./backup-target";
 import { Claims } from "./claims";
 import { csi } from "./csi";
 import { reconcileInstanceManagers } from "./instance-managers";
-import { longhornKinds, readyPods, Volume } from "./kinds";
 import { reconcileNodes } from "./nodes";
 import { cronJobs, recurringJobs } from "./recurring-jobs";
 import { restores } from "./restores";
@@ -16,10 +16,10 @@ import { recordVersion } from "./upgrade";
 import { freeStuckPods, reconcileVolume } from "./volumes";
 
 /** Longhorn's controllers, which work only while a manager pod is ready, and the programs of its Jobs. */
-export function longhorn(world: Site): { controllers: Controller[]; programs: Program[] } {
-  const { kube } = world;
-  const claims = new Claims(world);
-  const target = new DefaultTarget(world);
+export function longhorn(context: ClusterContext): { controllers: Controller[]; programs: Program[] } {
+  const { kube } = context;
+  const claims = new Claims(context);
+  const target = new DefaultTarget(context);
   const managerRuns = () => kube.serves(longhornKinds) && readyPods(kube, "longhorn-manager").length > 0;
   const configured = () => managerRuns() && hasSettings(kube);
   const when = (condition: () => boolean) => (controller: Controller) => async () => {
@@ -29,18 +29,18 @@ export function longhorn(world: Site): { controllers: Controller[]; programs: Pr
   // All that hands out room on disks works in turn, so that none is promised twice.
   const storage = () =>
     inTurn([
-      () => reconcileNodes(world),
-      ...kube.list(Volume).map((volume) => () => reconcileVolume(world, volume)),
+      () => reconcileNodes(context),
+      ...kube.list(Volume).map((volume) => () => reconcileVolume(context, volume)),
       ...kube.list(Claim).map((claim) => () => claims.reconcile(claim)),
-      () => reconcileInstanceManagers(world),
+      () => reconcileInstanceManagers(context),
     ]);
 
   const controllers = [
-    ...[settings(world), storageClasses(world), () => target.reconcile(), () => recordVersion(world)].map(
+    ...[settings(context), storageClasses(context), () => target.reconcile(), () => recordVersion(context)].map(
       when(managerRuns),
     ),
-    ...[csi(world), storage, () => claims.reclaim(), () => freeStuckPods(world)].map(when(configured)),
-    ...[cronJobs(world), restores(world, target)].map(when(configured)),
+    ...[csi(context), storage, () => claims.reclaim(), () => freeStuckPods(context)].map(when(configured)),
+    ...[cronJobs(context), restores(context, target)].map(when(configured)),
   ];
-  return { controllers, programs: [recurringJobs(world, target), uninstaller(world)] };
+  return { controllers, programs: [recurringJobs(context, target), uninstaller(context)] };
 }

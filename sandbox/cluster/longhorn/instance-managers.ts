@@ -1,15 +1,15 @@
 import { each } from "../kube/controllers";
-import { DisruptionBudget, Node, type NodeObject, Pod, type Stored } from "../kube/kinds";
+import { DisruptionBudget, Node, Pod, type NodeObject, type Stored } from "../kube/kinds";
+import { InstanceManager, LonghornNode, namespace } from "../kube/longhorn";
 import { isReady, quantity } from "../kube/objects";
-import type { World } from "../world";
+import type { ClusterContext } from "../model/context";
 import { placementOf } from "./csi";
 import { holdsDrain, instanceManagerName } from "./drain-policy";
-import { InstanceManager, LonghornNode, namespace } from "./kinds";
 import { setting } from "./settings";
 
 const labelsFor = (node: string) => ({ "longhorn.io/component": "instance-manager", "longhorn.io/node": node });
 
-function podFor({ kube }: World, node: NodeObject, { metadata: { name, uid } }: Stored) {
+function podFor({ kube }: ClusterContext, node: NodeObject, { metadata: { name, uid } }: Stored) {
   const cpu = quantity(node.status?.allocatable?.cpu) * Number(setting(kube, "guaranteed-instance-manager-cpu"));
   const resources = { requests: { cpu: `${Math.round(cpu * 10)}m` } };
   const owner = { apiVersion: InstanceManager.apiVersion, kind: InstanceManager.kind, name, uid, controller: true };
@@ -25,8 +25,8 @@ function podFor({ kube }: World, node: NodeObject, { metadata: { name, uid } }: 
 }
 
 /** Keeps a pod on each storage node, under a disruption budget for as long as a drain must not take it. */
-export async function reconcileInstanceManagers(world: World): Promise<void> {
-  const { kube } = world;
+export async function reconcileInstanceManagers(context: ClusterContext): Promise<void> {
+  const { kube } = context;
   await each(kube.list(LonghornNode), async ({ metadata, spec, status }) => {
     if (!isReady({ status }) || Object.keys(spec.disks ?? {}).length === 0 || !kube.get(Node, metadata.name)) return;
     await kube.ensure(InstanceManager, {
@@ -49,6 +49,6 @@ export async function reconcileInstanceManagers(world: World): Promise<void> {
 
     if (!node) await kube.remove(InstanceManager, manager);
     // A pod that names its node ignores a cordon, so Longhorn looks for one itself.
-    else if (isReady(node) && !node.spec?.unschedulable) await kube.ensure(Pod, podFor(world, node, manager));
+    else if (isReady(node) && !node.spec?.unschedulable) await kube.ensure(Pod, podFor(context, node, manager));
   });
 }

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
 import { looseCrd } from "../kube/crd";
-import { driver, longhornKinds, namespace } from "./kinds";
+import { driver, longhornKinds, namespace } from "../kube/longhorn";
 
 const priorityClassName = "longhorn-critical";
 const serviceAccountName = "longhorn-service-account";

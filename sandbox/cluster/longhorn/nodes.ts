@@ -3,19 +3,19 @@ import { z } from "zod";
 import { each } from "../kube/controllers";
 import { Node, type NodeObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
-import { type Condition, holds, isReady, truth, withConditions } from "../kube/objects";
-import { diskBytes } from "../kubelet/registration";
-import type { Host, World } from "../world";
 import {
-  type Disk,
   finalizer,
   LonghornNode,
-  type LonghornNodeObject,
   namespace,
   readyPods,
   released,
   Replica,
-} from "./kinds";
+  type Disk,
+  type LonghornNodeObject,
+} from "../kube/longhorn";
+import { holds, isReady, truth, withConditions, type Condition } from "../kube/objects";
+import { diskBytes } from "../kubelet/registration";
+import type { ClusterContext, Host } from "../model/context";
 import type { Slot } from "./placement";
 import { setting } from "./settings";
 
@@ -96,7 +96,11 @@ function notReadyReason(node: NodeObject | undefined, hasManager: boolean): stri
   return hasManager ? "" : "ManagerPodMissing";
 }
 
-function diskStatusOf({ kube, hosts }: World, { metadata, spec, status }: LonghornNodeObject, nodeIsReady: boolean) {
+function diskStatusOf(
+  { kube, hosts }: ClusterContext,
+  { metadata, spec, status }: LonghornNodeObject,
+  nodeIsReady: boolean,
+) {
   const host = hosts.get(metadata.name);
   const entries = Object.entries(spec.disks ?? {}).flatMap(([name, disk]) => {
     const known = status?.diskStatus?.[name];
@@ -126,8 +130,8 @@ function diskStatusOf({ kube, hosts }: World, { metadata, spec, status }: Longho
 }
 
 /** Keeps a Longhorn Node for every node that has run a manager. */
-export async function reconcileNodes(world: World): Promise<void> {
-  const { kube, hosts } = world;
+export async function reconcileNodes(context: ClusterContext): Promise<void> {
+  const { kube, hosts } = context;
   const managed = new Set(readyPods(kube, "longhorn-manager").map((pod) => pod.spec?.nodeName ?? ""));
   await each(managed, async (name) => {
     if (!kube.get(Node, name)) return;
@@ -157,7 +161,7 @@ export async function reconcileNodes(world: World): Promise<void> {
         condition("Ready", reason),
         condition("Schedulable", cordoned),
       ]),
-      diskStatus: diskStatusOf(world, kube.get(LonghornNode, name, namespace) ?? own, reason === ""),
+      diskStatus: diskStatusOf(context, kube.get(LonghornNode, name, namespace) ?? own, reason === ""),
     });
   });
 }

@@ -1,4 +1,4 @@
-import type { ReplicaObject } from "./kinds";
+import type { ReplicaObject } from "../kube/longhorn";
 
 /** A disk that takes new replicas. */
 export interface Slot {

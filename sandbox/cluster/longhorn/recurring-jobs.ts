@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Controller, each, persistently } from "../kube/controllers";
+import { each, persistently, type Controller } from "../kube/controllers";
 import { Claim, CronJob, PersistentVolume, type PodObject, type Stored } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
-import { now } from "../kube/objects";
-import { commandOf, type Program, succeeded } from "../kubelet/jobs";
-import type { Site } from "../site";
-import { create } from "./backup-objects";
-import type { DefaultTarget } from "./backup-target";
-import { placementOf } from "./csi";
 import {
   namespace,
   readyPods,
   RecurringJob,
-  type RecurringJobObject,
   Snapshot,
   Volume,
+  type RecurringJobObject,
   type VolumeObject,
-} from "./kinds";
+} from "../kube/longhorn";
+import { now } from "../kube/objects";
+import { commandOf, succeeded, type Program } from "../kubelet/jobs";
+import type { ClusterContext } from "../model/context";
+import { create } from "./backup-objects";
+import type { DefaultTarget } from "./backup-target";
+import { placementOf } from "./csi";
 import { setting } from "./settings";
 
 const ownedBy = ({ apiVersion, kind }: { apiVersion: string; kind: string }, { metadata: { name, uid } }: Stored) => [
@@ -25,7 +25,7 @@ const ownedBy = ({ apiVersion, kind }: { apiVersion: string; kind: string }, { m
 ];
 
 /** Keeps a CronJob for each RecurringJob. Kubernetes collects it with its owner. */
-export function cronJobs({ kube }: Site): Controller {
+export function cronJobs({ kube }: ClusterContext): Controller {
   return () =>
     each(kube.list(RecurringJob), async (job) => {
       const { name } = job.metadata;
@@ -69,7 +69,7 @@ function covers(objects: Objects, { metadata, spec }: RecurringJobObject, volume
 const expired = <T>(oldestFirst: T[], retain: number) => oldestFirst.slice(0, Math.max(0, oldestFirst.length - retain));
 
 /** Plays `longhorn-manager recurring-job NAME`. A trim has nothing to do here. */
-export function recurringJobs({ kube, contents, delays, realNodes }: Site, target: DefaultTarget): Program {
+export function recurringJobs({ kube, contents, delays, realNodes }: ClusterContext, target: DefaultTarget): Program {
   async function snapshot(job: RecurringJobObject, volume: VolumeObject, retain: number) {
     const [name, volumeName] = [`${job.metadata.name.slice(0, 8)}-${randomUUID()}`, volume.metadata.name];
     const labels = { ...job.spec.labels, RecurringJob: job.metadata.name };

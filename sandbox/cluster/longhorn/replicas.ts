@@ -2,12 +2,12 @@ import { randomBytes } from "node:crypto";
 import { each } from "../kube/controllers";
 import { Node } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
+import { finalizer, namespace, released, Replica, type ReplicaObject, type VolumeObject } from "../kube/longhorn";
 import { isReady, now } from "../kube/objects";
-import type { Site } from "../site";
+import type { ClusterContext } from "../model/context";
 import { cordonEvicts } from "./drain-policy";
-import { finalizer, namespace, released, Replica, type ReplicaObject, type VolumeObject } from "./kinds";
 import { disksOf } from "./nodes";
-import { type Copy, isHealthy, planReplicas } from "./placement";
+import { isHealthy, planReplicas, type Copy } from "./placement";
 import { setting } from "./settings";
 
 const rebuildMs = 500;
@@ -36,8 +36,13 @@ function rebuilds(objects: Objects, { metadata, status }: VolumeObject): boolean
 }
 
 /** Fails a replica whose disk is away, and uses it again when the disk returns, if the volume still lacks one. */
-async function follow(world: Site, replica: ReplicaObject, siblings: ReplicaObject[], volume: VolumeObject) {
-  const { kube, hosts } = world;
+async function follow(
+  context: ClusterContext,
+  replica: ReplicaObject,
+  siblings: ReplicaObject[],
+  volume: VolumeObject,
+) {
+  const { kube, hosts } = context;
   const { size, numberOfReplicas } = volume.spec;
   const { nodeID, diskID, healthyAt, failedAt } = replica.spec;
   const present = isReady(kube.get(Node, nodeID)) && hosts.get(nodeID)?.diskId === diskID;
@@ -52,21 +57,21 @@ async function follow(world: Site, replica: ReplicaObject, siblings: ReplicaObje
   } else if (failedAt && isNewest) change = { failedAt: "" };
   else if (!healthyAt && hasSource) {
     const rebuild = `rebuild ${replica.metadata.uid} ${replica.metadata.generation ?? 0}`;
-    if (world.elapsed(rebuild, rebuildMs)) change = { healthyAt: now() };
+    if (context.elapsed(rebuild, rebuildMs)) change = { healthyAt: now() };
   }
   await kube.patch(Replica, replica, { spec: { volumeSize: size, ...change } });
   await kube.setStatus(Replica, replica, { currentState: present ? "running" : "unknown" });
 }
 
 /** Takes one volume's replicas a step towards its count, on disks that are there and may keep them. */
-export async function reconcileReplicas(world: Site, volume: VolumeObject): Promise<void> {
-  const { kube } = world;
+export async function reconcileReplicas(context: ClusterContext, volume: VolumeObject): Promise<void> {
+  const { kube } = context;
   const { name: volumeName, deletionTimestamp } = volume.metadata;
   const { size, staleReplicaTimeout = 0 } = volume.spec;
   const all = replicasOf(kube, volumeName);
   await each(all, (replica) => {
     if (replica.metadata.deletionTimestamp) return kube.patch(Replica, replica, released(replica));
-    return deletionTimestamp ? kube.remove(Replica, replica) : follow(world, replica, all, volume);
+    return deletionTimestamp ? kube.remove(Replica, replica) : follow(context, replica, all, volume);
   });
   const replicas = replicasOf(kube, volumeName);
   const isNew = !volume.status?.robustness;
@@ -82,7 +87,7 @@ export async function reconcileReplicas(world: Site, volume: VolumeObject): Prom
     const stale =
       failedAt !== "" &&
       staleReplicaTimeout > 0 &&
-      world.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, world.delays.failedReplica ?? 0);
+      context.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, context.delays.failedReplica ?? 0);
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
     return { name: replica.metadata.name, node: nodeID, state, evicting, stale };
   });

@@ -1,10 +1,10 @@
-import { messageOf } from "../../log";
-import { type Controller, each } from "../kube/controllers";
+import { messageOf } from "../../system/log";
+import { each, type Controller } from "../kube/controllers";
+import { Backup, BackupVolume, namespace, Volume, type VolumeObject } from "../kube/longhorn";
 import { withConditions } from "../kube/objects";
-import type { Site } from "../site";
+import type { ClusterContext } from "../model/context";
 import { backupVolumeName } from "./backup-objects";
 import type { DefaultTarget } from "./backup-target";
-import { Backup, BackupVolume, namespace, Volume, type VolumeObject } from "./kinds";
 import { isHealthy } from "./placement";
 import { replicasOf } from "./replicas";
 
@@ -12,7 +12,7 @@ export const restoreFailed = ({ status }: VolumeObject) =>
   status?.conditions?.some(({ type, reason }) => type === "Restore" && reason === "RestoreFailure") ?? false;
 
 /** Fills the volumes that name a backup, from the default target. */
-export function restores({ kube, contents }: Site, target: DefaultTarget): Controller {
+export function restores({ kube, contents }: ClusterContext, target: DefaultTarget): Controller {
   function report({ metadata }: VolumeObject, status: string, reason: string, message = ""): Promise<void> {
     const latest = kube.get(Volume, metadata.name, namespace);
     if (!latest) return Promise.resolve();

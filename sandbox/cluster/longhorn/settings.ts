@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { type Controller, each } from "../kube/controllers";
+import { each, type Controller } from "../kube/controllers";
 import { ConfigMap, StorageClass } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
-import { parseYaml } from "../user-data";
-import type { World } from "../world";
-import { driver, namespace, Setting } from "./kinds";
+import { driver, namespace, Setting } from "../kube/longhorn";
+import type { ClusterContext } from "../model/context";
+import { parseYaml } from "../model/user-data";
 
 const defaults = {
   "allow-recurring-job-while-volume-detached": "false",
@@ -37,7 +37,7 @@ export function readMap(objects: Objects, name: string, key: string): Record<str
 }
 
 /** Turns the ConfigMap of defaults into Settings. An edit applies live; a removed key keeps its value. */
-export function settings({ kube }: World): Controller {
+export function settings({ kube }: ClusterContext): Controller {
   let applied: string | undefined;
   return async () => {
     const version = kube.get(ConfigMap, "longhorn-default-setting", namespace)?.metadata.resourceVersion;
@@ -62,7 +62,7 @@ const classSchema = z.looseObject({
 });
 
 /** Creates Longhorn's two classes, and recreates the first when its ConfigMap's text changes. */
-export function storageClasses({ kube }: World): Controller {
+export function storageClasses({ kube }: ClusterContext): Controller {
   const sourceAnnotation = "longhorn.io/last-applied-configmap";
   return async () => {
     await kube.ensure(StorageClass, {

@@ -5,16 +5,16 @@ import {
   DaemonSet,
   Deployment,
   DisruptionBudget,
+  StorageClass,
   type Kind,
   type PodObject,
-  StorageClass,
 } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
-import { commandOf, type Program, succeeded } from "../kubelet/jobs";
-import type { World } from "../world";
+import { driver, longhornKinds, namespace, readyPods, Setting, Volume } from "../kube/longhorn";
+import { commandOf, succeeded, type Program } from "../kubelet/jobs";
+import type { ClusterContext } from "../model/context";
 import { discard } from "./backup-objects";
 import { sidecars } from "./csi";
-import { driver, longhornKinds, namespace, readyPods, Setting, Volume } from "./kinds";
 import { setting } from "./settings";
 import { removeClaimOf } from "./volumes";
 
@@ -96,7 +96,7 @@ async function uninstall(kube: Kube, pod: PodObject): Promise<void> {
 }
 
 /** Plays `longhorn-manager uninstall`. It leaves the files in the backup target alone. */
-export function uninstaller({ kube }: World): Program {
+export function uninstaller({ kube }: ClusterContext): Program {
   return (pod) =>
     /^longhorn-manager (-d )?uninstall\b/.test(commandOf(pod)) ? uninstall(kube, pod).then(succeeded) : undefined;
 }

@@ -1,9 +1,9 @@
-import { isOlder, minorOf } from "../k3s/versions";
 import type { PodObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
+import { namespace, readyPods, Setting } from "../kube/longhorn";
 import { isReady } from "../kube/objects";
-import type { World } from "../world";
-import { namespace, readyPods, Setting } from "./kinds";
+import type { ClusterContext } from "../model/context";
+import { isOlder, minorOf } from "../model/versions";
 
 const name = "current-longhorn-version";
 
@@ -21,7 +21,7 @@ export function upgradeProblem(pod: PodObject, objects: Objects): string | undef
 }
 
 /** Records the newest version that a manager has started with. */
-export async function recordVersion({ kube }: World): Promise<void> {
+export async function recordVersion({ kube }: ClusterContext): Promise<void> {
   for (const value of readyPods(kube, "longhorn-manager").flatMap((pod) => managerVersion(pod) ?? [])) {
     await kube.ensure(Setting, { metadata: { name, namespace }, value });
     const current = kube.get(Setting, name, namespace);

@@ -1,17 +1,16 @@
 import { each } from "../kube/controllers";
 import { Claim, Node, PersistentVolume, Pod } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
+import { finalizer, namespace, released, Volume, type VolumeObject } from "../kube/longhorn";
 import { claimNames, isReady, ownerOf, truth, withConditions } from "../kube/objects";
-import type { Site } from "../site";
-import type { World } from "../world";
-import { finalizer, namespace, released, Volume, type VolumeObject } from "./kinds";
-import { usersOf, volumeNameOf } from "./mounts";
+import { usersOf, volumeNameOf } from "../kubelet/mounts";
+import type { ClusterContext } from "../model/context";
 import { isHealthy } from "./placement";
 import { reconcileReplicas, replicasOf, wantedReplicas } from "./replicas";
 import { restoreFailed } from "./restores";
 import { setting } from "./settings";
 
-function statusOf({ kube }: World, volume: VolumeObject) {
+function statusOf({ kube }: ClusterContext, volume: VolumeObject) {
   const { name } = volume.metadata;
   const pv = persistentVolumeOf(kube, volume);
   const claim = pv?.spec?.claimRef;
@@ -62,21 +61,21 @@ export async function removeClaimOf(kube: Kube, volume: VolumeObject): Promise<v
   if (claim) await kube.remove(Claim, claim);
 }
 
-export async function reconcileVolume(world: Site, volume: VolumeObject): Promise<void> {
-  const { kube } = world;
+export async function reconcileVolume(context: ClusterContext, volume: VolumeObject): Promise<void> {
+  const { kube } = context;
   const { name, deletionTimestamp, finalizers = [] } = volume.metadata;
-  await reconcileReplicas(world, volume);
+  await reconcileReplicas(context, volume);
   if (deletionTimestamp) {
     await removeClaimOf(kube, volume);
     if (replicasOf(kube, name).length === 0) await kube.patch(Volume, volume, released(volume));
     return;
   }
   await kube.patch(Volume, volume, { metadata: { finalizers: [...new Set([...finalizers, finalizer])] } });
-  await kube.setStatus(Volume, volume, statusOf(world, kube.get(Volume, name, namespace) ?? volume));
+  await kube.setStatus(Volume, volume, statusOf(context, kube.get(Volume, name, namespace) ?? volume));
 }
 
 /** Frees the volumes of pods that are stuck terminating on a dead node, where the policy says so. */
-export async function freeStuckPods({ kube }: World): Promise<void> {
+export async function freeStuckPods({ kube }: ClusterContext): Promise<void> {
   const policy = setting(kube, "node-down-pod-deletion-policy");
   const covered: Record<string, boolean> = {
     ReplicaSet: policy.includes("deployment"),

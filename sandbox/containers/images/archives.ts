@@ -2,9 +2,9 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { z } from "zod";
-import { messageOf, SandboxError } from "../../log";
-import { succeed } from "../network";
-import { canonical, type Image, repositoryOf } from "./image";
+import { messageOf, SandboxError } from "../../system/log";
+import { succeed } from "../../system/process";
+import { canonical, repositoryOf, type Image } from "./image";
 
 const annotations = z.record(z.string(), z.string()).default({});
 const index = z.object({ manifests: z.array(z.object({ digest: z.string(), annotations })) });

@@ -1,10 +1,9 @@
 // Makes an image of one layer from programs on this machine and the libraries that they load.
 import { chmodSync, cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { capture } from "../../process";
+import { capture, succeed } from "../../system/process";
 import { cacheEntry, installOnce } from "../../tools/cache";
-import { succeed } from "../network";
-import { type Image, writeBlob } from "./image";
+import { writeBlob, type Image } from "./image";
 
 export interface Recipe {
   /** Executables, by their path in the image. */

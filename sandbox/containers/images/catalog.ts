@@ -1,13 +1,13 @@
 // Finds each image: among the user's archives, else in its registry, else assembled from packages.
 import path from "node:path";
-import { type Log, messageOf, SandboxError } from "../../log";
-import { setting, userPath } from "../../paths";
+import { messageOf, SandboxError, type Log } from "../../system/log";
+import { setting, userPath } from "../../system/paths";
 import type { NodeTools } from "../tools";
 import { readArchives } from "./archives";
 import { assemble } from "./assemble";
-import { canonical, type Image, repositoryOf } from "./image";
+import { canonical, repositoryOf, type Image } from "./image";
 import { isOnLoopback, pull } from "./pull";
-import { DNS_IMAGE, PAUSE_IMAGE, RECIPES, type Role, STAND_INS } from "./recipes";
+import { DNS_IMAGE, PAUSE_IMAGE, RECIPES, STAND_INS, type Role } from "./recipes";
 
 export interface Found extends Image {
   /** Where it came from, in words. */

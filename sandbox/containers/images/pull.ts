@@ -1,12 +1,12 @@
 // Images from their registries, fetched by skopeo and kept in the cache.
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import type { Log } from "../../log";
-import { capture } from "../../process";
+import type { Log } from "../../system/log";
+import { capture } from "../../system/process";
 import { cacheEntry, installOnce } from "../../tools/cache";
 import { debianPackages, librariesIn } from "../../tools/debian";
 import { runStep } from "../../tools/step";
-import { type Image, sha256, writeBlob } from "./image";
+import { sha256, writeBlob, type Image } from "./image";
 
 export const isOnLoopback = (reference: string): boolean => /^(localhost|127\.[\d.]+)[:/]/.test(reference);
 

@@ -1,10 +1,10 @@
 // What each image holds when it has to be assembled. None has a program that the real image lacks.
 import path from "node:path";
 import type { ImageName } from "../../../config/schema/release";
-import type { Log } from "../../log";
+import type { Log } from "../../system/log";
+import { succeed } from "../../system/process";
 import { installServer } from "../../tools/servers";
-import { COREFILE } from "../dns";
-import { succeed } from "../network";
+import { COREFILE } from "../network/dns";
 import type { NodeTools } from "../tools";
 import type { Recipe } from "./assemble";
 

@@ -2,7 +2,7 @@
 import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { type Log, messageOf } from "../../log";
+import { messageOf, type Log } from "../../system/log";
 import { blobFile, type Image } from "./image";
 
 const REQUEST = /^\/v2\/(.+)\/(manifests|blobs)\/([^/]+)$/;

@@ -1,15 +1,15 @@
 // The settings of a real node's daemons, by their path below /etc.
 import { randomUUID } from "node:crypto";
-import { nthAddress } from "../../cluster/addresses";
-import type { K3sConfig } from "../../cluster/k3s/setup";
 import type { Credentials } from "../../cluster/kube/http";
 import { kubeconfig } from "../../cluster/kubeconfig";
 import { kubeletArg } from "../../cluster/kubelet/registration";
-import { PLAYED_FROM } from "../../cluster/real-nodes";
+import { nthAddress } from "../../cluster/model/addresses";
+import type { Host } from "../../cluster/model/context";
+import { FIRST_SIMULATED_ADDRESS } from "../../cluster/model/real-nodes";
+import type { K3sConfig } from "../../cluster/model/setup";
 import { apiPort } from "../../cluster/traffic";
-import type { Host } from "../../cluster/world";
-import { ADDRESSES } from "../addresses";
 import { PAUSE_IMAGE } from "../images/recipes";
+import { ADDRESSES } from "../network/addresses";
 
 /** On the node's own loopback. */
 export const LOCAL_PORTS = { registry: 5000, kubeletApi: 6444 };
@@ -60,7 +60,7 @@ function kubeletSettings({ host, config }: NodeFacts) {
 }
 
 function podNetwork(subnet: string) {
-  const ranges = [[{ subnet, rangeEnd: nthAddress(subnet, PLAYED_FROM - 1) }]];
+  const ranges = [[{ subnet, rangeEnd: nthAddress(subnet, FIRST_SIMULATED_ADDRESS - 1) }]];
   const ipam = { type: "host-local", dataDir: "/run/cni-ipam", ranges };
   // The host rules know the bridge by flannel's name for it.
   const bridge = { type: "bridge", bridge: "cni0", isDefaultGateway: true, hairpinMode: true, ipam };

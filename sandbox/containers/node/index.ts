@@ -6,19 +6,20 @@ import type { Server } from "node:http";
 import { connect, type Socket } from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import { issue, type KeyPair } from "../../cluster/pki";
+import { issue, type KeyPair } from "../../cluster/model/pki";
 import { splice } from "../../cluster/relay";
 import { apiPort } from "../../cluster/traffic";
-import { SandboxError } from "../../log";
-import { newFamily } from "../../reaper";
-import { Network, succeed } from "../network";
-import type { Outside } from "../outside";
+import { SandboxError } from "../../system/log";
+import { succeed } from "../../system/process";
+import { newFamily } from "../../system/watchdog";
+import { Network } from "../network";
+import type { Outside } from "../network/outside";
 import type { NodeTools } from "../tools";
-import type { Volumes } from "../volumes";
 import { serveCsi } from "./csi";
-import { LOCAL_PORTS, type NodeFacts, nodeFiles } from "./files";
+import { LOCAL_PORTS, nodeFiles, type NodeFacts } from "./files";
 import { kubeletApi } from "./kubelet-api";
-import { Stage } from "./stage";
+import { PodAddresses } from "./pod-addresses";
+import type { Volumes } from "./volumes";
 
 export interface NodeSettings extends Omit<NodeFacts, "clientCa"> {
   /** Its disk, which outlives a power cut. */
@@ -44,12 +45,12 @@ export class RealNode {
   private constructor(
     readonly settings: NodeSettings,
     readonly network: Network,
-    readonly stage: Stage,
+    readonly podAddresses: PodAddresses,
   ) {}
 
   static async start(settings: NodeSettings): Promise<RealNode> {
     const network = await Network.create();
-    const node = new RealNode(settings, network, await Stage.create(network, settings.podRange));
+    const node = new RealNode(settings, network, await PodAddresses.create(network, settings.podRange));
     try {
       await node.connect();
       await node.boot();
@@ -69,7 +70,7 @@ export class RealNode {
 
   async stop(): Promise<void> {
     for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup();
-    await Promise.all([this.stage.network.close(), this.network.close()]);
+    await Promise.all([this.podAddresses.network.close(), this.network.close()]);
   }
 
   private async connect(): Promise<void> {

@@ -4,9 +4,9 @@ import { Agent, request } from "node:https";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { nodeOf } from "../../cluster/kubelet/registration";
-import type { KeyPair } from "../../cluster/pki";
-import type { Host } from "../../cluster/world";
-import { REAL_PODS } from "../played";
+import type { Host } from "../../cluster/model/context";
+import type { KeyPair } from "../../cluster/model/pki";
+import { REAL_PODS } from "./simulated-pods";
 
 interface StatusPatch {
   status?: { nodeInfo?: object };

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, notFound, parse } from "../errors";
-import type { Resource } from "../routes";
-import type { LoadBalancer, Service } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, notFound, parse } from "../core/errors";
+import type { Resource } from "../core/routes";
+import type { LoadBalancer, Service } from "../core/types";
 
 const port = z.int().min(1).max(65535);
 

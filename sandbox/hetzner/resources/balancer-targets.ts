@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, notFound, parse } from "../errors";
-import { reaches, resolveTarget } from "../links";
-import type { Resource } from "../routes";
-import type { LoadBalancer, Target } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, notFound, parse } from "../core/errors";
+import { reaches, resolveTarget } from "../core/links";
+import type { Resource } from "../core/routes";
+import type { LoadBalancer, Target } from "../core/types";
 
 const use_private_ip = z.boolean().default(false);
 const target = z

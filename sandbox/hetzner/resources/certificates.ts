@@ -1,10 +1,10 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse } from "../errors";
-import { labels } from "../labels";
-import { resourceRoutes, type Routes, shortName } from "../routes";
-import type { Certificate, Owned } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse } from "../core/errors";
+import { labels } from "../core/labels";
+import { resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { Certificate, Owned } from "../core/types";
 
 const common = { name: shortName, labels: labels.optional() };
 const creation = z.union([

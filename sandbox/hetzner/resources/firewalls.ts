@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, parse } from "../errors";
-import { labels, parseSelector } from "../labels";
-import { isPublic } from "../links";
-import { anyCidr, canonical, hasHostBits } from "../ranges";
-import { resourceRoutes, type Routes, shortName } from "../routes";
-import type { Firewall, FirewallTarget } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, parse } from "../core/errors";
+import { labels, parseSelector } from "../core/labels";
+import { isPublic } from "../core/links";
+import { anyCidr, canonical, hasHostBits } from "../core/ranges";
+import { resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { Firewall, FirewallTarget } from "../core/types";
 
 export const MAX_FIREWALLS_PER_SERVER = 5;
 

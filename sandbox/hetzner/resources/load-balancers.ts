@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { loadBalancerTypes, locations } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse, refuseIfProtected } from "../errors";
-import { labels } from "../labels";
-import { changeProtection, idOrName, named, Reply, resourceRoutes, type Routes, shortName } from "../routes";
-import type { LoadBalancer } from "../types";
+import { loadBalancerTypes, locations } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse, refuseIfProtected } from "../core/errors";
+import { labels } from "../core/labels";
+import { changeProtection, idOrName, named, Reply, resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { LoadBalancer } from "../core/types";
 import { serviceActions } from "./balancer-services";
 import { countTargets, notAttached, targetActions } from "./balancer-targets";
 import { attachment, chooseAddress, detachSteps, joinSteps } from "./membership";

@@ -1,7 +1,7 @@
-import { images, loadBalancerTypes, locations, pricing } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, notFound } from "../errors";
-import { list, type Routes } from "../routes";
+import { images, loadBalancerTypes, locations, pricing } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, notFound } from "../core/errors";
+import { list, type Routes } from "../core/routes";
 
 function gone(what: string): never {
   throw new ApiError("deprecated_api_endpoint", `${what} has been removed`);

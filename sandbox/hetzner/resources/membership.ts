@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Steps } from "../actions";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse } from "../errors";
-import { isIn } from "../links";
-import { firstHost, freeHost, isHost } from "../ranges";
-import type { LoadBalancer, Location, Network, Server } from "../types";
+import type { Steps } from "../core/actions";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse } from "../core/errors";
+import { isIn } from "../core/links";
+import { firstHost, freeHost, isHost } from "../core/ranges";
+import type { LoadBalancer, Location, Network, Server } from "../core/types";
 
 /** Whether balancers count too is not confirmed. */
 const MAX_SERVERS = 100;

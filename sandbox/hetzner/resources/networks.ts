@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { locations } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, notFound, parse, refuseIfProtected } from "../errors";
-import { labels } from "../labels";
-import { contains, firstHost, ipv4Range, isPrivate, overlap } from "../ranges";
-import { changeProtection, list, resourceRoutes, type Routes, shortName } from "../routes";
-import type { Network, Subnet } from "../types";
+import { locations } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, notFound, parse, refuseIfProtected } from "../core/errors";
+import { labels } from "../core/labels";
+import { contains, firstHost, ipv4Range, isPrivate, overlap } from "../core/ranges";
+import { changeProtection, list, resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { Network, Subnet } from "../core/types";
 import { leave, membersOf } from "./membership";
 
 const MAX_SUBNETS = 50;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, parse } from "../errors";
-import { labels } from "../labels";
-import { resourceRoutes, type Routes, shortName } from "../routes";
-import type { PlacementGroup } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, parse } from "../core/errors";
+import { labels } from "../core/labels";
+import { resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { PlacementGroup } from "../core/types";
 
 const MAX_SERVERS = 10;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { locations } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse, refuseIfProtected } from "../errors";
-import { labels } from "../labels";
-import { changeProtection, idOrName, named, resourceRoutes, type Routes, shortName } from "../routes";
-import type { Location, Owned, PrimaryIp, Server } from "../types";
+import { locations } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse, refuseIfProtected } from "../core/errors";
+import { labels } from "../core/labels";
+import { changeProtection, idOrName, named, resourceRoutes, shortName, type Routes } from "../core/routes";
+import type { Location, Owned, PrimaryIp, Server } from "../core/types";
 import { requireOff } from "./server-power";
 
 type Family = PrimaryIp["type"];

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse } from "../errors";
-import { isIn } from "../links";
-import { overlap } from "../ranges";
-import { idOrName, named, type Resource } from "../routes";
-import type { Server } from "../types";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse } from "../core/errors";
+import { isIn } from "../core/links";
+import { overlap } from "../core/ranges";
+import { idOrName, named, type Resource } from "../core/routes";
+import type { Server } from "../core/types";
 import { aliasIps, attachment, chooseAddress, detachSteps, joinSteps, requireFree } from "./membership";
 import { groupWithRoom } from "./placement-groups";
 import { imageFor, requireInStock, userData } from "./server-offers";

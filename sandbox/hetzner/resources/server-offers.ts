@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { images, isGone } from "../catalog";
-import { ApiError, invalid } from "../errors";
-import { named } from "../routes";
-import type { Image, Location, ServerType } from "../types";
+import { images, isGone } from "../core/catalog";
+import { ApiError, invalid } from "../core/errors";
+import { named } from "../core/routes";
+import type { Image, Location, ServerType } from "../core/types";
 
 export const userData = z.string().refine((text) => Buffer.byteLength(text) <= 32 * 1024, "is over 32 KiB");
 

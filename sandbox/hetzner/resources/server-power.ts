@@ -1,8 +1,8 @@
-import type { Steps } from "../actions";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid } from "../errors";
-import { isPublic } from "../links";
-import type { Server } from "../types";
+import type { Steps } from "../core/actions";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid } from "../core/errors";
+import { isPublic } from "../core/links";
+import type { Server } from "../core/types";
 
 export const noInterface = () => invalid("public_net", "a server cannot start with no public or private network");
 

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { locations } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, parse, refuseIfProtected } from "../errors";
-import { labels } from "../labels";
-import { idOrName, named, resourceRoutes, type Routes } from "../routes";
-import type { Location, PrimaryIp, Server } from "../types";
+import { locations } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, parse, refuseIfProtected } from "../core/errors";
+import { labels } from "../core/labels";
+import { idOrName, named, resourceRoutes, type Routes } from "../core/routes";
+import type { Location, PrimaryIp, Server } from "../core/types";
 import { MAX_FIREWALLS_PER_SERVER, privateOnly } from "./firewalls";
 import { chooseAddress } from "./membership";
 import { groupWithRoom } from "./placement-groups";

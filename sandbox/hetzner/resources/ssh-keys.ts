@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Cloud } from "../cloud";
-import { invalid, parse, taken } from "../errors";
-import { labels } from "../labels";
-import { resourceRoutes, type Routes, shortName } from "../routes";
+import type { Cloud } from "../core/cloud";
+import { invalid, parse, taken } from "../core/errors";
+import { labels } from "../core/labels";
+import { resourceRoutes, shortName, type Routes } from "../core/routes";
 
 const creation = z.object({ name: shortName, labels: labels.optional(), public_key: z.string() });
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { locations } from "../catalog";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, parse, refuseIfProtected } from "../errors";
-import { labels } from "../labels";
-import { changeProtection, idOrName, named, resourceRoutes, type Routes } from "../routes";
-import type { Server, Volume } from "../types";
+import { locations } from "../core/catalog";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, parse, refuseIfProtected } from "../core/errors";
+import { labels } from "../core/labels";
+import { changeProtection, idOrName, named, resourceRoutes, type Routes } from "../core/routes";
+import type { Server, Volume } from "../core/types";
 
 const MAX_PER_SERVER = 16;
 

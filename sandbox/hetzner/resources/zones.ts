@@ -1,11 +1,11 @@
 import { isIP } from "node:net";
 import { z } from "zod";
-import type { Steps } from "../actions";
-import type { Cloud } from "../cloud";
-import { ApiError, invalid, notFound, parse, taken } from "../errors";
-import { labels } from "../labels";
-import { type Handler, list, Reply, type Request, type Routes } from "../routes";
-import type { Rrset, Zone } from "../types";
+import type { Steps } from "../core/actions";
+import type { Cloud } from "../core/cloud";
+import { ApiError, invalid, notFound, parse, taken } from "../core/errors";
+import { labels } from "../core/labels";
+import { list, Reply, type Handler, type Request, type Routes } from "../core/routes";
+import type { Rrset, Zone } from "../core/types";
 
 const ttl = z.int().min(60).nullable();
 const records = z.array(z.object({ value: z.string().min(1), comment: z.string().optional() })).min(1);

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { type CheckResult, type Failure, type Props, UNKNOWN } from "../serve";
-import { type Field, type Fields, isAbsent, isProps, mapFields, snakeCase } from "./fields";
-import type { Resource } from "./resource";
+import { UNKNOWN, type CheckResult, type Failure, type Props } from "../protocol/serve";
+import { isAbsent, isProps, mapFields, snakeCase, type Field, type Fields } from "./core/fields";
+import type { Resource } from "./core/resource";
 
 /** Where a value is, as Pulumi and as Terraform spell it. */
 interface Place {

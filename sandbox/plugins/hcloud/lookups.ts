@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Deprecation, LoadBalancerType, Location, ServerType, SshKey } from "../../hetzner/types";
-import type { Props } from "../serve";
-import type { Client, Objects, Query } from "./client";
+import type { Deprecation, LoadBalancerType, Location, ServerType, SshKey } from "../../hetzner/core/types";
+import type { Props } from "../protocol/serve";
+import type { Client, Objects, Query } from "./core/client";
 
 const lookupArgs = z
   .strictObject({

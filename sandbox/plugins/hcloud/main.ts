@@ -1,4 +1,4 @@
-import { serve } from "../serve";
+import { serve } from "../protocol/serve";
 import { hcloudProvider } from "./provider";
 
 serve(hcloudProvider());

@@ -1,13 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { version } from "@pulumi/hcloud/package.json";
-import { PartialError, type Props, type Provider, UNKNOWN } from "../serve";
+import { PartialError, UNKNOWN, type Props, type Provider } from "../protocol/serve";
 import { check, isAutoNamed } from "./check";
-import { Client, type Sleep } from "./client";
-import { configFailures, readSettings } from "./config";
-import { isAbsent, isProps } from "./fields";
+import { Client, type Sleep } from "./core/client";
+import { configFailures, readSettings } from "./core/config";
+import { isAbsent, isProps } from "./core/fields";
+import { changedKeys, merge, toState } from "./core/plan";
+import { Crash, type Resource } from "./core/resource";
 import { lookup } from "./lookups";
-import { changedKeys, merge, toState } from "./plan";
-import { Crash, type Resource } from "./resource";
 import { resourceOf } from "./resources";
 
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

@@ -1,12 +1,12 @@
 // The language host: all that the engine needs to run a TypeScript program with the real Node SDK.
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { ServerWritableStream } from "@grpc/grpc-js";
 import { LanguageRuntimeService } from "@pulumi/pulumi/proto/language_grpc_pb";
 import * as pb from "@pulumi/pulumi/proto/language_pb";
 import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import { Empty } from "google-protobuf/google/protobuf/empty_pb";
-import { runPlugin, unary } from "../rpc";
+import { runPlugin, unary } from "../protocol/rpc";
 
 /** The SDK's exit code for an error that it has already shown. */
 const ALREADY_REPORTED = 32;

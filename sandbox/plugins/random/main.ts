@@ -1,4 +1,4 @@
-import { serve } from "../serve";
+import { serve } from "../protocol/serve";
 import { randomProvider } from "./provider";
 
 serve(randomProvider);

@@ -2,8 +2,8 @@ import { randomBytes, randomInt } from "node:crypto";
 import { genSaltSync, hashSync } from "bcryptjs";
 import { z } from "zod";
 import { sdkVersion } from "../../tools/versions";
-import { localProvider, localResource } from "../local-resource";
-import type { Props } from "../serve";
+import { localProvider, localResource } from "../protocol/local-resource";
+import type { Props } from "../protocol/serve";
 
 const keepers = z.record(z.string(), z.unknown()).optional();
 const count = z.int().min(0);

@@ -2,11 +2,11 @@
 import { randomBytes } from "node:crypto";
 import * as x509 from "@peculiar/asn1-x509";
 import { z } from "zod";
-import type { Props } from "../serve";
+import type { Props } from "../protocol/serve";
 import { extension } from "./identity";
 import { toPem } from "./pem";
 import { digest } from "./private-key";
-import { type Signer, toArrayBuffer, toDer } from "./signer";
+import { toArrayBuffer, toDer, type Signer } from "./signer";
 
 const HOUR_MS = 3_600_000;
 

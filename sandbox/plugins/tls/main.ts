@@ -1,4 +1,4 @@
-import { serve } from "../serve";
+import { serve } from "../protocol/serve";
 import { tlsProvider } from "./provider";
 
 serve(tlsProvider);

@@ -1,6 +1,6 @@
 import { createHash, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { z } from "zod";
-import { localResource } from "../local-resource";
+import { localResource } from "../protocol/local-resource";
 import { openSshKey } from "./openssh";
 import { toPem } from "./pem";
 

@@ -4,7 +4,7 @@ import { AsnConvert } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
 import { z } from "zod";
 import { sdkVersion } from "../../tools/versions";
-import { localProvider, localResource } from "../local-resource";
+import { localProvider, localResource } from "../protocol/local-resource";
 import { alternativeNames, identitySchema, subjectName } from "./identity";
 import { DEFAULT_TERMS, dueForRenewal, issue, keyIdOf, termsSchema } from "./issue";
 import { fromPem, toPem } from "./pem";

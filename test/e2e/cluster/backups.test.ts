@@ -10,7 +10,6 @@ import {
   Secret,
   StorageClass,
 } from "../../../sandbox/cluster/kube/kinds";
-import { isFinished, isReady } from "../../../sandbox/cluster/kube/objects";
 import {
   Backup,
   BackupTarget,
@@ -19,15 +18,16 @@ import {
   RecurringJob,
   Setting,
   Volume,
-} from "../../../sandbox/cluster/longhorn/kinds";
-import { type S3, startS3 } from "../../../sandbox/s3";
+} from "../../../sandbox/cluster/kube/longhorn";
+import { isFinished, isReady } from "../../../sandbox/cluster/kube/objects";
+import { startS3, type S3 } from "../../../sandbox/s3";
 import { referencePath } from "../reference";
-import { Bench, eventually } from "./bench";
+import { eventually, Fixture } from "./support";
 
 const Job = kind("batch/v1", "Job", "namespaced");
 
 describe("the sandbox's backups, on a bare cluster", () => {
-  let bench: Bench;
+  let fixture: Fixture;
   let s3: S3;
   let jobs = 0;
   const resources = { requests: { storage: "1Gi" } };
@@ -35,104 +35,109 @@ describe("the sandbox's backups, on a bare cluster", () => {
   const backupFiles = () => s3.keys("claw").filter((key) => key.includes("/backups/"));
 
   async function kubectl(...args: string[]): Promise<string> {
-    const { code, stdout, stderr } = await bench.kubectl(args);
+    const { code, stdout, stderr } = await fixture.kubectl(args);
     expect(code, stderr).to.equal(0);
     return stdout;
   }
 
   const use = (name: string) =>
-    bench.create(Pod, {
+    fixture.create(Pod, {
       metadata: { name },
       spec: { containers: [{ name, image: "app" }], volumes: [{ name, persistentVolumeClaim: { claimName: name } }] },
     });
-  const runs = (name: string) => eventually(async () => expect(isReady(await bench.get(Pod, name))).to.equal(true));
+  const runs = (name: string) => eventually(async () => expect(isReady(await fixture.get(Pod, name))).to.equal(true));
 
   /** The phase and the termination message of a Job's pod. */
   async function run(spec: object, where = namespace): Promise<string> {
     const name = `job-${++jobs}`;
     const template = { spec: { ...spec, restartPolicy: "Never" } };
-    await bench.create(Job, { metadata: { name, namespace: where }, spec: { backoffLimit: 0, template } });
+    await fixture.create(Job, { metadata: { name, namespace: where }, spec: { backoffLimit: 0, template } });
     return eventually(async () => {
-      const pod = (await bench.list(Pod, where)).find(({ metadata }) => metadata.labels?.["job-name"] === name);
+      const pod = (await fixture.list(Pod, where)).find(({ metadata }) => metadata.labels?.["job-name"] === name);
       expect(pod && isFinished(pod)).to.equal(true);
       return `${pod?.status?.phase} ${pod?.status?.containerStatuses?.[0]?.state?.terminated?.message ?? ""}`.trim();
     });
   }
   const backUp = async () => {
-    const { spec } = await eventually(() => bench.get(CronJob, "nightly", namespace));
+    const { spec } = await eventually(() => fixture.get(CronJob, "nightly", namespace));
     return run(spec?.jobTemplate.spec?.template.spec ?? {});
   };
   const restore = async (name: string, fromBackup?: string) => {
-    await bench.create(Volume, { metadata: { name, namespace }, spec: { size: "1", encrypted: true, fromBackup } });
+    await fixture.create(Volume, { metadata: { name, namespace }, spec: { size: "1", encrypted: true, fromBackup } });
     return eventually(async () => {
-      const { status } = await bench.get(Volume, name, namespace);
+      const { status } = await fixture.get(Volume, name, namespace);
       const outcome = status?.conditions?.find(({ type }) => type === "Restore");
       expect(outcome?.status).to.equal("False");
       return outcome?.message;
     });
   };
-  const backupUrl = async () => (await bench.list(Backup, namespace))[0]?.status?.url;
+  const backupUrl = async () => (await fixture.list(Backup, namespace))[0]?.status?.url;
 
   before(async function () {
     this.test?.parent?.bail(true);
     s3 = await startS3();
     s3.addBucket("claw");
     s3.addAccount("key", "secret");
-    bench = await Bench.start(s3.endpoint);
-    await bench.clusters.bootBareCluster();
+    fixture = await Fixture.start(s3.endpoint);
+    await fixture.clusters.bootBareCluster();
     await kubectl("apply", "--server-side", "-f", referencePath("longhorn-v1.12.0.yaml"));
   });
 
-  after(() => Promise.all([bench.stop(), s3.stop()]));
+  after(() => Promise.all([fixture.stop(), s3.stop()]));
 
-  afterEach(() => expect(bench.clusters.incidents.splice(0)).to.deep.equal([]));
+  afterEach(() => expect(fixture.clusters.incidents.splice(0)).to.deep.equal([]));
 
   it("provisions claims of a class that is not Longhorn's, and lets a test play a Job", async () => {
-    await bench.create(Claim, {
+    await fixture.create(Claim, {
       metadata: { name: "own" },
       spec: { storageClassName: "standard", accessModes, resources },
     });
     await eventually(() => use("own"));
     await runs("own");
-    bench.clusters.writeVolume("default", "own", "text");
-    const end = bench.clusters.runJobs(/^job-/, () =>
-      Promise.resolve({ succeeded: true, message: bench.clusters.readVolume("default", "own") }),
+    fixture.clusters.writeVolume("default", "own", "text");
+    const end = fixture.clusters.runJobs(/^job-/, () =>
+      Promise.resolve({ succeeded: true, message: fixture.clusters.readVolume("default", "own") }),
     );
     expect(await run({ containers: [{ name: "a", image: "a" }] }, "default")).to.equal("Succeeded text");
     end();
   });
 
   it("calls a target available only once its keys work", async () => {
-    const status = async () => (await bench.get(BackupTarget, "default", namespace)).status;
+    const status = async () => (await fixture.get(BackupTarget, "default", namespace)).status;
     const stringData = {
       AWS_ACCESS_KEY_ID: "key",
       AWS_SECRET_ACCESS_KEY: "wrong",
       AWS_ENDPOINTS: "https://s3.invalid",
     };
-    await bench.create(Secret, { metadata: { name: "s3", namespace }, stringData });
+    await fixture.create(Secret, { metadata: { name: "s3", namespace }, stringData });
     const target = stringify({ "backup-target": "s3://claw@fsn1/a/", "backup-target-credential-secret": "s3" });
-    await bench.patch(ConfigMap, "longhorn-default-resource", { data: { "default-resource.yaml": target } }, namespace);
+    await fixture.patch(
+      ConfigMap,
+      "longhorn-default-resource",
+      { data: { "default-resource.yaml": target } },
+      namespace,
+    );
     await eventually(async () =>
       expect((await status())?.conditions?.[0]?.message).to.include("SignatureDoesNotMatch"),
     );
-    await bench.patch(Secret, "s3", { stringData: { AWS_SECRET_ACCESS_KEY: "secret" } }, namespace);
+    await fixture.patch(Secret, "s3", { stringData: { AWS_SECRET_ACCESS_KEY: "secret" } }, namespace);
     await eventually(async () => expect((await status())?.available).to.equal(true));
   });
 
   it("backs up attached volumes, and keeps as many backups as the job retains", async () => {
-    await bench.create(Secret, { metadata: { name: "luks" }, stringData: { CRYPTO_KEY_VALUE: "right" } });
+    await fixture.create(Secret, { metadata: { name: "luks" }, stringData: { CRYPTO_KEY_VALUE: "right" } });
     const stage = "csi.storage.k8s.io/node-stage-secret";
     const parameters = { encrypted: "true", [`${stage}-name`]: "luks", [`${stage}-namespace`]: "${pvc.namespace}" };
-    await bench.create(StorageClass, { metadata: { name: "sealed" }, provisioner: driver, parameters });
+    await fixture.create(StorageClass, { metadata: { name: "sealed" }, provisioner: driver, parameters });
     for (const name of ["data", "idle"]) {
-      await bench.create(Claim, { metadata: { name }, spec: { storageClassName: "sealed", accessModes, resources } });
+      await fixture.create(Claim, { metadata: { name }, spec: { storageClassName: "sealed", accessModes, resources } });
     }
     await use("data");
     await runs("data");
     const spec = { task: "backup", cron: "0 0 29 2 *", retain: 1, concurrency: 1, groups: ["default"] };
-    await bench.create(RecurringJob, { metadata: { name: "nightly", namespace }, spec });
+    await fixture.create(RecurringJob, { metadata: { name: "nightly", namespace }, spec });
     for (const text of ["first", "second"]) {
-      bench.clusters.writeVolume("default", "data", text);
+      fixture.clusters.writeVolume("default", "data", text);
       expect(await backUp()).to.equal("Succeeded");
     }
 
@@ -154,19 +159,19 @@ describe("the sandbox's backups, on a bare cluster", () => {
     expect(await restore("copy", await backupUrl())).to.equal("");
     expect(s3.writes.map(({ op, key }) => `${op} ${key.slice(-4)}`)).to.deep.equal(["put .lck", "delete .lck"]);
 
-    await bench.create(Secret, { metadata: { name: "kit" }, stringData: { CRYPTO_KEY_VALUE: "wrong" } });
+    await fixture.create(Secret, { metadata: { name: "kit" }, stringData: { CRYPTO_KEY_VALUE: "wrong" } });
     const csi = { driver, volumeHandle: "copy", nodeStageSecretRef: { name: "kit", namespace: "default" } };
     const common = { accessModes, storageClassName: "sealed" };
-    await bench.create(PersistentVolume, {
+    await fixture.create(PersistentVolume, {
       metadata: { name: "copy" },
       spec: { ...common, capacity: resources.requests, csi },
     });
-    await bench.create(Claim, { metadata: { name: "copy" }, spec: { ...common, volumeName: "copy", resources } });
+    await fixture.create(Claim, { metadata: { name: "copy" }, spec: { ...common, volumeName: "copy", resources } });
     await use("copy");
-    await eventually(async () => expect((await bench.get(Pod, "copy")).status?.message).to.include("passphrase"));
-    await bench.patch(Secret, "kit", { stringData: { CRYPTO_KEY_VALUE: "right" } });
+    await eventually(async () => expect((await fixture.get(Pod, "copy")).status?.message).to.include("passphrase"));
+    await fixture.patch(Secret, "kit", { stringData: { CRYPTO_KEY_VALUE: "right" } });
     await runs("copy");
-    expect(bench.clusters.readVolume("default", "copy")).to.equal("second");
+    expect(fixture.clusters.readVolume("default", "copy")).to.equal("second");
   });
 
   it("fails a restore whose block or Backup is missing", async () => {
@@ -184,7 +189,7 @@ describe("the sandbox's backups, on a bare cluster", () => {
     const uninstall = () => run({ containers, serviceAccountName: "longhorn-uninstall-service-account" });
     expect(await uninstall()).to.include("deleting-confirmation-flag");
 
-    await bench.patch(Setting, "deleting-confirmation-flag", { value: "true" }, namespace);
+    await fixture.patch(Setting, "deleting-confirmation-flag", { value: "true" }, namespace);
     expect(await uninstall()).to.equal("Succeeded");
     const kinds = ["volumes", "nodes", "replicas", "backups", "backuptargets"].map((name) => `${name}.longhorn.io`);
     await kubectl("delete", "crd", ...kinds, "--timeout=30s");
@@ -193,8 +198,8 @@ describe("the sandbox's backups, on a bare cluster", () => {
 
   it("saves etcd snapshots as a server's config says", async () => {
     const config = { "etcd-s3": true, "etcd-s3-config-secret": "etcd-s3" };
-    await bench.addNode("cp", { role: "founder", config });
-    await bench.nodesAreReady("cp");
+    await fixture.addNode("cp", { role: "founder", config });
+    await fixture.nodesAreReady("cp");
     const options = {
       endpoint: "s3.invalid",
       bucket: "claw",
@@ -203,7 +208,7 @@ describe("the sandbox's backups, on a bare cluster", () => {
       "secret-key": "secret",
     };
     const stringData = Object.fromEntries(Object.entries(options).map(([key, value]) => [`etcd-s3-${key}`, value]));
-    await bench.create(Secret, { metadata: { name: "etcd-s3", namespace: "kube-system" }, stringData });
+    await fixture.create(Secret, { metadata: { name: "etcd-s3", namespace: "kube-system" }, stringData });
     const container = {
       name: "a",
       image: "a",

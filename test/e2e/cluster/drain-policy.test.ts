@@ -1,21 +1,21 @@
 import { expect } from "chai";
 import { DisruptionBudget, Node, Pod } from "../../../sandbox/cluster/kube/kinds";
+import { namespace, Replica, Setting, Volume } from "../../../sandbox/cluster/kube/longhorn";
 import { isReady } from "../../../sandbox/cluster/kube/objects";
 import { instanceManagerName } from "../../../sandbox/cluster/longhorn/drain-policy";
-import { namespace, Replica, Setting, Volume } from "../../../sandbox/cluster/longhorn/kinds";
 import { writeStandInManifest } from "../../../sandbox/cluster/longhorn/manifest";
-import { Bench, eventually } from "./bench";
+import { eventually, Fixture } from "./support";
 
 describe("the sandbox's Longhorn, when the node of a last replica is drained", () => {
-  let bench: Bench;
+  let fixture: Fixture;
   let holder = "";
-  const replicaNodes = async () => (await bench.list(Replica, namespace)).map(({ spec }) => spec.nodeID);
-  const usePolicy = (value: string) => bench.patch(Setting, "node-drain-policy", { value }, namespace);
-  const cordon = (name: string, unschedulable: boolean) => bench.patch(Node, name, { spec: { unschedulable } });
-  const budgets = async () => (await bench.list(DisruptionBudget, namespace)).map(({ metadata }) => metadata.name);
+  const replicaNodes = async () => (await fixture.list(Replica, namespace)).map(({ spec }) => spec.nodeID);
+  const usePolicy = (value: string) => fixture.patch(Setting, "node-drain-policy", { value }, namespace);
+  const cordon = (name: string, unschedulable: boolean) => fixture.patch(Node, name, { spec: { unschedulable } });
+  const budgets = async () => (await fixture.list(DisruptionBudget, namespace)).map(({ metadata }) => metadata.name);
 
   const drain = (name: string, seconds: number) =>
-    bench.kubectl(["drain", name, "--pod-selector=longhorn.io/component=instance-manager", `--timeout=${seconds}s`]);
+    fixture.kubectl(["drain", name, "--pod-selector=longhorn.io/component=instance-manager", `--timeout=${seconds}s`]);
 
   async function drainOnceAllowed(name: string): Promise<void> {
     await cordon(name, true);
@@ -27,19 +27,19 @@ describe("the sandbox's Longhorn, when the node of a last replica is drained", (
   const isProtected = (name: string) =>
     eventually(async () => {
       expect(await budgets()).to.include(instanceManagerName(name));
-      const pod = await bench.get(Pod, instanceManagerName(name), namespace);
+      const pod = await fixture.get(Pod, instanceManagerName(name), namespace);
       expect(isReady(pod)).to.equal(true);
       return pod;
     });
 
   before(async () => {
-    bench = await Bench.start();
-    await bench.addNode("a", { role: "founder" });
-    await bench.addNode("b", { role: "agent" });
-    await bench.nodesAreReady("a", "b");
-    await bench.kubectl(["create", "-f", writeStandInManifest(bench.dir)]);
+    fixture = await Fixture.start();
+    await fixture.addNode("a", { role: "founder" });
+    await fixture.addNode("b", { role: "agent" });
+    await fixture.nodesAreReady("a", "b");
+    await fixture.kubectl(["create", "-f", writeStandInManifest(fixture.dir)]);
     for (const name of ["a", "b"]) await isProtected(name);
-    await bench.create(Volume, { metadata: { name: "v", namespace }, spec: { size: "1024", numberOfReplicas: 1 } });
+    await fixture.create(Volume, { metadata: { name: "v", namespace }, spec: { size: "1024", numberOfReplicas: 1 } });
   });
 
   beforeEach(() =>
@@ -53,10 +53,10 @@ describe("the sandbox's Longhorn, when the node of a last replica is drained", (
   afterEach(async () => {
     await cordon(holder, false);
     await isProtected(holder);
-    expect(bench.clusters.incidents.splice(0)).to.deep.equal([]);
+    expect(fixture.clusters.incidents.splice(0)).to.deep.equal([]);
   });
 
-  after(() => bench.stop());
+  after(() => fixture.stop());
 
   it("by default holds the drain with an instance manager, which asks for 12 % of the CPU", async () => {
     expect((await isProtected(holder)).spec?.containers[0]?.resources?.requests).to.deep.equal({ cpu: "240m" });
@@ -76,7 +76,7 @@ describe("the sandbox's Longhorn, when the node of a last replica is drained", (
     await usePolicy("block-for-eviction-if-contains-last-replica");
     await drainOnceAllowed(holder);
     await eventually(async () => expect(await replicaNodes()).to.deep.equal([other]));
-    const story = bench.clusters.events.map(({ kind, name }) => `${kind} ${name}`);
+    const story = fixture.clusters.events.map(({ kind, name }) => `${kind} ${name}`);
     expect(story.indexOf(`replica-added ${other}`)).to.be.within(0, story.lastIndexOf(`pod-evicted ${holder}`));
   });
 });

@@ -12,7 +12,6 @@ import { settingsPatch } from "../../../plan/kubernetes/node-settings";
 import { CSI } from "../../../plan/names/csi";
 import { HelmChart } from "../../../sandbox/cluster/k3s/helm";
 import { Claim, ConfigMap, DaemonSet, kind, Namespace, Node, Pod, Secret } from "../../../sandbox/cluster/kube/kinds";
-import { isReady, workload } from "../../../sandbox/cluster/kube/objects";
 import {
   BackupTarget,
   LonghornNode,
@@ -20,19 +19,20 @@ import {
   Replica,
   Setting,
   Volume,
-} from "../../../sandbox/cluster/longhorn/kinds";
+} from "../../../sandbox/cluster/kube/longhorn";
+import { isReady, workload } from "../../../sandbox/cluster/kube/objects";
 import { isHealthy } from "../../../sandbox/cluster/longhorn/placement";
 import { startS3, type S3 } from "../../../sandbox/s3";
 import { failureOf } from "../../components/backups/bucket";
 import { referencePath } from "../reference";
-import { Bench, eventually } from "./bench";
+import { eventually, Fixture } from "./support";
 
 const CsiNode = kind("storage.k8s.io/v1", "CSINode", "cluster");
 const NODES = ["a", "b", "c", "d"];
 const TAINT = { key: "db", operator: "Equal", value: "only", effect: "NoSchedule" };
 
 describe("our steps, where Longhorn and k3s are as slow and as stubborn as the real ones", () => {
-  let bench: Bench;
+  let fixture: Fixture;
   let s3: S3;
   let kube: Kube;
   let kubeconfig: string;
@@ -41,19 +41,19 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
 
   async function apply(version: string): Promise<void> {
     const manifest = referencePath(`longhorn-${version}.yaml`);
-    const applied = await bench.kubectl(["apply", "--server-side", "--force-conflicts", "-f", manifest]);
+    const applied = await fixture.kubectl(["apply", "--server-side", "--force-conflicts", "-f", manifest]);
     expect(applied.code, applied.stderr).to.equal(0);
   }
   function ready(changes: object = {}) {
     const olds = { kubeconfig, version: "v1.12.0", replicas: 3, seconds };
     return storageReady.apply({ ...olds, ...changes }, { ...olds, reached: olds.replicas }, context);
   }
-  const set = (name: string, value: string) => bench.patch(Setting, name, { value }, namespace);
+  const set = (name: string, value: string) => fixture.patch(Setting, name, { value }, namespace);
   const replicasOf = async (volume: string) =>
-    (await bench.list(Replica, namespace)).filter(({ spec }) => spec.volumeName === volume);
+    (await fixture.list(Replica, namespace)).filter(({ spec }) => spec.volumeName === volume);
   async function addVolume(name: string, spec: object = {}) {
     const whole = { size: "1024", numberOfReplicas: 3, ...spec };
-    await bench.create(Volume, { metadata: { name, namespace }, spec: whole });
+    await fixture.create(Volume, { metadata: { name, namespace }, spec: whole });
     return eventually(async () => {
       const [first, ...others] = await replicasOf(name);
       expect(others).to.have.length(2);
@@ -61,7 +61,7 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     });
   }
   const pods = async (where: string, app: string) =>
-    (await bench.list(Pod, where)).filter(({ metadata }) => metadata.labels?.app === app);
+    (await fixture.list(Pod, where)).filter(({ metadata }) => metadata.labels?.app === app);
   /** Of the first container of each ready pod. */
   const imagesOf = async (where: string, app: string) => [
     ...new Set((await pods(where, app)).filter(isReady).map(({ spec }) => spec?.containers[0]?.image)),
@@ -71,16 +71,16 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     s3 = await startS3();
     s3.addBucket("claw");
     s3.addAccount("key", "secret");
-    bench = await Bench.start(s3.endpoint);
-    for (const name of NODES) await bench.addNode(name, { role: name === "a" ? "founder" : "agent" });
-    await bench.nodesAreReady(...NODES);
-    kubeconfig = readFileSync(bench.clusters.kubeconfigPath, "utf8");
+    fixture = await Fixture.start(s3.endpoint);
+    for (const name of NODES) await fixture.addNode(name, { role: name === "a" ? "founder" : "agent" });
+    await fixture.nodesAreReady(...NODES);
+    kubeconfig = readFileSync(fixture.clusters.kubeconfigPath, "utf8");
     kube = await connect(kubeconfig);
     await apply("v1.12.0");
     await ready();
   });
 
-  after(() => Promise.all([bench.stop(), s3.stop()]));
+  after(() => Promise.all([fixture.stop(), s3.stop()]));
 
   it("lets a slow reading of the backup target finish, and asks for it once", async () => {
     const url = "s3://claw@fsn1/a/";
@@ -89,19 +89,24 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
       AWS_SECRET_ACCESS_KEY: "secret",
       AWS_ENDPOINTS: "https://s3.invalid",
     };
-    await bench.create(Secret, { metadata: { name: "s3", namespace }, stringData });
+    await fixture.create(Secret, { metadata: { name: "s3", namespace }, stringData });
     const target = stringify({ "backup-target": url, "backup-target-credential-secret": "s3" });
-    await bench.patch(ConfigMap, "longhorn-default-resource", { data: { "default-resource.yaml": target } }, namespace);
-    const read = () => bench.get(BackupTarget, "default", namespace);
+    await fixture.patch(
+      ConfigMap,
+      "longhorn-default-resource",
+      { data: { "default-resource.yaml": target } },
+      namespace,
+    );
+    const read = () => fixture.get(BackupTarget, "default", namespace);
     await eventually(async () => expect((await read()).status?.available).to.equal(true));
     const { generation = 0 } = (await read()).metadata;
-    bench.clusters.delays.backupSync = 2000;
+    fixture.clusters.delays.backupSync = 2000;
     await backupTarget.apply({ kubeconfig, url, keys: "new", seconds: 20 }, undefined, context);
     expect((await read()).metadata.generation).to.equal(generation + 1);
   });
 
   it("lets no node leave while a detached volume lacks a replica", async () => {
-    await bench.remove(Replica, (await addVolume("stopped")).metadata.name, namespace);
+    await fixture.remove(Replica, (await addVolume("stopped")).metadata.name, namespace);
     await eventually(async () => expect(await replicasOf("stopped")).to.have.length(2));
     const said = await failureOf(awaitHealthyVolumes(kube, 1));
     await set("offline-replica-rebuilding", "true");
@@ -113,13 +118,13 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
   it("empties a node that holds a failed replica which would never go stale", async () => {
     await addVolume("restored");
     const node = (await replicasOf("restored")).find(({ spec }) => spec.nodeID !== "a")?.spec.nodeID ?? "";
-    await bench.serverAction(node, "poweroff");
+    await fixture.serverAction(node, "poweroff");
     await eventually(async () => {
       const replicas = await replicasOf("restored");
       expect([replicas.length, replicas.filter(isHealthy).length]).to.deep.equal([4, 3]);
     });
-    await bench.serverAction(node, "poweron");
-    await bench.nodesAreReady(node);
+    await fixture.serverAction(node, "poweron");
+    await fixture.nodesAreReady(node);
     const said = await failureOf(evictReplicas(kube, node, 20));
     await setScheduling(kube, node, { allowScheduling: true, evictionRequested: false });
     expect(said).to.equal("it succeeded");
@@ -128,12 +133,12 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
 
   it("gives a pool's volume and a restored volume what release 0.2.0 failed to", async () => {
     const settings = { labels: {}, taints: [], cordon: false };
-    await bench.patch(Node, "d", settingsPatch(await bench.get(Node, "d"), "1", settings, true));
-    await bench.patch(Volume, "restored", { spec: { fromBackup: "s3://claw@fsn1/a/?backup=b&volume=v" } }, namespace);
+    await fixture.patch(Node, "d", settingsPatch(await fixture.get(Node, "d"), "1", settings, true));
+    await fixture.patch(Volume, "restored", { spec: { fromBackup: "s3://claw@fsn1/a/?backup=b&volume=v" } }, namespace);
     await ready();
-    const timeouts = (await bench.list(Volume, namespace)).map(({ spec }) => spec.staleReplicaTimeout);
-    await bench.remove(Volume, "restored", namespace);
-    const disks = (await bench.list(LonghornNode, namespace)).flatMap(({ spec }) => Object.values(spec.disks ?? {}));
+    const timeouts = (await fixture.list(Volume, namespace)).map(({ spec }) => spec.staleReplicaTimeout);
+    await fixture.remove(Volume, "restored", namespace);
+    const disks = (await fixture.list(LonghornNode, namespace)).flatMap(({ spec }) => Object.values(spec.disks ?? {}));
     const reserved = disks.map(({ storageReserved = 0 }) => storageReserved > 2 ** 30);
     expect({ reserved, timeouts }).to.deep.equal({ reserved: [true, true, true, false], timeouts: [30, undefined] });
   });
@@ -142,18 +147,18 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     const [cordoned = "", kept = ""] = (await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID);
     const edited = { metadata: { name: "longhorn" }, provisioner: "driver.longhorn.io" };
     const data = { "storageclass.yaml": stringify({ ...edited, parameters: { numberOfReplicas: "1" } }) };
-    await bench.patch(ConfigMap, "longhorn-storageclass", { data }, namespace);
+    await fixture.patch(ConfigMap, "longhorn-storageclass", { data }, namespace);
     await set("node-drain-policy", "always-allow");
-    await bench.patch(Node, cordoned, { spec: { unschedulable: true } });
+    await fixture.patch(Node, cordoned, { spec: { unschedulable: true } });
     await ready({ replicas: 1, staying: [cordoned, kept] });
-    await bench.patch(Node, cordoned, { spec: { unschedulable: false } });
+    await fixture.patch(Node, cordoned, { spec: { unschedulable: false } });
     await eventually(async () => {
       expect((await replicasOf("stopped")).filter(isHealthy).map(({ spec }) => spec.nodeID)).to.deep.equal([kept]);
     }, 10_000);
   });
 
   it("ends an upgrade of Longhorn only once the new CSI plugin runs", async () => {
-    bench.clusters.delays.driverDeploy = 3000;
+    fixture.clusters.delays.driverDeploy = 3000;
     await apply("v1.12.1");
     await ready({ version: "v1.12.1" });
     for (const app of ["longhorn-manager", "longhorn-csi-plugin"]) {
@@ -164,17 +169,17 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
   it("brings the CSI plugin to a new tainted node while a volume is attached", async () => {
     const resources = { requests: { storage: "1Gi" } };
     const claim = { storageClassName: "longhorn", accessModes: ["ReadWriteOnce"], resources };
-    await bench.create(Claim, { metadata: { name: "data" }, spec: claim });
+    await fixture.create(Claim, { metadata: { name: "data" }, spec: claim });
     const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
     const containers = [{ name: "db", image: "db:1" }];
-    await bench.create(Pod, { metadata: { name: "db" }, spec: { volumes, containers } });
-    await bench.addNode("db", { role: "agent", config: { "node-taint": ["db=only:NoSchedule"] } });
-    await bench.nodesAreReady("db");
+    await fixture.create(Pod, { metadata: { name: "db" }, spec: { volumes, containers } });
+    await fixture.addNode("db", { role: "agent", config: { "node-taint": ["db=only:NoSchedule"] } });
+    await fixture.nodesAreReady("db");
     await eventually(async () =>
-      expect((await bench.list(Volume, namespace)).map(({ status }) => status?.state)).to.include("attached"),
+      expect((await fixture.list(Volume, namespace)).map(({ status }) => status?.state)).to.include("attached"),
     );
     await set("taint-toleration", "db=only:NoSchedule");
-    await bench.patch(
+    await fixture.patch(
       DaemonSet,
       "longhorn-manager",
       { spec: { template: { spec: { tolerations: [TAINT] } } } },
@@ -187,7 +192,7 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
 
   it("leaves the plugin there when the toleration goes, though the manager does not stay", async () => {
     await set("taint-toleration", "");
-    await bench.patch(
+    await fixture.patch(
       DaemonSet,
       "longhorn-manager",
       { spec: { template: { spec: { tolerations: null } } } },
@@ -203,14 +208,14 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     const where = "cert-manager";
     const started = (version: string, limit = seconds) =>
       certManagerReady.apply({ kubeconfig, namespace: where, version, seconds: limit }, undefined, context);
-    const upgrade = (version: string) => bench.patch(HelmChart, "cert-manager", { spec: { version } }, "kube-system");
+    const upgrade = (version: string) => fixture.patch(HelmChart, "cert-manager", { spec: { version } }, "kube-system");
     const chart = { chart: "cert-manager", targetNamespace: where, createNamespace: true, set: { installCRDs: true } };
     const metadata = { name: "cert-manager", namespace: "kube-system" };
-    await bench.create(HelmChart, { metadata, spec: { ...chart, version: "v1.21.0" } });
+    await fixture.create(HelmChart, { metadata, spec: { ...chart, version: "v1.21.0" } });
     await started("v1.21.0");
 
-    bench.clusters.delays.chartUpgrade = 1000;
-    const heal = bench.clusters.failImage(/cainjector:v1\.21\.1/);
+    fixture.clusters.delays.chartUpgrade = 1000;
+    const heal = fixture.clusters.failImage(/cainjector:v1\.21\.1/);
     await upgrade("v1.21.1");
     expect(await failureOf(started("v1.21.1", 3))).to.include("waiting for cert-manager v1.21.1");
     heal();
@@ -222,17 +227,17 @@ describe("our steps, where Longhorn and k3s are as slow and as stubborn as the r
     const pod = (image: string) => ({ tolerations: [{ operator: "Exists" }], containers: [{ name: "driver", image }] });
     const started = (image: string, limit = seconds) =>
       CSI_STEPS.CsiReady.apply({ kubeconfig, image, seconds: limit }, undefined, context);
-    await bench.create(Namespace, { metadata: { name: CSI.namespace } });
+    await fixture.create(Namespace, { metadata: { name: CSI.namespace } });
     const where = { name: CSI.node, namespace: CSI.namespace, labels: { app: CSI.node } };
-    await bench.create(DaemonSet, workload({ ...where, pod: pod("driver:1") }));
-    for (const { metadata } of await bench.list(Node)) {
+    await fixture.create(DaemonSet, workload({ ...where, pod: pod("driver:1") }));
+    for (const { metadata } of await fixture.list(Node)) {
       const drivers = [{ name: CSI.driver, nodeID: metadata.name }];
-      await bench.create(CsiNode, { metadata: { name: metadata.name }, spec: { drivers } });
+      await fixture.create(CsiNode, { metadata: { name: metadata.name }, spec: { drivers } });
     }
     await started("driver:1");
 
-    const heal = bench.clusters.failImage(/^driver:2/);
-    await bench.patch(DaemonSet, CSI.node, { spec: { template: { spec: pod("driver:2") } } }, CSI.namespace);
+    const heal = fixture.clusters.failImage(/^driver:2/);
+    await fixture.patch(DaemonSet, CSI.node, { spec: { template: { spec: pod("driver:2") } } }, CSI.namespace);
     expect(await failureOf(started("driver:2", 1))).to.include("Timed out");
     heal();
     await started("driver:2");

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { stringify } from "yaml";
-import { type KeyPair, newAuthority, newKey } from "../../../sandbox/cluster/pki";
+import { newAuthority, newKey, type KeyPair } from "../../../sandbox/cluster/model/pki";
 
 export const joinAddress = "10.0.0.10";
 export const nodesCidr = "10.0.1.0/24";

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { Catalog } from "../../../sandbox/containers/images/catalog";
 import { acquireNodeTools } from "../../../sandbox/containers/tools";
-import { messageOf } from "../../../sandbox/log";
+import { messageOf } from "../../../sandbox/system/log";
 import { scratchDirectory } from "../services/support/servers";
 import { publish, quiet, startRegistry } from "./registry";
 

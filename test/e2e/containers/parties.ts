@@ -3,11 +3,11 @@ import path from "node:path";
 import type { V1ConfigMap, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { DEFAULT_IMAGES } from "../../../config/schema/release";
-import { ADDRESSES } from "../../../sandbox/containers/addresses";
 import { Network } from "../../../sandbox/containers/network";
+import { ADDRESSES } from "../../../sandbox/containers/network/addresses";
 import type { RealNode } from "../../../sandbox/containers/node";
-import { isPlayed } from "../../../sandbox/containers/played";
-import { capture, spawnOwned } from "../../../sandbox/process";
+import { isSimulated } from "../../../sandbox/containers/node/simulated-pods";
+import { capture, spawnOwned } from "../../../sandbox/system/process";
 import type { Endpoint } from "../../components/network/evaluator";
 import { PORTS } from "../../components/network/matrix";
 import { eventually, type Stack } from "../stack/harness";
@@ -15,7 +15,7 @@ import { eventually, type Stack } from "../stack/harness";
 export interface Party extends Endpoint {
   name: string;
   /** A simulated pod has a real address under the real policies, but only TCP listeners. */
-  played: boolean;
+  simulated: boolean;
   /** Returns those of the targets, such as `10.42.0.7:53/udp`, that answer it. */
   reaches(targets: string[]): Promise<string[]>;
 }
@@ -98,7 +98,7 @@ export class Parties {
     const places = hosts.flatMap(([, ip]) => ALL_PORTS.map((port) => `${ip}:${port}`));
     const listener = spawnOwned("nsenter", this.inside(network, "listen", ...places), {}, console.error);
     this.cleanups.push(() => listener.stop());
-    this.all.push(...hosts.map(([name, ip]) => ({ name, ip, played: false, reaches: this.dialler(network, ip) })));
+    this.all.push(...hosts.map(([name, ip]) => ({ name, ip, simulated: false, reaches: this.dialler(network, ip) })));
   }
 
   private async placePods(parties: (readonly [string, NonNullable<Endpoint["pod"]>])[]): Promise<void> {
@@ -130,10 +130,16 @@ export class Parties {
       const own = `${MARK}-${index}`;
       const ip = running.find(({ metadata }) => metadata?.name === own)?.status?.podIP ?? "";
       expect(ip, `the address of ${name}`).to.not.equal("");
-      const played = isPlayed({ metadata: { ...pod, name: own, uid: "", resourceVersion: "" } });
+      const simulated = isSimulated({ metadata: { ...pod, name: own, uid: "", resourceVersion: "" } });
       const exec = async (targets: string[]) =>
         linesOf(await stack.kubectl("exec", "-n", pod.namespace, own, "--", "ports", "dial", ...targets));
-      this.all.push({ name, ip, pod, played, reaches: played ? this.dialler(this.node.stage.network, ip) : exec });
+      this.all.push({
+        name,
+        ip,
+        pod,
+        simulated,
+        reaches: simulated ? this.dialler(this.node.podAddresses.network, ip) : exec,
+      });
     }
   }
 }

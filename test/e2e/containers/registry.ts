@@ -7,7 +7,7 @@ import { blobFile } from "../../../sandbox/containers/images/image";
 import { installSkopeo } from "../../../sandbox/containers/images/pull";
 import { RECIPES, type Role } from "../../../sandbox/containers/images/recipes";
 import { acquireNodeTools } from "../../../sandbox/containers/tools";
-import { capture, startProcess } from "../../../sandbox/process";
+import { capture, startProcess } from "../../../sandbox/system/process";
 import { debianPackages } from "../../../sandbox/tools/debian";
 import { freePort, scratchDirectory, until } from "../services/support/servers";
 

@@ -1,6 +1,6 @@
 /** Tries each pair of the traffic matrix with real packets, first with no enforcer and then under kube-router. */
 import { expect } from "chai";
-import { within } from "../../../sandbox/cluster/addresses";
+import { within } from "../../../sandbox/cluster/model/addresses";
 import type { RealNode } from "../../../sandbox/containers/node";
 import { isFenced, isGuarded, PORTS, STACKS } from "../../components/network/matrix";
 import { partiesOf } from "../../components/network/parties";
@@ -26,9 +26,9 @@ const targetOf = ({ to, port }: Attempt) => `${to.ip}:${port}`;
 function attemptsOf(parties: Party[]): Attempt[] {
   return parties.flatMap((from) =>
     parties
-      .filter((to) => to !== from && (isFenced(from) || isGuarded(to)) && !(from.played && to.played))
+      .filter((to) => to !== from && (isFenced(from) || isGuarded(to)) && !(from.simulated && to.simulated))
       .flatMap((to) => [...PORTS.keys()].map((port) => ({ from, to, port })))
-      .filter(({ to, port }) => !to.played || !port.endsWith("/udp")),
+      .filter(({ to, port }) => !to.simulated || !port.endsWith("/udp")),
   );
 }
 

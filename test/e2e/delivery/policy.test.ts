@@ -4,7 +4,7 @@ import { parsePreview } from "../../../cli/report/preview";
 import { STREAMING } from "../../../cli/report/source";
 import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { policies } from "../../../policy/policies";
-import { CHECKOUT } from "../../../sandbox/paths";
+import { CHECKOUT } from "../../../sandbox/system/paths";
 import { useStack } from "../stack/harness";
 
 const STRICT = path.join(CHECKOUT, "policy/strict.json");

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync,
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
-import { CHECKOUT } from "../../../sandbox/paths";
-import { capture } from "../../../sandbox/process";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { capture } from "../../../sandbox/system/process";
 import { condaEnvironment } from "../../../sandbox/tools";
 import { referencePath } from "../reference";
 import { useStack } from "../stack/harness";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Props } from "../../../sandbox/plugins/serve";
+import type { Props } from "../../../sandbox/plugins/protocol/serve";
 import { referencePath } from "../reference";
 
 export const readReference = (name: string): unknown =>

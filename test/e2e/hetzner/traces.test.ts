@@ -1,11 +1,11 @@
 import { expect } from "chai";
 import { hcloudProvider } from "../../../sandbox/plugins/hcloud/provider";
-import { type Props, UNKNOWN } from "../../../sandbox/plugins/serve";
+import { UNKNOWN, type Props } from "../../../sandbox/plugins/protocol/serve";
 import { Driver, failureOf } from "../../sandbox/hcloud/driver";
 import { Api, publicKey } from "../../sandbox/hetzner/api";
-import { Bench, resolve, sampleOf } from "./bench";
 import { violations } from "./openapi";
-import { type Edit, samples, traces } from "./reference";
+import { samples, traces, type Edit } from "./reference";
+import { Fixture, resolve, sampleOf } from "./support";
 
 /** Lists whose order comes from Terraform's hashing. */
 const SETS = ["rules", "source_ips", "sourceIps", "targets"];
@@ -43,12 +43,12 @@ function unknownsIn(value: unknown, path = ""): string[] {
 }
 
 describe("the hcloud stand-in and the simulator, against the official provider's traces", () => {
-  let bench: Bench;
-  beforeEach(async () => (bench = await Bench.start()));
-  afterEach(() => bench.stop());
+  let fixture: Fixture;
+  beforeEach(async () => (fixture = await Fixture.start()));
+  afterEach(() => fixture.stop());
 
   it("creates, refreshes and deletes every sample in the same way", async () => {
-    const { driver, made } = bench;
+    const { driver, made } = fixture;
     const ours = new Map<string, string>();
     const expectSame = (actual: unknown, traced: unknown, what: string) => {
       const translated = comparable(traced, (text) => anonymous(text).replace(ID, (id) => ours.get(id) ?? id));
@@ -61,50 +61,50 @@ describe("the hcloud stand-in and the simulator, against the official provider's
         resolve(sample.programInputs, () => UNKNOWN),
       );
       expect(unknownsIn(preview), `unknown in ${name}`).to.eql(sample.unknownInFirstPreview);
-      const { id, inputs, outputs } = await bench.make(name);
+      const { id, inputs, outputs } = await fixture.make(name);
       if (/^\d+$/.test(id)) ours.set(sample.id, id);
       expectSame({ ...inputs, __defaults: undefined }, sample.checkedInputs, `inputs of ${name}`);
       expectSame([id, outputs], [sample.id, sample.outputs], `outputs of ${name}`);
-      expectSame(bench.takeRequests(), sample.requests.create, `create of ${name}`);
+      expectSame(fixture.takeRequests(), sample.requests.create, `create of ${name}`);
     }
     for (const [name, sample] of samples) {
-      const fresh = (await driver.refresh(await bench.make(name))) ?? expect.fail(`${name} is gone`);
+      const fresh = (await driver.refresh(await fixture.make(name))) ?? expect.fail(`${name} is gone`);
       made.set(name, fresh);
       expectSame(fresh.outputs, { ...sample.outputs, ...sample.outputsChangedByRefresh }, `refreshed ${name}`);
-      expectSame(bench.takeRequests(), sample.requests.read, `read of ${name}`);
-      expect((await driver.diff(fresh, await bench.inputs(sample.programInputs))).changed, name).to.eql([]);
+      expectSame(fixture.takeRequests(), sample.requests.read, `read of ${name}`);
+      expect((await driver.diff(fresh, await fixture.inputs(sample.programInputs))).changed, name).to.eql([]);
     }
     for (const [name, sample] of [...samples].reverse()) {
-      await driver.delete(await bench.make(name));
-      expectSame(bench.takeRequests(), sample.requests.delete, `delete of ${name}`);
+      await driver.delete(await fixture.make(name));
+      expectSame(fixture.takeRequests(), sample.requests.delete, `delete of ${name}`);
     }
-    expect(bench.hetzner.inventory()).to.eql([]);
-    expect(violations(bench.exchanges)).to.eql([]);
+    expect(fixture.hetzner.inventory()).to.eql([]);
+    expect(violations(fixture.exchanges)).to.eql([]);
   });
 
   it("keeps to the specification in edits that were not traced", async () => {
-    const { driver, hetzner } = bench;
-    const inputs = await bench.inputs(sampleOf("srv").programInputs);
-    let server = await bench.make("srv");
+    const { driver, hetzner } = fixture;
+    const inputs = await fixture.inputs(sampleOf("srv").programInputs);
+    let server = await fixture.make("srv");
     const live = hetzner.project.servers.get(Number(server.id));
     const edit = async (changes: Props) => {
       server = await driver.update(server, Object.assign(inputs, changes));
       expect(server.initError).to.equal(undefined);
     };
-    const { id, outputs } = await bench.make("pip");
+    const { id, outputs } = await fixture.make("pip");
     await edit({ publicNets: [{ ipv4Enabled: true, ipv6Enabled: false }] });
     expect([server.outputs.ipv4Address === outputs.ipAddress, live?.public_net.ipv6]).to.eql([false, null]);
     await edit({ publicNets: [{ ipv4: id }] });
     expect(server.outputs.ipv4Address).to.equal(outputs.ipAddress);
-    await edit({ networks: [{ subnetId: (await bench.make("subnet")).id, aliasIps: ["10.0.1.77"] }] });
+    await edit({ networks: [{ subnetId: (await fixture.make("subnet")).id, aliasIps: ["10.0.1.77"] }] });
     expect(live?.private_net[0]).to.deep.include({ ip: "10.0.1.10", alias_ips: ["10.0.1.77"] });
 
-    await driver.delete((await driver.refresh(await bench.make("pip"))) ?? expect.fail("the address is gone"));
+    await driver.delete((await driver.refresh(await fixture.make("pip"))) ?? expect.fail("the address is gone"));
     expect([live?.public_net.ipv4, live?.status]).to.eql([null, "running"]);
     await edit({ shutdownBeforeDeletion: true });
     await driver.delete(server);
     expect(hetzner.inventory().filter((item) => /^(server|primary_ip)/.test(item))).to.eql([]);
-    expect(violations(bench.exchanges)).to.eql([]);
+    expect(violations(fixture.exchanges)).to.eql([]);
   });
 
   describe("edits", () => {
@@ -115,11 +115,11 @@ describe("the hcloud stand-in and the simulator, against the official provider's
     };
 
     async function expectUpdate(edit: Edit, news: Props): Promise<void> {
-      const { driver } = bench;
-      const old = await bench.make(edit.sample);
+      const { driver } = fixture;
+      const old = await fixture.make(edit.sample);
       expect(unknownsIn((await driver.update(old, news, true)).outputs)).to.eql(edit.unknownInPreview ?? []);
 
-      bench.takeRequests();
+      fixture.takeRequests();
       let updated = old;
       const thrown = await failureOf(async () => (updated = await driver.update(old, news)));
       let traced = traces.resources[edit.type]?.updates.find((update) => update.edit === edit.edit)?.requests ?? [];
@@ -129,8 +129,8 @@ describe("the hcloud stand-in and the simulator, against the official provider's
         anonymous(text)
           .replace(ID, "ID")
           .replace(/rrsets\/[^/]+/, "rrsets/NAME");
-      expect(comparable(bench.takeRequests(), withoutIds)).to.eql(comparable(traced, withoutIds));
-      expect(violations(bench.exchanges)).to.eql([]);
+      expect(comparable(fixture.takeRequests(), withoutIds)).to.eql(comparable(traced, withoutIds));
+      expect(violations(fixture.exchanges)).to.eql([]);
 
       const failure = updated.initError ?? thrown;
       expect(failure).to.include(edit.applyFails?.split(". ")[0] ?? reply?.slice(4) ?? "no failure");
@@ -145,13 +145,13 @@ describe("the hcloud stand-in and the simulator, against the official provider's
           ...(edit.sample === "srv" && { publicNets: [{ ipv4Enabled: true, ipv6Enabled: true }] }),
           ...edit.from,
         };
-        const old = await bench.make(edit.sample, from);
-        if (edit.edit.includes("attached by VolumeAttachment")) await bench.make("att");
-        const news = await bench.inputs({ ...sampleOf(edit.sample).programInputs, ...from, ...edit.to });
+        const old = await fixture.make(edit.sample, from);
+        if (edit.edit.includes("attached by VolumeAttachment")) await fixture.make("att");
+        const news = await fixture.inputs({ ...sampleOf(edit.sample).programInputs, ...from, ...edit.to });
         // The engine does this before it calls the provider.
         if (edit.edit.includes("ignoreChanges userData")) news.userData = old.inputs.userData;
 
-        const { changed, replaces = [], deleteBeforeReplace } = await bench.driver.diff(old, news);
+        const { changed, replaces = [], deleteBeforeReplace } = await fixture.driver.diff(old, news);
         expect(replaces.length > 0 ? "replace" : changed.length > 0 ? "update" : "same").to.equal(edit.verdict);
         expect([replaces, deleteBeforeReplace]).to.eql([edit.replaceKeys ?? [], edit.deleteBeforeReplace ?? false]);
         if (edit.verdict === "update") await expectUpdate(edit, news);
@@ -166,27 +166,27 @@ describe("the hcloud stand-in and the simulator, against the official provider's
     }
 
     async function refusal(type: string, input: Props, stage: string): Promise<string> {
-      if (stage === "Configure") return failureOf(() => new Driver(bench.hetzner, input));
+      if (stage === "Configure") return failureOf(() => new Driver(fixture.hetzner, input));
       if (stage === "CheckConfig") return (await hcloudProvider({}).checkConfig?.(input))?.failures?.[0]?.reason ?? "";
       const inputs = changedSample(type, input);
-      if (stage === "Check") return failureOf(() => bench.driver.check(type, inputs));
-      await bench.driver.check(type, inputs);
-      return failureOf(() => bench.driver.preview(type, inputs));
+      if (stage === "Check") return failureOf(() => fixture.driver.check(type, inputs));
+      await fixture.driver.check(type, inputs);
+      return failureOf(() => fixture.driver.preview(type, inputs));
     }
 
     it("refuses the same inputs, at the same stage and in the same words", async () => {
       for (const { type, input, stage, message } of traces.validation.refused) {
         expect((await refusal(type, input, stage)).replace(/a{64}/, "aaa...")).to.equal(message);
       }
-      expect(bench.exchanges).to.eql([]);
+      expect(fixture.exchanges).to.eql([]);
     });
 
     it("lets the same mistakes through a preview, but for `datacenter`, which later versions refuse", async () => {
       for (const { type, input } of traces.validation.passesPreview) {
-        const failure = await failureOf(() => bench.driver.preview(type, changedSample(type, input)));
+        const failure = await failureOf(() => fixture.driver.preview(type, changedSample(type, input)));
         expect(failure, JSON.stringify(input)).to.include("datacenter" in input ? "has been removed" : "no failure");
       }
-      expect(bench.exchanges).to.eql([]);
+      expect(fixture.exchanges).to.eql([]);
     });
   });
 
@@ -201,8 +201,8 @@ describe("the hcloud stand-in and the simulator, against the official provider's
     for (const { function: name, token, args, requests, result, error } of traces.lookups) {
       it(`${name} ${JSON.stringify(args)}`, async () => {
         const key = { name: "existing", public_key: publicKey(9), labels: { team: "ops" } };
-        const { fingerprint } = (await new Api(bench.hetzner).must("POST", "/ssh_keys", key)).ssh_key;
-        const invoke = async () => bench.driver.provider.invoke?.(token, args);
+        const { fingerprint } = (await new Api(fixture.hetzner).must("POST", "/ssh_keys", key)).ssh_key;
+        const invoke = async () => fixture.driver.provider.invoke?.(token, args);
         if (error) {
           expect(await failureOf(invoke)).to.equal(error);
         } else {
@@ -210,8 +210,8 @@ describe("the hcloud stand-in and the simulator, against the official provider's
           const traced: unknown = JSON.parse(JSON.stringify(result).replace(/(\w\w:){15}\w\w/, fingerprint));
           expect(abridged(await invoke(), name)).to.eql(abridged(traced, name));
         }
-        expect(comparable(bench.takeRequests(), String)).to.eql(comparable(requests, String));
-        expect(violations(bench.exchanges)).to.eql([]);
+        expect(comparable(fixture.takeRequests(), String)).to.eql(comparable(requests, String));
+        expect(violations(fixture.exchanges)).to.eql([]);
       });
     }
   });

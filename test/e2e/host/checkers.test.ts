@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { z } from "zod";
 import type { SettableKey } from "../../../config/schema/k3s";
 import { LARGEST_SECRETS, nodeUserData } from "../../../plan/boot/user-data";
-import { capture } from "../../../sandbox/process";
+import { capture } from "../../../sandbox/system/process";
 import { condaEnvironment } from "../../../sandbox/tools";
 import { referencePath } from "../reference";
 import { gatewayData, KINDS, nodeOf, sshKey, userDataOf } from "./fleet";

@@ -10,7 +10,7 @@ import {
   type BootSecrets,
 } from "../../../plan/boot/user-data";
 import { emptyProject } from "../../../plan/fleet/project";
-import { newAuthority, newKey } from "../../../sandbox/cluster/pki";
+import { newAuthority, newKey } from "../../../sandbox/cluster/model/pki";
 import { planOf, stackSettings, type Settings } from "../../support/stack";
 
 export type Kind = "founder" | "joiner" | "agent";

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { parse } from "yaml";
 import { z } from "zod";
 import type { HostFile } from "../../../plan/boot/cloud-config";
-import type { Output } from "../../../sandbox/process";
+import type { Output } from "../../../sandbox/system/process";
 import { Namespace } from "./namespace";
 
 const TOOLS = "apt-get date dpkg dpkg-query journalctl modprobe networkctl sleep sysctl systemctl systemd-run uname";

@@ -1,7 +1,7 @@
 /** Network namespaces that are linked only to each other. */
 import { once } from "node:events";
 import type { Server } from "node:net";
-import { capture, type Output, spawnOwned } from "../../../sandbox/process";
+import { capture, spawnOwned, type Output } from "../../../sandbox/system/process";
 
 /** Nothing of our own environment: a proxy setting would lead out of the namespaces. */
 const ENV = { PATH: "/usr/sbin:/usr/bin:/sbin:/bin", LC_ALL: "C" };

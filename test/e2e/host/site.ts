@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { createServer } from "node:https";
 import { DEFAULT_K3S } from "../../../config/schema/release";
 import { addressAt } from "../../../plan/fleet/network";
-import { issue, newAuthority } from "../../../sandbox/cluster/pki";
+import { issue, newAuthority } from "../../../sandbox/cluster/model/pki";
 import { NETWORK } from "./fleet";
 import { Machine, standIn } from "./machine";
 import { Namespace, succeeded } from "./namespace";

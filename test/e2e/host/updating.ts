@@ -1,7 +1,7 @@
 /** Ways to give a machine a bundle, and to see what it did with it. */
 import { symlinkSync } from "node:fs";
-import { file, type HostFile, shipped } from "../../../plan/boot/cloud-config";
-import type { Output } from "../../../sandbox/process";
+import { file, shipped, type HostFile } from "../../../plan/boot/cloud-config";
+import type { Output } from "../../../sandbox/system/process";
 import type { Machine } from "./machine";
 import { succeeded } from "./namespace";
 

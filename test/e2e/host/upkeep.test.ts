@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { issue, newAuthority } from "../../../sandbox/cluster/pki";
+import { issue, newAuthority } from "../../../sandbox/cluster/model/pki";
 import { userDataOf } from "./fleet";
 import { Machine } from "./machine";
 import { closeNamespaces, succeeded } from "./namespace";

@@ -2,10 +2,10 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, 
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
-import { CHECKOUT } from "../../../sandbox/paths";
-import { capture } from "../../../sandbox/process";
-import { removeOnExit } from "../../../sandbox/reaper";
 import { startSandbox } from "../../../sandbox/sandbox";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { capture } from "../../../sandbox/system/process";
+import { removeOnExit } from "../../../sandbox/system/watchdog";
 import { expectMove, movedProject } from "./move";
 import { consumer, publishWorkingTree, quickSettings, succeed } from "./support";
 

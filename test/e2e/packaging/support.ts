@@ -3,8 +3,8 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { writeStandInManifest } from "../../../sandbox/cluster/longhorn/manifest";
-import { CHECKOUT } from "../../../sandbox/paths";
-import { capture } from "../../../sandbox/process";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { capture } from "../../../sandbox/system/process";
 
 /** What keeps these tests short: npm's cache, and the small stand-in for Longhorn's manifest. */
 export function quickSettings(dir: string): Record<string, string> {

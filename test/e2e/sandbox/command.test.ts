@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { findOnPath } from "../../../sandbox/paths";
-import { quote, writeScript } from "../../../sandbox/shell";
+import { findOnPath } from "../../../sandbox/system/paths";
+import { quote, writeScript } from "../../../sandbox/system/shell";
 import { until } from "../../sandbox/tools/support";
 import { inSandbox, launch, npmRun, offline } from "./support";
 

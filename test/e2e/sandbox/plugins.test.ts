@@ -2,9 +2,9 @@ import { X509Certificate } from "node:crypto";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { CHECKOUT } from "../../../sandbox/paths";
-import { type Sandbox, startSandbox } from "../../../sandbox/sandbox";
-import { writeScript } from "../../../sandbox/shell";
+import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { writeScript } from "../../../sandbox/system/shell";
 import { offline } from "./support";
 
 describe("a program in the sandbox", () => {

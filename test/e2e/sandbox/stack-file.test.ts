@@ -4,7 +4,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { readStackFile } from "../../../config/stack-file";
 import { Misread } from "../../../config/values";
-import { capture } from "../../../sandbox/process";
+import { capture } from "../../../sandbox/system/process";
 import { acquireTools } from "../../../sandbox/tools";
 import { failureOf, yamlOf } from "../../support/stack-file";
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { CHECKOUT } from "../../../sandbox/paths";
+import { CHECKOUT } from "../../../sandbox/system/paths";
 import { isolated, until } from "../../sandbox/tools/support";
 
 /** An empty directory for each test, and settings that keep a sandbox from trying any download but packages. */

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import type { Declared } from "../../../cli/render/declare";
-import { capture, type Output } from "../../../sandbox/process";
+import { capture, type Output } from "../../../sandbox/system/process";
 import { declaredBy } from "../../support/stack";
 import { Container, Image, type Running } from "./support/container";
 import { containerOf, type Variables } from "./support/kubelet";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "chai";
 import { WebSocket } from "ws";
-import { newAuthority } from "../../../sandbox/cluster/pki";
+import { newAuthority } from "../../../sandbox/cluster/model/pki";
 import { OWN_HEADERS } from "./support/backend";
 import { DOMAIN, Edge, serverCertificate, tlsSecret, type EdgeOptions } from "./support/edge";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { capture } from "../../../sandbox/process";
+import { capture } from "../../../sandbox/system/process";
 import { declaredBy, type Settings } from "../../support/stack";
 import { Container, which, type Running } from "./support/container";
 import { containerOf } from "./support/kubelet";

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import type { Declared } from "../../../cli/render/declare";
-import { capture, type CaptureOptions } from "../../../sandbox/process";
+import { capture, type CaptureOptions } from "../../../sandbox/system/process";
 import { declaredBy } from "../../support/stack";
 import { Container, type Image, type Running } from "./support/container";
 import { containerOf, declaredObject } from "./support/kubelet";

@@ -1,7 +1,7 @@
 import type { V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { parse } from "yaml";
-import { issue, newAuthority } from "../../../sandbox/cluster/pki";
+import { issue, newAuthority } from "../../../sandbox/cluster/model/pki";
 import { expectNoLeaks } from "./expectations";
 import { eventually, UP, useStack } from "./harness";
 

@@ -3,7 +3,7 @@ import path from "node:path";
 import type { V1DaemonSet } from "@kubernetes/client-node";
 import { expect } from "chai";
 import type { Report } from "../../../cli/status/judge";
-import type { ReplicaObject } from "../../../sandbox/cluster/longhorn/kinds";
+import type { ReplicaObject } from "../../../sandbox/cluster/kube/longhorn";
 import { sshKey } from "../../support/problems";
 import { addUserClaim } from "./claims";
 import { APP, eventually, useStack } from "./harness";

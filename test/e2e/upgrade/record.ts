@@ -7,10 +7,10 @@ import { readStackFile } from "../../../config/stack-file";
 import { fromJson, isRecord } from "../../../config/values";
 import { runCommand } from "../../../sandbox/command";
 import type { Hetzner } from "../../../sandbox/hetzner";
-import { SandboxError } from "../../../sandbox/log";
-import { CHECKOUT, userPath } from "../../../sandbox/paths";
-import { removeOnExit } from "../../../sandbox/reaper";
 import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
+import { SandboxError } from "../../../sandbox/system/log";
+import { CHECKOUT, userPath } from "../../../sandbox/system/paths";
+import { removeOnExit } from "../../../sandbox/system/watchdog";
 import { referencePath } from "../reference";
 import { RECORDINGS, save, STACK_FILE, trimmed, type Recording } from "./recording";
 

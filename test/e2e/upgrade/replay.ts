@@ -5,7 +5,7 @@ import { createServer, request, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { expect } from "chai";
-import { reserveAddresses } from "../../../sandbox/hetzner/addresses";
+import { reserveAddresses } from "../../../sandbox/hetzner/core/addresses";
 import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
 import { STACK_FILE, textOf, type Recording } from "./recording";
 

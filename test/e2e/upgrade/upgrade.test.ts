@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { CHECKOUT } from "../../../sandbox/paths";
-import { capture } from "../../../sandbox/process";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { capture } from "../../../sandbox/system/process";
 import { referencePath } from "../reference";
 import { kindOf, PROMISED } from "./promised";
 import { RECORDINGS, textOf, type Recording } from "./recording";

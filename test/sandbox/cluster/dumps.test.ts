@@ -3,8 +3,7 @@ import { expect } from "chai";
 import { listDumps } from "../../../operations/backups/listing";
 import { placeholderDumps } from "../../../sandbox/cluster/dumps";
 import type { PodObject } from "../../../sandbox/cluster/kube/kinds";
-import type { Site } from "../../../sandbox/cluster/site";
-import type { Host } from "../../../sandbox/cluster/world";
+import type { Host, ClusterContext } from "../../../sandbox/cluster/model/context";
 import { bucketsBehind } from "../../../sandbox/s3/client";
 import { useShelf } from "../../components/backups/bucket";
 import { BACKUPS, declaredBy, ofKind } from "../../support/stack";
@@ -17,9 +16,9 @@ describe("the sandbox's dump of the database", () => {
     const [cronJob] = ofKind(await declaredBy({ backups: BACKUPS }), "CronJob");
     const spec = (cronJob?.inputs as V1CronJob).spec?.jobTemplate.spec?.template.spec;
     const kube = { get: () => ({ data: { accessKey: btoa("key"), secretKey: btoa(secretKey) } }) };
-    const site = { kube, openBucket: bucketsBehind(shelf().s3.endpoint) } as unknown as Site;
+    const context = { kube, openBucket: bucketsBehind(shelf().s3.endpoint) } as unknown as ClusterContext;
     const folder = spec?.containers[0]?.env?.find(({ name }) => name === "S3_FOLDER")?.value ?? "";
-    return { folder, run: async () => placeholderDumps(site)({ metadata: {}, spec } as PodObject, {} as Host) };
+    return { folder, run: async () => placeholderDumps(context)({ metadata: {}, spec } as PodObject, {} as Host) };
   }
 
   it("leaves one that the backup command lists, under the id that it reports", async () => {

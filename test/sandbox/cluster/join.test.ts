@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { expect } from "chai";
-import { Journal } from "../../../sandbox/cluster/journal";
 import { Etcd } from "../../../sandbox/cluster/k3s/etcd";
 import { joinProblem, type JoinTarget } from "../../../sandbox/cluster/k3s/join";
-import { parseConfig } from "../../../sandbox/cluster/k3s/setup";
 import { nodeOf } from "../../../sandbox/cluster/kubelet/registration";
-import { parseEnv, writtenFiles } from "../../../sandbox/cluster/user-data";
-import type { Host } from "../../../sandbox/cluster/world";
+import type { Host } from "../../../sandbox/cluster/model/context";
+import { Journal } from "../../../sandbox/cluster/model/journal";
+import { parseConfig } from "../../../sandbox/cluster/model/setup";
+import { parseEnv, writtenFiles } from "../../../sandbox/cluster/model/user-data";
 
 const serverCa = "the bytes of a CA file\n";
 const prefixFor = (ca: string) => `K10${createHash("sha256").update(ca).digest("hex")}::`;

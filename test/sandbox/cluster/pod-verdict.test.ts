@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { Claim, ConfigMap, PersistentVolume, Pod, type PodObject, Secret } from "../../../sandbox/cluster/kube/kinds";
+import { Claim, ConfigMap, PersistentVolume, Pod, Secret, type PodObject } from "../../../sandbox/cluster/kube/kinds";
+import { driver, namespace as longhorn, Volume } from "../../../sandbox/cluster/kube/longhorn";
 import { obstacleOf } from "../../../sandbox/cluster/kubelet/verdict";
-import { driver, namespace as longhorn, Volume } from "../../../sandbox/cluster/longhorn/kinds";
 import { FakeObjects } from "./objects";
 
 describe("simulated kubelet: what holds a pod back", () => {

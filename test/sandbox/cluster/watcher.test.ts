@@ -1,7 +1,7 @@
 import { expect } from "chai";
-import { Journal } from "../../../sandbox/cluster/journal";
 import { Node, Pod, StorageClass } from "../../../sandbox/cluster/kube/kinds";
-import { namespace, Replica, Volume } from "../../../sandbox/cluster/longhorn/kinds";
+import { namespace, Replica, Volume } from "../../../sandbox/cluster/kube/longhorn";
+import { Journal } from "../../../sandbox/cluster/model/journal";
 import { Watcher } from "../../../sandbox/cluster/watcher";
 import { FakeObjects } from "./objects";
 

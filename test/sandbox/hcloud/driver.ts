@@ -1,6 +1,6 @@
 import type { Hetzner } from "../../../sandbox/hetzner";
 import { hcloudProvider } from "../../../sandbox/plugins/hcloud/provider";
-import { PartialError, type Props, type Provider } from "../../../sandbox/plugins/serve";
+import { PartialError, type Props, type Provider } from "../../../sandbox/plugins/protocol/serve";
 
 /** A resource as the engine records it. */
 export interface Recorded {

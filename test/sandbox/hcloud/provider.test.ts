@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { hcloudProvider } from "../../../sandbox/plugins/hcloud/provider";
-import { type Props, UNKNOWN } from "../../../sandbox/plugins/serve";
+import { UNKNOWN, type Props } from "../../../sandbox/plugins/protocol/serve";
 import { simulators } from "../hetzner/api";
 import { Driver, failureOf, type Recorded } from "./driver";
 

@@ -1,5 +1,5 @@
-import { type Hetzner, type Options, startHetzner } from "../../../sandbox/hetzner";
-import type { Reply } from "../../../sandbox/plugins/hcloud/client";
+import { startHetzner, type Hetzner, type Options } from "../../../sandbox/hetzner";
+import type { Reply } from "../../../sandbox/plugins/hcloud/core/client";
 
 export type Answer = Reply & { status: number; headers: Headers };
 

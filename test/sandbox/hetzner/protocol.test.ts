@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect } from "chai";
-import { parseSelector } from "../../../sandbox/hetzner/labels";
-import { type Api, simulators } from "./api";
+import { parseSelector } from "../../../sandbox/hetzner/core/labels";
+import { simulators, type Api } from "./api";
 
 describe("Hetzner simulator: the API as a whole", () => {
   const start = simulators();

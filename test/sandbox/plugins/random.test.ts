@@ -1,7 +1,7 @@
 import { compareSync } from "bcryptjs";
 import { expect } from "chai";
+import { UNKNOWN } from "../../../sandbox/plugins/protocol/serve";
 import { randomProvider } from "../../../sandbox/plugins/random/provider";
-import { UNKNOWN } from "../../../sandbox/plugins/serve";
 import { resource } from "./support";
 
 const password = resource(randomProvider, "random:index/randomPassword:RandomPassword");

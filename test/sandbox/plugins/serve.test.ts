@@ -4,8 +4,8 @@ import * as pb from "@pulumi/pulumi/proto/provider_pb";
 import { Status } from "@pulumi/pulumi/proto/status_pb";
 import { expect } from "chai";
 import { Struct } from "google-protobuf/google/protobuf/struct_pb";
-import { listen } from "../../../sandbox/plugins/rpc";
-import { PartialError, type Provider, providerMethods, UNKNOWN } from "../../../sandbox/plugins/serve";
+import { listen } from "../../../sandbox/plugins/protocol/rpc";
+import { PartialError, providerMethods, UNKNOWN, type Provider } from "../../../sandbox/plugins/protocol/serve";
 
 const provider: Provider = {
   version: "1.0.0",

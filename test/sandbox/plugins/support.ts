@@ -1,4 +1,4 @@
-import type { Props, Provider } from "../../../sandbox/plugins/serve";
+import type { Props, Provider } from "../../../sandbox/plugins/protocol/serve";
 
 /** Drives one resource type as the engine would. */
 export function resource(provider: Provider, type: string) {

@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { expect } from "chai";
-import { UNKNOWN } from "../../../sandbox/plugins/serve";
+import { UNKNOWN } from "../../../sandbox/plugins/protocol/serve";
 import { tlsProvider } from "../../../sandbox/plugins/tls/provider";
 import { rejection } from "../tools/support";
 import { resource } from "./support";

@@ -1,8 +1,8 @@
 // Go, micromamba and Pulumi's download site are all played by scripts here.
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
-import { findOnPath } from "../../../sandbox/paths";
-import { execLine, quote, writeScript } from "../../../sandbox/shell";
+import { findOnPath } from "../../../sandbox/system/paths";
+import { execLine, quote, writeScript } from "../../../sandbox/system/shell";
 import { acquireTools } from "../../../sandbox/tools";
 import { requirePrerequisites } from "../../../sandbox/tools/prerequisites";
 import { sdkVersion } from "../../../sandbox/tools/versions";

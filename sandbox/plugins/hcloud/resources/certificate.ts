@@ -1,7 +1,7 @@
-import type { Certificate } from "../../../hetzner/types";
-import { ignoring } from "../client";
-import { computed, identifying, labelsField, required, text } from "../fields";
-import { type Named, putNameAndLabels, type Resource } from "../resource";
+import type { Certificate } from "../../../hetzner/core/types";
+import { ignoring } from "../core/client";
+import { computed, identifying, labelsField, required, text } from "../core/fields";
+import { putNameAndLabels, type Named, type Resource } from "../core/resource";
 
 type State = Named & { domainNames: string[]; type?: string };
 

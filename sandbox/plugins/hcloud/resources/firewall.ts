@@ -1,11 +1,11 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import { anyCidr, canonical, hasHostBits } from "../../../hetzner/ranges";
-import type { Firewall, FirewallTarget } from "../../../hetzner/types";
-import type { Client } from "../client";
-import { aValid, block, computed, labelsField, number, required, text } from "../fields";
-import { same } from "../plan";
-import { Crash, type Edit, type Named, putNameAndLabels, type Resource, unlessEmpty } from "../resource";
+import { anyCidr, canonical, hasHostBits } from "../../../hetzner/core/ranges";
+import type { Firewall, FirewallTarget } from "../../../hetzner/core/types";
+import type { Client } from "../core/client";
+import { aValid, block, computed, labelsField, number, required, text } from "../core/fields";
+import { same } from "../core/plan";
+import { Crash, putNameAndLabels, unlessEmpty, type Edit, type Named, type Resource } from "../core/resource";
 
 type Rule = {
   direction: string;

@@ -1,4 +1,4 @@
-import type { Resource } from "../resource";
+import type { Resource } from "../core/resource";
 import { managedCertificate } from "./certificate";
 import { firewall } from "./firewall";
 import { loadBalancer, loadBalancerNetwork } from "./load-balancer";

@@ -1,7 +1,7 @@
-import type { Service } from "../../../hetzner/types";
-import { type Client, HcloudError } from "../client";
-import { block, computed, flag, identifying, number, oneOf, replaces, required, text } from "../fields";
-import { type Resource, unlessEmpty } from "../resource";
+import type { Service } from "../../../hetzner/core/types";
+import { HcloudError, type Client } from "../core/client";
+import { block, computed, flag, identifying, number, oneOf, replaces, required, text } from "../core/fields";
+import { unlessEmpty, type Resource } from "../core/resource";
 
 type Http = {
   stickySessions?: boolean;

@@ -1,9 +1,20 @@
 import { createHash } from "node:crypto";
-import type { Target } from "../../../hetzner/types";
-import type { Props } from "../../serve";
-import { type Client, HcloudError, ignoring } from "../client";
-import { computed, flag, identifying, isAbsent, number, oneOf, replaces, required, snakeCase, text } from "../fields";
-import { type Resource, unlessEmpty } from "../resource";
+import type { Target } from "../../../hetzner/core/types";
+import type { Props } from "../../protocol/serve";
+import { HcloudError, ignoring, type Client } from "../core/client";
+import {
+  computed,
+  flag,
+  identifying,
+  isAbsent,
+  number,
+  oneOf,
+  replaces,
+  required,
+  snakeCase,
+  text,
+} from "../core/fields";
+import { unlessEmpty, type Resource } from "../core/resource";
 
 type State = {
   loadBalancerId: number;

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
-import type { LoadBalancer } from "../../../hetzner/types";
-import { type Client, HcloudError, ignoring } from "../client";
+import type { LoadBalancer } from "../../../hetzner/core/types";
+import { HcloudError, ignoring, type Client } from "../core/client";
 import {
   block,
   computed,
@@ -13,16 +13,16 @@ import {
   replaces,
   required,
   text,
-} from "../fields";
+} from "../core/fields";
 import {
   ATTACH_RETRIES,
   DETACH_RETRIES,
-  type Named,
   protect,
   putNameAndLabels,
   requireSplitId,
+  type Named,
   type Resource,
-} from "../resource";
+} from "../core/resource";
 
 type BalancerState = Named & {
   loadBalancerType: string;

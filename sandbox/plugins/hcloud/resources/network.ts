@@ -1,8 +1,8 @@
-import { anyCidr, canonical } from "../../../hetzner/ranges";
-import type { Network } from "../../../hetzner/types";
-import { type Client, ignoring } from "../client";
-import { computed, flag, identifying, labelsField, number, oneOf, replaces, required, text } from "../fields";
-import { type Named, protect, putNameAndLabels, requireSplitId, type Resource } from "../resource";
+import { anyCidr, canonical } from "../../../hetzner/core/ranges";
+import type { Network } from "../../../hetzner/core/types";
+import { ignoring, type Client } from "../core/client";
+import { computed, flag, identifying, labelsField, number, oneOf, replaces, required, text } from "../core/fields";
+import { protect, putNameAndLabels, requireSplitId, type Named, type Resource } from "../core/resource";
 
 const BUSY = ["conflict", "locked"];
 

@@ -1,7 +1,7 @@
-import type { PlacementGroup } from "../../../hetzner/types";
-import { ignoring } from "../client";
-import { aValid, computed, labelsField, number, required, text } from "../fields";
-import { type Named, putNameAndLabels, type Resource } from "../resource";
+import type { PlacementGroup } from "../../../hetzner/core/types";
+import { ignoring } from "../core/client";
+import { aValid, computed, labelsField, number, required, text } from "../core/fields";
+import { putNameAndLabels, type Named, type Resource } from "../core/resource";
 
 type State = Named & { type: string; servers?: number[] };
 

@@ -1,5 +1,5 @@
-import type { PrimaryIp } from "../../../hetzner/types";
-import { type Client, ignoring } from "../client";
+import type { PrimaryIp } from "../../../hetzner/core/types";
+import { ignoring, type Client } from "../core/client";
 import {
   computed,
   exactlyOne,
@@ -11,8 +11,8 @@ import {
   replaces,
   required,
   text,
-} from "../fields";
-import { nameAndLabels, type Named, protect, type Resource } from "../resource";
+} from "../core/fields";
+import { nameAndLabels, protect, type Named, type Resource } from "../core/resource";
 
 type State = Named & {
   type: string;

@@ -1,11 +1,11 @@
 /** A server's inline `networks` and `publicNets`. */
 import { isIPv4 } from "node:net";
-import { contains } from "../../../hetzner/ranges";
-import type { Server } from "../../../hetzner/types";
-import { type Props, UNKNOWN } from "../../serve";
-import { type Client, ignoring } from "../client";
-import { isProps } from "../fields";
-import { ATTACH_RETRIES, DETACH_RETRIES, requireSplitId, splitId, unlessEmpty } from "../resource";
+import { contains } from "../../../hetzner/core/ranges";
+import type { Server } from "../../../hetzner/core/types";
+import { UNKNOWN, type Props } from "../../protocol/serve";
+import { ignoring, type Client } from "../core/client";
+import { isProps } from "../core/fields";
+import { ATTACH_RETRIES, DETACH_RETRIES, requireSplitId, splitId, unlessEmpty } from "../core/resource";
 import { assignIp } from "./primary-ip";
 
 export type Net = { networkId?: number; subnetId?: string; ip?: string; aliasIps?: string[]; macAddress?: string };

@@ -1,8 +1,19 @@
 import { createHash } from "node:crypto";
-import type { Server } from "../../../hetzner/types";
-import { block, computed, type Fields, flag, labelsField, number, refused, replaces, required, text } from "../fields";
-import type { Named } from "../resource";
-import { type Net, networksOf, type PublicNet } from "./server-networks";
+import type { Server } from "../../../hetzner/core/types";
+import {
+  block,
+  computed,
+  flag,
+  labelsField,
+  number,
+  refused,
+  replaces,
+  required,
+  text,
+  type Fields,
+} from "../core/fields";
+import type { Named } from "../core/resource";
+import { networksOf, type Net, type PublicNet } from "./server-networks";
 
 export type State = Named & {
   serverType: string;

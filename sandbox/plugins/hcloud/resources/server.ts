@@ -1,9 +1,9 @@
-import { isGone } from "../../../hetzner/catalog";
-import type { Server } from "../../../hetzner/types";
-import type { Client } from "../client";
-import { putNameAndLabels, type Resource, unlessEmpty } from "../resource";
+import { isGone } from "../../../hetzner/core/catalog";
+import type { Server } from "../../../hetzner/core/types";
+import type { Client } from "../core/client";
+import { putNameAndLabels, unlessEmpty, type Resource } from "../core/resource";
 import { attach, checkNetworks, updateNetworks, updatePublicNet } from "./server-networks";
-import { fields, type State, stateOf } from "./server-state";
+import { fields, stateOf, type State } from "./server-state";
 
 const SHUTDOWN_POLLS = 60;
 

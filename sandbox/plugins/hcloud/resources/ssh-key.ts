@@ -1,7 +1,7 @@
-import type { SshKey } from "../../../hetzner/types";
-import { ignoring } from "../client";
-import { computed, identifying, labelsField, required, text } from "../fields";
-import { nameAndLabels, type Named, type Resource } from "../resource";
+import type { SshKey } from "../../../hetzner/core/types";
+import { ignoring } from "../core/client";
+import { computed, identifying, labelsField, required, text } from "../core/fields";
+import { nameAndLabels, type Named, type Resource } from "../core/resource";
 
 type State = Named & { publicKey: string; fingerprint?: string };
 

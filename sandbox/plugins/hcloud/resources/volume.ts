@@ -1,7 +1,7 @@
-import type { Volume } from "../../../hetzner/types";
-import { type Client, ignoring, type Reply } from "../client";
-import { computed, flag, identifying, labelsField, number, replaces, required, text } from "../fields";
-import { type Named, protect, putNameAndLabels, type Resource, unlessEmpty } from "../resource";
+import type { Volume } from "../../../hetzner/core/types";
+import { ignoring, type Client, type Reply } from "../core/client";
+import { computed, flag, identifying, labelsField, number, replaces, required, text } from "../core/fields";
+import { protect, putNameAndLabels, unlessEmpty, type Named, type Resource } from "../core/resource";
 
 type VolumeState = Named & {
   size: number;

@@ -1,7 +1,7 @@
-import type { Rrset } from "../../../hetzner/types";
-import { ignoring } from "../client";
-import { block, flag, identifying, labelsField, number, required, text } from "../fields";
-import { nameAndLabels, type Named, type Resource } from "../resource";
+import type { Rrset } from "../../../hetzner/core/types";
+import { ignoring } from "../core/client";
+import { block, flag, identifying, labelsField, number, required, text } from "../core/fields";
+import { nameAndLabels, type Named, type Resource } from "../core/resource";
 
 type State = Named & {
   zone: string;

@@ -4,7 +4,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import type { AddressInfo } from "node:net";
 import { WebSocketServer } from "ws";
-import type { KeyPair } from "../../../../sandbox/cluster/pki";
+import type { KeyPair } from "../../../../sandbox/cluster/model/pki";
 
 export interface Received {
   url: string;

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { V1Container } from "@kubernetes/client-node";
-import { capture, startProcess, type Output } from "../../../../sandbox/process";
-import { signalProcess } from "../../../../sandbox/reaper";
+import { capture, startProcess, type Output } from "../../../../sandbox/system/process";
+import { signalProcess } from "../../../../sandbox/system/watchdog";
 import { environmentOf, expand, type Variables } from "./kubelet";
 import { scratchDirectory, until } from "./servers";
 

@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as tls from "node:tls";
 import type { Declared } from "../../../../cli/render/declare";
-import { issue, newAuthority, type KeyPair } from "../../../../sandbox/cluster/pki";
+import { issue, newAuthority, type KeyPair } from "../../../../sandbox/cluster/model/pki";
 import { declaredBy, ofKind, planOf, type Settings } from "../../../support/stack";
 import { startBackend, type Backend } from "./backend";
 import { BALANCER, dial, type Caller } from "./balancer";

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import path from "node:path";
 import type { Declared } from "../../../../cli/render/declare";
-import { capture, type CaptureOptions, type Output } from "../../../../sandbox/process";
+import { capture, type CaptureOptions, type Output } from "../../../../sandbox/system/process";
 import { Container, Image } from "./container";
 import { containerOf } from "./kubelet";
 import { freePort, install } from "./servers";

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Client } from "minio";
-import { startProcess } from "../../../../sandbox/process";
+import { startProcess } from "../../../../sandbox/system/process";
 import { freePort, install, scratchDirectory, until } from "./servers";
 
 export interface S3 {

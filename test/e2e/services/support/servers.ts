@@ -5,7 +5,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { removeOnExit } from "../../../../sandbox/reaper";
+import { removeOnExit } from "../../../../sandbox/system/watchdog";
 
 export { installServer as install } from "../../../../sandbox/tools/servers";
 

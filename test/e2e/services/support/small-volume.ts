@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { startProcess } from "../../../../sandbox/process";
+import { startProcess } from "../../../../sandbox/system/process";
 import { which } from "./container";
 import { scratchDirectory, until } from "./servers";
 
