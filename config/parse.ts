@@ -1,15 +1,9 @@
 import { createHash } from "node:crypto";
-import { NAME_PATTERN, SECTIONS, type Config } from "./schema";
+import { FLEET_ONLY, ruleProblemsOf, SECTIONS, type Config } from "./schema";
 import { MAX_SERVERS } from "./schema/fleet";
-import {
-  fleetKeysBesideCluster,
-  HETZNER_SECTIONS,
-  ownClusterHasNoFleet,
-  volumesNeedLonghorn,
-} from "./schema/own-cluster";
+import { NAME_PATTERN } from "./schema/name";
+import { NO_FLEET } from "./schema/own-cluster";
 import { allPools, countNodes } from "./schema/pools";
-import { restoreIsWhole } from "./schema/restore";
-import { quorumProblems, RULES } from "./schema/rules";
 import { toProblems, unknownKey } from "./values/issues";
 import { excessOf } from "./values/limits";
 import { HIDDEN, refuse, type Problem } from "./values/problems";
@@ -25,13 +19,15 @@ export function defaultName(project: string, stack: string): string {
   return `${stem.slice(0, 23).replace(/-$/, "") || "fleet"}-${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
 }
 
-const check = (valid: Partial<Config>): Problem[] =>
-  [...RULES, restoreIsWhole, ownClusterHasNoFleet, volumesNeedLonghorn].flatMap((rule) => rule(valid));
+const withoutFleet = (sections: Record<string, unknown>) =>
+  Object.fromEntries(Object.entries(sections).filter(([key]) => !FLEET_ONLY.includes(key)));
 
-/** A rule that reads the fleet's keys does not run without them. */
-function ownClusterProblems(raw: Record<string, unknown>, valid: Record<string, unknown>): Problem[] {
-  const rest = Object.entries(valid).filter(([key]) => !HETZNER_SECTIONS.includes(key));
-  return [...fleetKeysBesideCluster(raw), ...check(Object.fromEntries(rest))];
+/** Beside `cluster`, a section that needs a fleet is refused if it was typed, and the rules that read it do not run. */
+function ownClusterProblems(valid: Record<string, unknown>, raw: Record<string, unknown>): Problem[] {
+  return [
+    ...FLEET_ONLY.filter((key) => raw[key]).map((key) => ({ key, value: HIDDEN, fix: NO_FLEET })),
+    ...ruleProblemsOf(withoutFleet(valid), withoutFleet(raw)),
+  ];
 }
 
 function refuseExcess(raw: Record<string, unknown>): void {
@@ -70,7 +66,7 @@ export function parseConfig(
     if (result.success) valid[name] = result.data;
     else problems.push(...result.error.issues.flatMap((issue) => toProblems(name, issue)));
   }
-  const found = raw.cluster ? ownClusterProblems(raw, valid) : [...quorumProblems(raw.controlPlane), ...check(valid)];
+  const found = raw.cluster ? ownClusterProblems(valid, raw) : ruleProblemsOf(valid, raw);
   const ruleProblems = found.filter((problem) => !isMoot(problem));
   if (problems.length > 0 || isVast(valid)) refuse([...problems, ...ruleProblems]);
   return { config: valid as Config, ruleProblems };

@@ -7,10 +7,9 @@ import { SECTIONS, type Config } from "./schema";
 import { asTyped } from "./stack-file/as-typed";
 import { restsOnStandIn, withStandIns } from "./stack-file/encrypted";
 import { findProject, stackFileOf } from "./stack-file/project";
+import { isBlank } from "./values";
 import { missingSpace } from "./values/issues";
 import { HIDDEN, type Problem } from "./values/problems";
-
-const isBlank = (value: unknown): boolean => (value ?? "") === "";
 
 /** A mistyped namespace would otherwise drop a whole section, and with it perhaps an allow-list or a pool. */
 function misplaced([key, value]: [string, unknown], project: string): Problem[] {

@@ -1,7 +1,7 @@
 /** The questions that decide a fleet. */
 import type { z } from "zod";
+import { domain } from "../../config/schema/domain";
 import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/schema/fleet";
-import { domain } from "../../config/schema/web";
 import { integer, oneOf } from "../../config/values";
 import { describeProblem, suggest } from "../../config/values/problems";
 import { showOffer, type Layout, type Offers } from "./offers";

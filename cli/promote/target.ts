@@ -1,6 +1,6 @@
 /** Whether a stack can take a release, and what to know before it does. */
+import { ruleProblemsOf } from "../../config/schema";
 import { isOlder, type Release } from "../../config/schema/release";
-import { RULES } from "../../config/schema/rules";
 import { isRecord } from "../../config/values";
 import { describeProblem, type Problem } from "../../config/values/problems";
 import { upgradeProblems } from "../../plan/checks/upgrade";
@@ -41,7 +41,7 @@ export function checkPath(stack: string, running: Running, release: Release, adv
   const problems: Problem[] = [
     ...upgradeProblems(running.k3s, release.k3s),
     ...(newer ? [{ key: "release.longhorn", value: release.longhorn, fix }] : []),
-    ...RULES.flatMap((rule) => rule({ release })),
+    ...ruleProblemsOf({ release }),
   ];
   if (problems.length === 0) return;
   const lines = problems.map((problem) => `  - ${describeProblem(problem)}`);

@@ -1,7 +1,8 @@
 /** Who may reach the cluster. */
 import { defaulted, list, Refusal, scalar } from "../values";
-import { cidr } from "../values/addresses";
+import { cidr, coverIpv4, overlap } from "../values/addresses";
 import { generation, serverType } from "./fleet";
+import { rule, type Rule } from "./rule";
 
 /** Hetzner's limit for one firewall rule. */
 const MAX_RANGES = 100;
@@ -41,3 +42,28 @@ export const access = defaulted({
     generation: generation.describe("Raise it to replace the gateway."),
   }).describe("The server that enforces apiCidrs and is the private pools' NAT."),
 }).describe("Who may reach the cluster.");
+
+const accessCanBeUsed = rule(["access"], function* ({ access }) {
+  if (access.sshCidrs.length > 0 && access.sshKeys.length === 0) {
+    yield { key: "access.sshCidrs", value: access.sshCidrs, fix: "but no key could log in; add one to access.sshKeys" };
+  }
+  if (access.apiCidrs.length > 0 && access.apiCidrs.every((range) => range.includes(":"))) {
+    const fix = "but the API is reached over IPv4; add the IPv4 address that you run Pulumi from";
+    yield { key: "access.apiCidrs", value: access.apiCidrs, fix };
+  }
+});
+
+const proxiesCanBeTrusted = rule(["access"], function* ({ access: { trustedProxies, webCidrs } }) {
+  const key = "access.trustedProxies";
+  if (coverIpv4(trustedProxies) || trustedProxies.includes("::/0")) {
+    const fix = "but then anyone could claim any address and escape the login limit; list only the proxy's ranges";
+    yield { key, value: trustedProxies, fix };
+  }
+  const reaches = trustedProxies.some((proxy) => webCidrs.some((range) => overlap(range, proxy)));
+  if (trustedProxies.length > 0 && webCidrs.length > 0 && !reaches) {
+    const fix = "but access.webCidrs, which judges who connects, keeps them all out; add them there";
+    yield { key, value: trustedProxies, fix };
+  }
+});
+
+export const ACCESS_RULES: Rule[] = [accessCanBeUsed, proxiesCanBeTrusted];

@@ -2,8 +2,12 @@
 import { z } from "zod";
 import { defaulted, dictionary, flag, integer, list, matching, oneOf, section, word } from "../values";
 import { address, ipv4 } from "../values/addresses";
+import type { Problem } from "../values/problems";
 import { selector } from "../values/scheduling";
+import type { Config } from ".";
 import { location } from "./fleet";
+import { allPools, countNodes, POOL_KEYS, poolsFor } from "./pools";
+import { rule, type Rule } from "./rule";
 
 export const BALANCER_LIMITS = {
   lb11: { targets: 25, listeners: 5, certificates: 10 },
@@ -93,3 +97,19 @@ export const loadBalancers = defaulted({
     "Further balancers, keyed by name.",
   ),
 }).describe("The load balancers.");
+
+/** What is wrong, if anything, with giving the web balancer this many targets. */
+export function webTargetProblems(config: Pick<Config, "loadBalancers">, targets: number, when = ""): Problem[] {
+  const { type } = config.loadBalancers.web;
+  const limit = BALANCER_LIMITS[type].targets;
+  if (targets <= limit) return [];
+  const larger = typeFor("targets", targets) ?? "fewer nodes";
+  const fix = `which takes ${limit} targets, but ${targets} nodes serve the web${when}; use ${larger}`;
+  return [{ key: "loadBalancers.web.type", value: type, fix }];
+}
+
+const targetsFitTheBalancer = rule([...POOL_KEYS, "loadBalancers", "workloads"], (config) =>
+  webTargetProblems(config, countNodes(poolsFor(allPools(config), config.workloads.edge.pool))),
+);
+
+export const BALANCER_RULES: Rule[] = [targetsFitTheBalancer];

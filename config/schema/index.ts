@@ -1,47 +1,88 @@
+/** The table of config sections. A section is one top-level key of the project's namespace, such as `backups`. */
 import type { z } from "zod";
-import { flag, word } from "../values";
-import { access } from "./access";
+import type { Problem } from "../values/problems";
+import { access, ACCESS_RULES } from "./access";
+import { app } from "./app";
 import { backups } from "./backups";
+import { BALANCER_RULES, loadBalancers } from "./balancers";
 import { confirm } from "./confirm";
-import { csi } from "./csi";
-import { timeouts } from "./fleet";
-import { FLEET_SECTIONS } from "./fleet-sections";
-import { cluster } from "./own-cluster";
-import { release } from "./release";
-import { restore } from "./restore";
-import { secretGenerations, secrets } from "./secrets";
-import { dns, domain, tls } from "./web";
-import { app, objectStorage, storage, workloads } from "./workloads";
+import { CONTROL_PLANE_RULES, controlPlane } from "./control-plane";
+import { csi, CSI_RULES } from "./csi";
+import { dns, DNS_RULES } from "./dns";
+import { domain } from "./domain";
+import { k3s } from "./k3s";
+import { name } from "./name";
+import { network, NETWORK_RULES } from "./network";
+import { NODE_POOL_RULES, nodePools } from "./node-pools";
+import { NODE_RULES, nodes } from "./nodes";
+import { objectStorage } from "./object-storage";
+import { cluster, CLUSTER_RULES } from "./own-cluster";
+import { protect } from "./protect";
+import { REBOOT_RULES, reboots } from "./reboots";
+import { registries, REGISTRY_RULES } from "./registries";
+import { release, RELEASE_RULES } from "./release";
+import { restore, RESTORE_RULES } from "./restore";
+import type { Rule } from "./rule";
+import { SECRET_RULES, secretGenerations, secrets } from "./secrets";
+import { storage, STORAGE_RULES } from "./storage";
+import { timeouts } from "./timeouts";
+import { tls, TLS_RULES } from "./tls";
+import { WORKLOAD_RULES, workloads } from "./workloads";
 
-export const NAME_PATTERN = /^[a-z]([a-z0-9-]{0,28}[a-z0-9])?$/;
+interface Section {
+  schema: z.ZodType;
+  /** What must hold across keys, also across those of other sections. */
+  rules?: Rule[];
+  /** Whether it needs servers that clawfleet makes, and so is refused beside `cluster`. */
+  fleetOnly?: boolean;
+}
 
-/** Every key of the project's namespace. Each is parsed apart, so that one bad key hides no other's problems. */
-export const SECTIONS = {
-  name: word(NAME_PATTERN, "but must be up to 30 letters, digits and hyphens, a letter first").describe(
-    "The start of every Hetzner object's name. By default the project's and the stack's. It cannot change.",
-  ),
-  ...FLEET_SECTIONS,
-  access,
-  storage,
-  csi,
-  workloads,
-  objectStorage,
-  app,
-  secrets,
-  secretGenerations,
-  domain: domain.optional(),
-  tls,
-  dns,
-  protect: flag.default(false).describe("Whether `destroy`, and the loss of a claim or the network, are refused."),
-  confirm,
-  release,
-  timeouts,
-  backups,
-  restore,
-  cluster,
+/** A new section is a file beside this one and a line here. The reference page lists them in this order. */
+const TABLE = {
+  name: { schema: name },
+  network: { schema: network, rules: NETWORK_RULES, fleetOnly: true },
+  controlPlane: { schema: controlPlane, rules: CONTROL_PLANE_RULES, fleetOnly: true },
+  nodePools: { schema: nodePools, rules: NODE_POOL_RULES, fleetOnly: true },
+  loadBalancers: { schema: loadBalancers, rules: BALANCER_RULES, fleetOnly: true },
+  nodes: { schema: nodes, rules: NODE_RULES, fleetOnly: true },
+  k3s: { schema: k3s, fleetOnly: true },
+  registries: { schema: registries, rules: REGISTRY_RULES, fleetOnly: true },
+  reboots: { schema: reboots, rules: REBOOT_RULES, fleetOnly: true },
+  access: { schema: access, rules: ACCESS_RULES },
+  storage: { schema: storage, rules: STORAGE_RULES },
+  csi: { schema: csi, rules: CSI_RULES, fleetOnly: true },
+  workloads: { schema: workloads, rules: WORKLOAD_RULES },
+  objectStorage: { schema: objectStorage },
+  app: { schema: app },
+  secrets: { schema: secrets, rules: SECRET_RULES },
+  secretGenerations: { schema: secretGenerations },
+  domain: { schema: domain.optional() },
+  tls: { schema: tls, rules: TLS_RULES },
+  dns: { schema: dns, rules: DNS_RULES, fleetOnly: true },
+  protect: { schema: protect },
+  confirm: { schema: confirm },
+  release: { schema: release, rules: RELEASE_RULES },
+  timeouts: { schema: timeouts },
+  backups: { schema: backups },
+  restore: { schema: restore, rules: RESTORE_RULES },
+  cluster: { schema: cluster, rules: CLUSTER_RULES },
 };
 
+type Schemas = { [Key in keyof typeof TABLE]: (typeof TABLE)[Key]["schema"] };
+
 /** A stack's validated config. CPU is in thousandths of a core, memory in MiB, volumes in GiB. */
-export type Config = { [Key in keyof typeof SECTIONS]: z.output<(typeof SECTIONS)[Key]> };
+export type Config = { [Key in keyof Schemas]: z.output<Schemas[Key]> };
 export type WorkloadName = keyof Config["workloads"];
 export type VolumeName = keyof Config["storage"]["volumes"];
+
+const entries = Object.entries<Section>(TABLE);
+
+/** Each section's schema. They are parsed apart, so that one bad key hides no other's problems. */
+export const SECTIONS = Object.fromEntries(entries.map(([key, { schema }]) => [key, schema])) as Schemas;
+
+export const FLEET_ONLY = entries.filter(([, { fleetOnly }]) => fleetOnly).map(([key]) => key);
+
+/** Runs every rule that can be judged from these sections. */
+export function ruleProblemsOf(valid: Partial<Config>, typed?: Record<string, unknown>): Problem[] {
+  return entries.flatMap(([, { rules = [] }]) => rules.flatMap((rule) => rule(valid, typed)));
+}

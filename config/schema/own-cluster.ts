@@ -2,9 +2,7 @@
 import { isIP } from "node:net";
 import { defaulted, dictionary, list, matching, oneOf, scalar, section, word } from "../values";
 import { cidr } from "../values/addresses";
-import { HIDDEN, type Problem } from "../values/problems";
-import { FLEET_SECTIONS } from "./fleet-sections";
-import { rule } from "./rule";
+import { rule, type Rule } from "./rule";
 
 const className = word(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "but must be the name of a StorageClass");
 const annotationKey = (key: string): string | undefined =>
@@ -44,15 +42,9 @@ export const cluster = section({
   .optional()
   .describe("Deploys to a cluster that you have, with no fleet and no Hetzner token.");
 
-export const HETZNER_SECTIONS = [...Object.keys(FLEET_SECTIONS), "dns", "csi"];
-const NO_FLEET = "but cluster.kubeconfig brings a cluster whose servers clawfleet does not manage; remove it";
+export const NO_FLEET = "but cluster.kubeconfig brings a cluster whose servers clawfleet does not manage; remove it";
 
-/** Judged from the raw keys, since defaults would hide which were set. */
-export function fleetKeysBesideCluster(raw: Record<string, unknown>): Problem[] {
-  return HETZNER_SECTIONS.filter((key) => raw[key]).map((key) => ({ key, value: HIDDEN, fix: NO_FLEET }));
-}
-
-export const ownClusterHasNoFleet = rule(["cluster", "access", "workloads", "storage"], function* (config) {
+const ownClusterHasNoFleet = rule(["cluster", "access", "workloads", "storage"], function* (config) {
   if (!config.cluster) return;
   for (const name of ["apiCidrs", "sshCidrs", "sshKeys"] as const) {
     if (config.access[name].length > 0) yield { key: `access.${name}`, value: config.access[name], fix: NO_FLEET };
@@ -67,8 +59,10 @@ export const ownClusterHasNoFleet = rule(["cluster", "access", "workloads", "sto
   }
 });
 
-export const volumesNeedLonghorn = rule(["cluster", "restore"], function* (config) {
+const volumesNeedLonghorn = rule(["cluster", "restore"], function* (config) {
   if (!config.cluster?.storageClasses || !config.restore || config.restore.database) return;
   const fix = "but only Longhorn can restore volumes; remove it, or restore the database alone with restore.database";
   yield { key: "cluster.storageClasses", value: config.cluster.storageClasses, fix };
 });
+
+export const CLUSTER_RULES: Rule[] = [ownClusterHasNoFleet, volumesNeedLonghorn];

@@ -1,6 +1,7 @@
 import { coverIpv4 } from "../values/addresses";
 import type { Config } from ".";
-import { CONTROL_PLANE, type Pool } from "./fleet";
+import { CONTROL_PLANE } from "./fleet";
+import type { Pool } from "./node-pools";
 
 /** The control plane or a node pool, seen alike. */
 export interface NamedPool extends Pool {
@@ -10,6 +11,9 @@ export interface NamedPool extends Pool {
   /** Whether workloads that name no pool may run here. */
   open: boolean;
 }
+
+/** The keys that `allPools` reads. */
+export const POOL_KEYS = ["controlPlane", "nodePools"] as const;
 
 const CONTROL_PLANE_TAINT = { key: "node-role.kubernetes.io/control-plane", value: "true", effect: "NoSchedule" };
 

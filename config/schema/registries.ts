@@ -1,6 +1,8 @@
 /** Where nodes pull images from, and how they log in. */
 import { X509Certificate } from "node:crypto";
 import { dictionary, flag, list, Refusal, scalar, section } from "../values";
+import { HIDDEN } from "../values/problems";
+import { rule, type Rule } from "./rule";
 
 const HOST = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?$/;
 
@@ -68,3 +70,22 @@ export const registries = dictionary(
   checkHost,
   registry,
 ).describe("Mirrors, logins and CAs for image pulls, keyed by the registry's host.");
+
+const registriesAreWhole = rule(["registries"], function* ({ registries }) {
+  for (const [host, { username, password, mirrors, rewrite }] of Object.entries(registries)) {
+    const key = `registries.${host}`;
+    if (!username !== !password) {
+      const fix = "but a username and a password go together; set both or neither";
+      yield { key: `${key}.${username ? "password" : "username"}`, value: undefined, fix };
+    }
+    if (host === "*" && password) {
+      const fix = "but every registry that a user names would be sent it; put it under one host";
+      yield { key: `${key}.password`, value: HIDDEN, fix };
+    }
+    if (mirrors.length === 0 && Object.keys(rewrite).length > 0) {
+      yield { key: `${key}.rewrite`, value: rewrite, fix: "but it applies only to mirrors; add one, or remove it" };
+    }
+  }
+});
+
+export const REGISTRY_RULES: Rule[] = [registriesAreWhole];

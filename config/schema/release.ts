@@ -1,6 +1,7 @@
 /** Versions: what promotion moves from one stack to the next. */
 import type { z } from "zod";
 import { defaulted, eachOf, Refusal, scalar, word } from "../values";
+import { rule, type Rule } from "./rule";
 
 export const DEFAULT_K3S = "v1.36.5+k3s1";
 export const DEFAULT_LONGHORN = "v1.12.0";
@@ -114,3 +115,13 @@ export const release = defaulted({
   }).describe("Each is a full reference or just a tag; `latest` needs a digest."),
 }).describe("The versions that the stack runs, which is what `promote` moves.");
 export type Release = z.output<typeof release>;
+
+const versionsGoTogether = rule(["release"], function* ({ release }) {
+  const [oldest, newest] = LONGHORN_RELEASES[release.longhorn]?.minors ?? [0, Infinity];
+  const [, minor = 0] = versionParts(release.k3s);
+  if (minor >= oldest && minor <= newest) return;
+  const fix = `but Longhorn ${release.longhorn} supports Kubernetes 1.${oldest} to 1.${newest}; use one of those`;
+  yield { key: "release.k3s", value: release.k3s, fix };
+});
+
+export const RELEASE_RULES: Rule[] = [versionsGoTogether];

@@ -4,7 +4,7 @@ import { flag, integer, matching, Refusal, scalar, section } from "../values";
 import { HIDDEN } from "../values/problems";
 import { folder, PREFIX_DEPTH } from "./backups";
 import { generation } from "./fleet";
-import { rule } from "./rule";
+import { rule, type Rule } from "./rule";
 import { BUCKET_KEYS } from "./s3";
 
 const DUMP_ID = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-([a-z]+)$/;
@@ -74,7 +74,7 @@ export const restore = section({
   .optional()
   .describe("The backup that a new stack starts from, or the dump that a live stack's database goes back to.");
 
-export const restoreIsWhole = rule(["restore", "backups"], function* ({ restore: given, backups }) {
+const restoreIsWhole = rule(["restore", "backups"], function* ({ restore: given, backups }) {
   if (!given) return;
   if (!backups) {
     const fix = "but a restore reads its bucket and keys, and the restored stack needs backups of its own; set it";
@@ -95,3 +95,5 @@ export const restoreIsWhole = rule(["restore", "backups"], function* ({ restore:
     yield { key: `restore.${key}`, value: HIDDEN, fix };
   }
 });
+
+export const RESTORE_RULES: Rule[] = [restoreIsWhole];

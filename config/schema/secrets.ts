@@ -1,5 +1,6 @@
 import { defaulted, eachOf, Refusal, scalar } from "../values";
 import { generation } from "./fleet";
+import { rule, type Rule } from "./rule";
 
 /** The keys of ClawManager's own Secret. The user may supply any of them. */
 export const SUPPLIABLE_SECRETS = [
@@ -70,3 +71,22 @@ export const secrets = defaulted({
 export const secretGenerations = defaulted(
   eachOf(SECRET_NAMES, (name) => generation.describe(`Rotates ${PURPOSE[name]}.`)),
 ).describe("Change a number to have that secret generated anew.");
+
+const secretsHaveOneSource = rule(["secrets", "secretGenerations", "objectStorage"], function* (config) {
+  const { secrets, secretGenerations } = config;
+  for (const name of SUPPLIABLE_SECRETS.filter((key) => secrets[key] !== undefined)) {
+    if (secretGenerations[name] !== 1) {
+      const fix = `but secrets.${name} supplies the value; change that instead, or remove it`;
+      yield { key: `secretGenerations.${name}`, value: secretGenerations[name], fix };
+    }
+    if (config.objectStorage && name.startsWith("minio-")) {
+      yield { key: `secrets.${name}`, value: "", fix: "but objectStorage replaces the built-in store; remove it" };
+    }
+  }
+  if (secrets["minio-access-key"] && secrets["minio-access-key"] === secrets["minio-root-user"]) {
+    const fix = "the same as minio-root-user, but the app gets an account of its own; choose another, or remove it";
+    yield { key: "secrets.minio-access-key", value: "", fix };
+  }
+});
+
+export const SECRET_RULES: Rule[] = [secretsHaveOneSource];

@@ -1,9 +1,9 @@
-/** What runs on the cluster, how large it is, and where its data goes. */
-import { defaulted, flag, integer, matching, section, word } from "../values";
-import { cpu, memory, volumeSize } from "../values/quantities";
-import { appEnv } from "./app-env";
-import { sha256 } from "./release";
-import { BUCKET_KEYS } from "./s3";
+/** How large each workload is, and where it runs. */
+import { defaulted, integer, word } from "../values";
+import { suggest } from "../values/problems";
+import { cpu, memory, showCpu, showMib } from "../values/quantities";
+import { allPools, countNodes, POOL_KEYS, poolsFor } from "./pools";
+import { rule, type Rule } from "./rule";
 
 function size(cpuMilli: number, memoryMib: number) {
   return {
@@ -30,41 +30,29 @@ export const workloads = defaulted({
   teamRedis: defaulted(size(50, 64)).describe("The Redis of the agents' teams."),
 }).describe("The size and place of each workload.");
 
-export const storage = defaulted({
-  replicas: integer(1, 20).optional().describe("Copies of each volume. By default one for each storage node, up to 3."),
-  volumes: defaulted({
-    mysql: volumeSize.default(5).describe("The database."),
-    objectStore: volumeSize.default(10).describe("Skill packages."),
-    redis: volumeSize.default(1).describe("The platform's Redis."),
-    teamRedis: volumeSize.default(1).describe("The Redis of the agents' teams."),
-    workspaces: volumeSize.default(50).describe("The workspaces of the agents in the shared runtimes."),
-  }).describe("The sizes of the platform's claims. They can grow, but not shrink."),
-  encrypted: flag.default(false).describe("Whether Longhorn encrypts every volume. It cannot change once deployed."),
-  manifest: matching(/./, "but must be the path of a copy of Longhorn's manifest")
-    .optional()
-    .describe("The path of a copy of Longhorn's manifest, in place of the download."),
-  manifestSha256: sha256.optional().describe("That copy's checksum, if it is not the released file."),
-}).describe("Longhorn and the claims.");
+const workloadsHaveNodes = rule([...POOL_KEYS, "workloads"], function* (config) {
+  const pools = allPools(config);
+  // Longhorn's controllers, cluster DNS and users' instances run only on such nodes, whatever else is pinned.
+  if (countNodes(poolsFor(pools, undefined)) === 0) {
+    const fix = "and no untainted node is left for workloads; add a pool without taints, or open the control plane";
+    yield { key: "controlPlane.schedulable", value: config.controlPlane.schedulable, fix };
+  }
+  const names = pools.filter(({ count }) => count > 0).map(({ name }) => name);
+  for (const [name, { pool }] of Object.entries(config.workloads)) {
+    if (pool === undefined || names.includes(pool)) continue;
+    yield { key: `workloads.${name}.pool`, value: pool, fix: `but no such pool has nodes; ${suggest(pool, names)}` };
+  }
+});
 
-export const objectStorage = section({
-  ...BUCKET_KEYS,
-  region: BUCKET_KEYS.region.default("").describe("The region that requests are signed for."),
-  discardBuiltIn: flag.default(false).describe("Confirms that a built-in store with data in it is to be deleted."),
-})
-  .optional()
-  .describe("Your own S3 bucket for skill packages, in place of the built-in store. Backups do not cover it.");
+const limitsCoverRequests = rule(["workloads"], function* ({ workloads }) {
+  for (const [name, size] of Object.entries(workloads)) {
+    for (const [resource, show] of [["cpu", showCpu] as const, ["memory", showMib] as const]) {
+      const limit = size[`${resource}Limit`];
+      if (limit === undefined || limit >= size[resource]) continue;
+      const fix = `which is below the request of ${show(size[resource])}; raise it or lower workloads.${name}.${resource}`;
+      yield { key: `workloads.${name}.${resource}Limit`, value: show(limit), fix };
+    }
+  }
+});
 
-export const app = defaulted({
-  openRegistration: flag.default(false).describe("Whether anyone who reaches the site may make an account."),
-  clusterAdmin: flag
-    .default(false)
-    .describe("Gives the app cluster-admin, for a release that needs more than its role."),
-  instancesPerRuntime: integer(1, 100).default(10).describe("How many agents share one runtime pod."),
-  env: appEnv.describe("Further variables for ClawManager's server. All are kept in a Secret."),
-  upgradePools: flag
-    .default(false)
-    .describe("Lets the app upgrade OpenClaw into a copy of its runtime, which config then no longer describes."),
-  instanceNetworkLock: flag
-    .default(false)
-    .describe("Has the app confine each new Pro agent to its proxy, until that instance is next started."),
-}).describe("ClawManager's own settings.");
+export const WORKLOAD_RULES: Rule[] = [workloadsHaveNodes, limitsCoverRequests];

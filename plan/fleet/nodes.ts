@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Config } from "../../config/schema";
 import { CONTROL_PLANE } from "../../config/schema/fleet";
-import { NO_ACTIONS } from "../../config/schema/maintenance";
+import { NO_ACTIONS } from "../../config/schema/nodes";
 import { allPools, needsGateway, poolsFor, type NamedPool } from "../../config/schema/pools";
 import type { Taint } from "../../config/values/scheduling";
 import { LABELS } from "../names/labels";

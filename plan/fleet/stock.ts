@@ -1,7 +1,7 @@
 /** Whether Hetzner can supply the servers. */
 import type { Config } from "../../config/schema";
+import { webTargetProblems } from "../../config/schema/balancers";
 import { MAX_SERVERS } from "../../config/schema/fleet";
-import { webTargetProblems } from "../../config/schema/rules";
 import { suggest, type Problem } from "../../config/values/problems";
 import { LABELS } from "../names/labels";
 import type { NodePlan, ServerPlan } from "./nodes";

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { defaultName } from "../../config/parse";
-import { NAME_PATTERN } from "../../config/schema";
+import { NAME_PATTERN } from "../../config/schema/name";
 import { secretRegistries } from "../../plan/fleet/registries";
 import { sshKey } from "../support/problems";
 import { BACKUPS, configOf, type Settings } from "../support/stack";

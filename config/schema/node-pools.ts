@@ -1,0 +1,35 @@
+/** The pools of worker nodes. */
+import { z } from "zod";
+import { dictionary, flag, integer, section } from "../values";
+import { CONTROL_PLANE, servers } from "./fleet";
+import { allPools, POOL_KEYS } from "./pools";
+import { rule, type Rule } from "./rule";
+
+const RESERVED_POOLS = [CONTROL_PLANE, "gateway"];
+
+function checkPoolName(name: string): string | undefined {
+  if (RESERVED_POOLS.includes(name)) return "a name that clawfleet uses for servers of its own; choose another";
+  if (/^[a-z]([a-z0-9-]{0,18}[a-z0-9])?$/.test(name)) return undefined;
+  return "but a pool's name goes into host names; use up to 20 lower-case letters, digits and hyphens, a letter first";
+}
+
+const pool = section({
+  count: integer(0, 1000).default(1).describe("How many nodes the pool has."),
+  ...servers,
+  storage: flag.default(true).describe("Whether its nodes hold volume replicas."),
+});
+export type Pool = z.output<typeof pool>;
+
+export const nodePools = dictionary("{ workers: { count: 3 } }, keyed by pool name", checkPoolName, pool).describe(
+  "Pools of worker nodes, keyed by name.",
+);
+
+const volumesHaveUse = rule([...POOL_KEYS], function* (config) {
+  for (const { key, volume, storage } of allPools(config)) {
+    if (volume === undefined || storage) continue;
+    const fix = `but only a storage node has a use for one; set ${key}.storage to true, or remove it`;
+    yield { key: `${key}.volume`, value: `${volume}Gi`, fix };
+  }
+});
+
+export const NODE_POOL_RULES: Rule[] = [volumesHaveUse];
