@@ -47,7 +47,6 @@ require("source-map-support").install({
   handleUncaughtExceptions: false,
   retrieveSourceMap: (file) => (maps.has(file) ? { url: file, map: maps.get(file) } : null),
 });
-require("./lean-sdk.cjs");
 
 // Node 20 has no other hook for CommonJS.
 require.extensions[".ts"] = (module, file) => {

@@ -1,7 +1,7 @@
 // npm start: the whole job, with no account.
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Command } from "commander";
+import type { Command } from "commander";
 import type { z } from "zod";
 import { CONTAINERS_HELP, onSignal, runCommand } from "./command";
 import { userProject } from "./project";
@@ -13,12 +13,6 @@ import { quote } from "./system/shell";
 
 /** Pulumi waits for the Deployments that it declares, but not for those that their controllers add. */
 const SETTLE_MS = 30_000;
-
-const program = new Command("npm start --")
-  .description("Runs `pulumi up` against a simulated Hetzner project, and shows the result.")
-  .option("--stack-file <FILE>", "the stack file to deploy a copy of (default: Pulumi.dev.yaml)")
-  .option("--containers", CONTAINERS_HELP)
-  .showHelpAfterError();
 
 async function up({ dir, env }: Sandbox): Promise<void> {
   // Pulumi's interactive display would take over the keyboard, and answer Ctrl-C by waiting for its steps.
@@ -58,8 +52,7 @@ async function inspect(sandbox: Sandbox): Promise<Findings> {
   };
 }
 
-runCommand(async () => {
-  const { stackFile, containers } = program.parse().opts<SandboxOptions>();
+async function start({ stackFile, containers }: SandboxOptions): Promise<number> {
   const sandbox = await startSandbox({ ...userProject(stackFile), containers });
   try {
     await up(sandbox);
@@ -81,4 +74,13 @@ runCommand(async () => {
   } finally {
     await sandbox.stop();
   }
-});
+}
+
+export function define(command: Command): void {
+  command
+    .description("Runs `pulumi up` against a simulated Hetzner project, and shows the result.")
+    .option("--stack-file <FILE>", "the stack file to deploy a copy of (default: Pulumi.dev.yaml)")
+    .option("--containers", CONTAINERS_HELP)
+    .showHelpAfterError()
+    .action((options: SandboxOptions) => runCommand(() => start(options)));
+}

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
-import { run } from "../../cli/shared/project";
+import { run } from "../../cli/shared/run";
 import { reportRehearsal } from "./rehearsal";
 
 export const MARKER = "<!-- clawfleet preview -->";

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { Argument, Command } from "commander";
 import { onInterruption } from "../../cli/shared/interruption";
-import { run } from "../../cli/shared/project";
+import { run } from "../../cli/shared/run";
 import { firstRun, sayCost, tearDown, type Fleet } from "./first-run/steps";
 import { openThrowAway } from "./first-run/throw-away";
 

@@ -1,7 +1,6 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { hetznerAccess } from "../../config/environment/hetzner";
 import { mirrorOption, parseMirrors } from "../pin/mirrors";
-import { run } from "../shared/project";
 import { StackFile, stackFrom } from "../stack-file";
 import { init } from "./command";
 import type { Flags } from "./interview";
@@ -26,21 +25,22 @@ async function main(stack: string, options: Options): Promise<void> {
   }
 }
 
-const command = new Command("npm run init --")
-  .description(
-    "Write a stack file from what Hetzner has in stock, and show its price. The token comes from HCLOUD_TOKEN or a " +
-      "prompt. In a terminal it asks for what no flag says; otherwise it takes the defaults.",
-  )
-  .argument("[stack]", "the stack's name", "dev")
-  .option("--workers <count>", "workers beside 3 control-plane servers (default: 0, for one server in all)")
-  .option("--location <name>", "such as fsn1 (default: the first with a type that fits)")
-  .option("--server-type <type>", "of the workers, or of the one server (default: the cheapest that fits)")
-  .option("--control-type <type>", "of the control plane beside workers (default: the cheapest with 4 GB)")
-  .option("--domain <name>", "the public name, such as claw.example.com")
-  .option("--force", "replace the servers of an existing stack file")
-  .option("-y, --yes", "ask nothing, even in a terminal")
-  .addOption(mirrorOption)
-  // Commander quotes an unknown option whole, and `--token=...` is a likely one.
-  .configureOutput({ outputError: (text, write) => write(text.replace(/[a-z0-9]{64}/gi, "[secret]")) })
-  .action(main);
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description(
+      "Write a stack file from what Hetzner has in stock, and show its price. The token comes from HCLOUD_TOKEN or a " +
+        "prompt. In a terminal it asks for what no flag says; otherwise it takes the defaults.",
+    )
+    .argument("[stack]", "the stack's name", "dev")
+    .option("--workers <count>", "workers beside 3 control-plane servers (default: 0, for one server in all)")
+    .option("--location <name>", "such as fsn1 (default: the first with a type that fits)")
+    .option("--server-type <type>", "of the workers, or of the one server (default: the cheapest that fits)")
+    .option("--control-type <type>", "of the control plane beside workers (default: the cheapest with 4 GB)")
+    .option("--domain <name>", "the public name, such as claw.example.com")
+    .option("--force", "replace the servers of an existing stack file")
+    .option("-y, --yes", "ask nothing, even in a terminal")
+    .addOption(mirrorOption)
+    // Commander quotes an unknown option whole, and `--token=...` is a likely one.
+    .configureOutput({ outputError: (text, write) => write(text.replace(/[a-z0-9]{64}/gi, "[secret]")) })
+    .action(main);
+}

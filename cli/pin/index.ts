@@ -1,5 +1,4 @@
-import { Command, Option } from "commander";
-import { run } from "../shared/project";
+import { Option, type Command } from "commander";
 import { StackFile, stackFrom } from "../stack-file";
 import { readConfig } from "../stack-file/release";
 import { check, otherImages, pin } from "./commands";
@@ -24,11 +23,12 @@ async function main(stack: string, options: Options): Promise<string[]> {
   });
 }
 
-const command = new Command("npm run pin --")
-  .description("Write the digest of every image, and the checksums of k3s, to a stack's file.")
-  .argument("<stack>", "a stack with a file in this project, such as dev")
-  .option("--check", "write nothing; fail unless every image can be pulled and the k3s release is there")
-  .addOption(new Option("--update", "follow tags that have moved since they were pinned").conflicts("check"))
-  .addOption(mirrorOption)
-  .action(async (stack: string, options: Options) => console.log((await main(stack, options)).join("\n")));
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description("Write the digest of every image, and the checksums of k3s, to a stack's file.")
+    .argument("<stack>", "a stack with a file in this project, such as dev")
+    .option("--check", "write nothing; fail unless every image can be pulled and the k3s release is there")
+    .addOption(new Option("--update", "follow tags that have moved since they were pinned").conflicts("check"))
+    .addOption(mirrorOption)
+    .action(async (stack: string, options: Options) => console.log((await main(stack, options)).join("\n")));
+}

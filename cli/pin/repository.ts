@@ -1,9 +1,9 @@
 /** One repository of a registry, through the OCI distribution API and without an account. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import type { Reference } from "../../plan/kubernetes/image-reference";
 import { get, Unavailable, type Reply } from "./http";
 import { mirrorOf, type Mirrors } from "./mirrors";
-import type { Reference } from "./reference";
 
 const MANIFEST_TYPES = [
   "application/vnd.oci.image.index.v1+json",

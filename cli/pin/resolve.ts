@@ -4,10 +4,10 @@ import { UPSTREAM_DESKTOPS, type Release } from "../../config/schema/release";
 import type { Problem } from "../../config/values/problems";
 import { planNodes } from "../../plan/fleet/nodes";
 import { emptyProject, findType, type Catalog } from "../../plan/fleet/project";
+import { parseReference, withDigest } from "../../plan/kubernetes/image-reference";
 import { Unavailable } from "./http";
 import { k3sChecksums, type Architecture } from "./k3s";
 import type { Mirrors } from "./mirrors";
-import { parseReference, withDigest } from "./reference";
 import { Repository } from "./repository";
 
 export interface Request {

@@ -1,7 +1,6 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { commandLine } from "../../config/environment/invocation";
 import { describeError } from "../../operations/base/wait";
-import { run } from "../shared/project";
 import { StackFile, stackFrom } from "../stack-file";
 import { difference, readConfig, writeRelease } from "../stack-file/release";
 import { readLive } from "./live";
@@ -60,11 +59,14 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
   else console.log(`Wrote ${file.name}. Open a pull request with it, or run \`pulumi up --stack ${to}\`.`);
 }
 
-const command = new Command("npm run promote --")
-  .description("Copy the release that is deployed and healthy in one stack into the file of another. Deploys nothing.")
-  .argument("<from>", "the stack that runs the release, such as dev")
-  .argument("<to>", "the stack whose file gets it, such as staging")
-  .option("--images-only", "leave k3s, Longhorn and cert-manager as they are, as a rollback may have to")
-  .option("--dry-run", "show the difference, and write nothing")
-  .action((from: string, to: string, options: Options) => promote(stackFrom(from), stackFrom(to), options));
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description(
+      "Copy the release that is deployed and healthy in one stack into the file of another. Deploys nothing.",
+    )
+    .argument("<from>", "the stack that runs the release, such as dev")
+    .argument("<to>", "the stack whose file gets it, such as staging")
+    .option("--images-only", "leave k3s, Longhorn and cert-manager as they are, as a rollback may have to")
+    .option("--dry-run", "show the difference, and write nothing")
+    .action((from: string, to: string, options: Options) => promote(stackFrom(from), stackFrom(to), options));
+}

@@ -1,7 +1,7 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { noticesAlone, openStackFile, stackName } from "../../config/stack-file";
-import { keysOfEveryStack } from "../../config/stack-file/project";
-import { projectName, run, userPath } from "../shared/project";
+import { keysOfEveryStack, projectName } from "../../config/stack-file/project";
+import { userPath } from "../../config/environment/invocation";
 import { declare, OFFLINE } from "./declare";
 
 async function render(file: string): Promise<void> {
@@ -15,8 +15,9 @@ async function render(file: string): Promise<void> {
   console.log(JSON.stringify(await declare({ project, stack: stackName(file), config }, OFFLINE), null, 2));
 }
 
-const command = new Command("npm run -s render --")
-  .description("Print every resource that a stack would declare, as JSON, with no engine, account or network.")
-  .argument("<file>", "a stack file, such as Pulumi.dev.yaml")
-  .action(render);
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description("Print every resource that a stack would declare, as JSON, with no engine, account or network.")
+    .argument("<file>", "a stack file, such as Pulumi.dev.yaml")
+    .action(render);
+}

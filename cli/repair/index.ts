@@ -1,9 +1,9 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { z } from "zod";
 import { hetznerAccess } from "../../config/environment/hetzner";
 import { defaultName } from "../../config/parse";
 import { HetznerApi } from "../../operations/hetzner/api";
-import { projectName, run } from "../shared/project";
+import { projectName } from "../../config/stack-file/project";
 import { pulumi } from "../shared/pulumi";
 import { mend } from "./mend";
 import { stackStore } from "./stack";
@@ -31,11 +31,12 @@ async function repair({ stack, dryRun, sweep: swept, yes }: Options): Promise<vo
   return mend({ ...common, fleet, hasRecords: Boolean(own("dns")), ownCluster: Boolean(own("cluster")), dryRun });
 }
 
-const command = new Command("npm run repair --")
-  .description("Make the stack's state agree with Hetzner, after a killed run, a lost reply or a wrong refresh.")
-  .option("-s, --stack <name>", "by default the selected one")
-  .option("--dry-run", "only show what would be done")
-  .option("--sweep <name>", "instead, list the objects with this clawfleet:name that no state has")
-  .option("--yes", "with --sweep, delete them at Hetzner")
-  .action(repair);
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description("Make the stack's state agree with Hetzner, after a killed run, a lost reply or a wrong refresh.")
+    .option("-s, --stack <name>", "by default the selected one")
+    .option("--dry-run", "only show what would be done")
+    .option("--sweep <name>", "instead, list the objects with this clawfleet:name that no state has")
+    .option("--yes", "with --sweep, delete them at Hetzner")
+    .action(repair);
+}

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync } from "node:fs";
 import path from "node:path";
-import { Command, Option } from "commander";
+import { Option, type Command } from "commander";
 import { findProject } from "../../config/stack-file/project";
-import { run, userPath } from "../shared/project";
+import { userPath } from "../../config/environment/invocation";
 import { ACKNOWLEDGEMENTS, compose, EXIT } from "./compose";
 import { toMarkdown, toTerminal } from "./markup";
 import { acknowledgedIn } from "./risks";
@@ -42,17 +42,20 @@ async function report(flags: string[], options: Options): Promise<void> {
   process.exitCode = EXIT[verdict];
 }
 
-const command = new Command("npm run -s report --")
-  .description(
-    "Show what a preview means for cost, nodes, workloads and data. Exits with 1 if the preview fails, " +
-      "2 on a destructive change that is not acknowledged, and 3 on a change despite --expect-no-changes.",
-  )
-  .argument("[pulumi flags...]", "after --, for `pulumi preview`, such as --policy-pack policy")
-  .option("-s, --stack <name>", "the stack to preview (default: the selected one)")
-  .addOption(new Option("--file <file>", "read a saved `pulumi preview --json` instead").conflicts("stack"))
-  .addOption(new Option("--format <format>", "of what it prints").choices(["terminal", "markdown"]).default("terminal"))
-  .option("--summary <file>", "also append the report to this file, in Markdown")
-  .option("--acknowledged <file>", `the destructive changes that are intended (default: ${ACKNOWLEDGEMENTS})`)
-  .option("--expect-no-changes", "fail on any change, as a drift check does")
-  .action(report);
-run(() => command.parseAsync());
+export function define(command: Command): void {
+  command
+    .description(
+      "Show what a preview means for cost, nodes, workloads and data. Exits with 1 if the preview fails, " +
+        "2 on a destructive change that is not acknowledged, and 3 on a change despite --expect-no-changes.",
+    )
+    .argument("[pulumi flags...]", "after --, for `pulumi preview`, such as --policy-pack policy")
+    .option("-s, --stack <name>", "the stack to preview (default: the selected one)")
+    .addOption(new Option("--file <file>", "read a saved `pulumi preview --json` instead").conflicts("stack"))
+    .addOption(
+      new Option("--format <format>", "of what it prints").choices(["terminal", "markdown"]).default("terminal"),
+    )
+    .option("--summary <file>", "also append the report to this file, in Markdown")
+    .option("--acknowledged <file>", `the destructive changes that are intended (default: ${ACKNOWLEDGEMENTS})`)
+    .option("--expect-no-changes", "fail on any change, as a drift check does")
+    .action(report);
+}

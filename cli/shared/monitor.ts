@@ -1,17 +1,19 @@
-/** Commands whose exit code is a verdict on a stack. */
-import { CommanderError, type Command } from "commander";
+/** Commands whose exit code is a verdict on a stack, for monitoring to act on. */
+import type { Command } from "commander";
 import { describeError } from "../../operations/base/wait";
-import { run } from "./project";
 
-export const EXIT = { good: 0, bad: 1, unknown: 2 };
+const EXIT = { good: 0, bad: 1, unknown: 2 };
 
-/** A monitor must not take a mistake in the call for a sick cluster. */
-function cannotTell(error: unknown): void {
-  const isShown = error instanceof CommanderError;
-  if (!isShown) console.error(describeError(error));
-  process.exitCode = isShown && error.exitCode === 0 ? 0 : EXIT.unknown;
-}
-
-export function runMonitor(command: Command): void {
-  run(() => command.exitOverride().parseAsync().catch(cannotTell));
+/** Exits with 0 or 1 as `isGood` says. Any error gives 2, so that a mistake in the call is not taken for a sick stack. */
+export function exitWithVerdict(command: Command, isGood: () => Promise<boolean>): void {
+  command
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.unknown))
+    .action(async () => {
+      try {
+        process.exitCode = (await isGood()) ? EXIT.good : EXIT.bad;
+      } catch (error) {
+        console.error(describeError(error));
+        process.exitCode = EXIT.unknown;
+      }
+    });
 }

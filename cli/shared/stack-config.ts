@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseConfig } from "../../config/parse";
 import type { Config } from "../../config/schema";
 import { fromJson } from "../../config/values";
-import { projectName } from "./project";
+import { projectName } from "../../config/stack-file/project";
 import { pulumi } from "./pulumi";
 
 /** Some sections of a stack's config, as the program would read them. */

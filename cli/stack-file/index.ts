@@ -16,7 +16,7 @@ import { commandLine } from "../../config/environment/invocation";
 import { noticesAlone, openStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
 import { suggest } from "../../config/values/problems";
-import { projectName } from "../shared/project";
+import { projectName } from "../../config/stack-file/project";
 import { splice } from "./splice";
 
 const FILE_NAME = /^Pulumi\.(.+)\.yaml$/;

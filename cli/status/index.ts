@@ -1,5 +1,5 @@
-import { Command } from "commander";
-import { EXIT, runMonitor } from "../shared/monitor";
+import type { Command } from "commander";
+import { exitWithVerdict } from "../shared/monitor";
 import { checkBackups } from "./backups";
 import { gather } from "./gather";
 import { judge, type Report } from "./judge";
@@ -14,17 +14,18 @@ async function look(outputs: Outputs): Promise<Report> {
   return judge(facts, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
 }
 
-async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolean; wait?: number }): Promise<void> {
+async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolean; wait?: number }): Promise<boolean> {
   const outputs = await readOutputs(stack);
   const report = await untilHealthy(() => look(outputs), wait, console.error);
   console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
-  process.exitCode = report.healthy ? EXIT.good : EXIT.bad;
+  return report.healthy;
 }
 
-const command = new Command("npm run -s status --")
-  .description("Show a deployed stack's health. Exits with 0 if healthy, 1 if not, and 2 if it cannot tell.")
-  .option("--stack <name>", "the stack to look at (default: the selected one)")
-  .option("--json", "print JSON in place of tables")
-  .option("--wait <seconds>", "look again until it is healthy, for at most this long", parseSeconds)
-  .action(status);
-runMonitor(command);
+export function define(command: Command): void {
+  command
+    .description("Show a deployed stack's health. Exits with 0 if healthy, 1 if not, and 2 if it cannot tell.")
+    .option("--stack <name>", "the stack to look at (default: the selected one)")
+    .option("--json", "print JSON in place of tables")
+    .option("--wait <seconds>", "look again until it is healthy, for at most this long", parseSeconds);
+  exitWithVerdict(command, () => status(command.opts()));
+}

@@ -1,13 +1,13 @@
-import { Command } from "commander";
+import type { Command } from "commander";
 import { onInterruption } from "../shared/interruption";
-import { EXIT, runMonitor } from "../shared/monitor";
+import { exitWithVerdict } from "../shared/monitor";
 import { toReport, toTable } from "./check";
 import { checkCluster, connectTo, edgeCertificates } from "./cluster";
 import { checkDomain } from "./domain";
 import { checkSite } from "./site";
 import { readStack } from "./stack";
 
-async function verify({ stack: name, json }: { stack?: string; json?: boolean }): Promise<void> {
+async function verify({ stack: name, json }: { stack?: string; json?: boolean }): Promise<boolean> {
   const stack = await readStack(name, process.env);
   const cluster = await connectTo(stack.kubeconfig);
   const signal = onInterruption("Interrupted. Removing what was made ...");
@@ -20,16 +20,16 @@ async function verify({ stack: name, json }: { stack?: string; json?: boolean })
   if (signal.aborted) throw new Error(`Nothing was judged. ${inside.at(-1)?.detail ?? ""}`);
   const report = toReport([...domain, ...site, ...inside]);
   console.log(json ? JSON.stringify(report, null, 2) : toTable(report));
-  process.exitCode = report.ok ? EXIT.good : EXIT.bad;
+  return report.ok;
 }
 
-runMonitor(
-  new Command("npm run -s verify --")
+export function define(command: Command): void {
+  command
     .description(
       "Try a deployed stack as its users and their agents would. " +
         "Exits with 0 if no check fails, 1 if one does, and 2 if it cannot start or is interrupted.",
     )
     .option("--stack <name>", "the stack to try (default: the selected one)")
-    .option("--json", "print JSON in place of a table")
-    .action(verify),
-);
+    .option("--json", "print JSON in place of a table");
+  exitWithVerdict(command, () => verify(command.opts()));
+}

@@ -3,7 +3,7 @@ import * as ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { contains, prefixOf } from "../../config/values/addresses";
 import { NAMESPACE } from "../../plan/names/clawmanager";
-import { kindOf } from "../resources";
+import { kindOf } from "./resources";
 
 const SSH_PORT = 22;
 /** Ranges that add up to more than one of this prefix are no longer somebody's network. */

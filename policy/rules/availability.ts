@@ -3,7 +3,7 @@ import { z } from "zod";
 import { PODS } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
 import { LABELS } from "../../plan/names/labels";
-import { counting, kindOf, type CountingPolicy } from "../resources";
+import { counting, kindOf, type CountingPolicy } from "./resources";
 
 const QUORUM_SURVIVES = 3;
 const controlPlaneLabels = z.object({ [LABELS.role]: z.literal("server") });

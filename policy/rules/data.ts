@@ -1,6 +1,6 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
-import { counting, kindOf, type CountingPolicy } from "../resources";
+import { counting, kindOf, type CountingPolicy } from "./resources";
 
 /** What holds data, what connects the nodes, and the resource that stops a `destroy`. */
 const PROTECTED = ["PersistentVolumeClaim", "Network", "Seal"];

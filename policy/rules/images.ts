@@ -1,7 +1,7 @@
 import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
 import { commandLine } from "../../config/environment/invocation";
-import { kindOf } from "../resources";
+import { kindOf } from "./resources";
 
 const DIGEST = /@sha256:[0-9a-f]{64}$/;
 /** Upstream's manifest names its images by tag, and is itself pinned by checksum. */

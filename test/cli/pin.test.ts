@@ -1,11 +1,11 @@
 import { expect } from "chai";
 import { check, otherImages, pin } from "../../cli/pin/commands";
 import { parseMirrors } from "../../cli/pin/mirrors";
-import { parseReference } from "../../cli/pin/reference";
 import { architecturesOf } from "../../cli/pin/resolve";
 import { readConfig } from "../../cli/stack-file/release";
 import { CSI_IMAGES } from "../../config/schema/csi";
 import { DEFAULT_IMAGES, DEFAULT_K3S, UPSTREAM_DESKTOPS } from "../../config/schema/release";
+import { parseReference } from "../../plan/kubernetes/image-reference";
 import { configOf } from "../support/stack";
 import { failure, useFiles } from "./pin/files";
 import { keyOf, Registry, sha256, type Answer } from "./pin/registry";

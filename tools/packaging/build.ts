@@ -8,19 +8,8 @@ export const ROOT = path.resolve(__dirname, "../..");
 const DIST = path.join(ROOT, "dist");
 const load = createRequire(__filename);
 
-const SHIPPED = [
-  "library.ts",
-  "index.ts",
-  "bin/main.ts",
-  "cli",
-  "components",
-  "config",
-  "operations",
-  "plan",
-  "policy",
-  "sandbox",
-];
-const SOURCE_ONLY = /(^|[\\/])(tsconfig\.json|register\.cjs|lean-sdk\.cjs)$/;
+const SHIPPED = ["library.ts", "index.ts", "cli", "components", "config", "operations", "plan", "policy", "sandbox"];
+const SOURCE_ONLY = /(^|[\\/])(tsconfig\.json|register\.cjs|clawfleet\.cjs)$/;
 
 /** Relative to the checkout. */
 export function shippedFiles(entries = SHIPPED): string[] {

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { run } from "../../cli/shared/project";
+import { run } from "../../cli/shared/run";
 import { ROOT } from "./build";
 import { generate } from "./reference/files";
 import { stackKeys } from "./reference/keys";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { parseReference } from "../../../cli/pin/reference";
+import { parseReference } from "../../../plan/kubernetes/image-reference";
 
 export interface Image {
   /** A directory with its manifests, config and layers, each named by its SHA-256. */

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -23,17 +22,5 @@ describe("running TypeScript from the cache", () => {
   it("gives the source's line in stack traces and syntax errors", () => {
     expect(run("type A = 1;\n\ntype B = 2;\n\nexport = new Error().stack;")).to.include("sample.ts:5:");
     expect(() => run("const a = 1;\nconst b = ;")).to.throw(SyntaxError, "sample.ts:2");
-  });
-
-  it("loads Pulumi's closure serialiser only when someone uses it", () => {
-    const script = `
-      const { runtime } = require("@pulumi/pulumi");
-      const loaded = () => Object.keys(require.cache).some((file) => file.endsWith("createClosure.js"));
-      console.log(loaded());
-      runtime.serializeFunction(() => 6 * 7).then(({ text }) => console.log(loaded(), text.includes("6 * 7")));`;
-    const printed = execFileSync(process.execPath, ["--no-warnings", "-r", "./cli/register.cjs", "-e", script], {
-      encoding: "utf8",
-    });
-    expect(printed).to.equal("false\ntrue true\n");
   });
 });

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 // A checkout runs its source, and needs no build. The package has only the build.
 const isCheckout = require("node:fs").existsSync(`${__dirname}/main.ts`);
-if (isCheckout) require("../cli/register.cjs");
-require(isCheckout ? "./main.ts" : "../dist/bin/main.js");
+if (isCheckout) require("./register.cjs");
+require(isCheckout ? "./main.ts" : "../dist/cli/main.js").main();

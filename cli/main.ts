@@ -1,0 +1,77 @@
+/**
+ * The command line, behind both the `clawfleet` executable and a checkout's npm scripts.
+ * To add a command, export `define` from a new folder, and add a row here and a script to package.json.
+ */
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { BY_EXECUTABLE, commandLine, EXECUTABLE } from "../config/environment/invocation";
+import { findProject } from "../config/stack-file/project";
+import { run } from "./shared/run";
+
+interface CommandModule {
+  /** Gives the command its description, flags and action. */
+  define(command: Command): void;
+}
+
+const load = createRequire(__filename);
+
+function loadOnLinux(file: string): unknown {
+  load("../sandbox/tools/require-linux.cjs");
+  return load(file);
+}
+
+/** Only the command that is asked for is loaded, since some need Pulumi's SDK or the Kubernetes client. */
+const COMMANDS: Record<string, [summary: string, load: () => CommandModule]> = {
+  init: ["write a stack file from what Hetzner has in stock", () => load("./init") as typeof import("./init")],
+  render: ["check a stack file, and print its resources", () => load("./render") as typeof import("./render")],
+  start: [
+    "run `pulumi up` against a simulated Hetzner project",
+    () => loadOnLinux("../sandbox/start") as typeof import("../sandbox/start"),
+  ],
+  sandbox: [
+    "run any command against a simulated Hetzner project",
+    () => loadOnLinux("../sandbox/main") as typeof import("../sandbox/main"),
+  ],
+  report: ["show what a preview means for cost, nodes and data", () => load("./report") as typeof import("./report")],
+  status: ["show a deployed stack's health", () => load("./status") as typeof import("./status")],
+  verify: ["try a deployed stack as its users and agents would", () => load("./verify") as typeof import("./verify")],
+  backup: ["take or list backups, or write the recovery kit", () => load("./backup") as typeof import("./backup")],
+  repair: ["mend the state after a killed `pulumi up`", () => load("./repair") as typeof import("./repair")],
+  pin: ["write digests and checksums to a stack file", () => load("./pin") as typeof import("./pin")],
+  promote: ["copy one stack's release into another's file", () => load("./promote") as typeof import("./promote")],
+};
+
+/** Such as `npm run backup -- list [options] [folder]`. */
+function commandUsage(command: Command): string {
+  const words = (one: Command): string[] => (one.parent ? [...words(one.parent), one.name()] : []);
+  const [name = "", ...subcommands] = words(command);
+  return commandLine(name, ...subcommands, command.usage());
+}
+
+export function createProgram(): Command {
+  const program = new Command(EXECUTABLE)
+    .description("Operates the Pulumi project in the current directory. Each command has its own --help.")
+    .version((load("clawfleet/package.json") as { version: string }).version)
+    .enablePositionalOptions()
+    .hook("preSubcommand", (_program, command) => COMMANDS[command.name()]?.[1]().define(command));
+  for (const [name, [summary]] of Object.entries(COMMANDS)) {
+    program.addCommand(new Command(name).summary(summary).configureHelp({ commandUsage }));
+  }
+  // Commander's own `help` skips the hook, and would show a command without its flags.
+  program.command("help [command]", { hidden: true }).action(async (name: string | undefined) => {
+    if (name === undefined) program.help();
+    else await program.parseAsync(name in COMMANDS ? [name, "--help"] : [name], { from: "user" });
+  });
+  return program;
+}
+
+export function main(): void {
+  if (BY_EXECUTABLE) {
+    // As npm does for a script: run in the project's root, and record where the user typed their paths.
+    process.env.INIT_CWD = process.cwd();
+    process.chdir(findProject() ?? ".");
+  }
+  run(() => createProgram().parseAsync());
+}
+
+if (require.main === module) main();
