@@ -1,47 +1,62 @@
-import * as c from "./components";
-import { describeBackups } from "./components/program/backup-outputs";
-import { findLive } from "./components/program/find-live";
-import { prepare, type Lookups } from "./components/program/load-plan";
-import { createSite } from "./components/program/site";
-import { createStorage } from "./components/program/storage";
+import {
+  BackupStore,
+  ClawManager,
+  Cluster,
+  Edge,
+  Fleet,
+  Longhorn,
+  OwnCluster,
+  Secrets,
+  WebAuthority,
+} from "./components";
+import { installAddOns, prepareAddOns } from "./components/add-ons";
+import type { KubernetesCluster } from "./components/base/cluster";
+import { Checks } from "./components/program/checks";
+import { loadPlan } from "./components/program/load-plan";
+import type { DeployOptions } from "./components/program/options";
+import { stackOutputs } from "./components/program/outputs";
+import { prepareStorage } from "./components/program/storage";
 
-export = async (lookups?: Lookups) => {
-  const stack = await prepare(lookups);
-  const { config, plan } = stack;
-  const { name, protect, release, secrets: supplied, secretGenerations: generations } = config;
+export = async (options: DeployOptions = {}) => {
+  const stack = options.stack ?? (await loadPlan());
+  const { config, plan, hetzner, manifest } = stack;
+  const checks = new Checks(stack);
+  const { passed, steps, guard, seen, restoreSource } = checks;
 
-  const steps = new c.StepProvider("steps", stack.hetznerSettings);
-  const origin = new c.Origin("origin", plan.origin, { provider: steps });
-  const found = findLive(stack, { providers: [steps], dependsOn: origin });
-  // In this order, or the guard would hold a new stack to the very values that its backup does not fit.
-  const checks = { invariants: plan.invariants, live: found.facts };
-  const guard = new c.Guard("guard", checks, { provider: steps, dependsOn: origin });
-  const guarded = { providers: [steps], dependsOn: guard };
+  const secrets = new Secrets("secrets", { ...plan.secrets, inherited: restoreSource.inherited }, passed);
+  const { volumeKey, salt } = secrets;
+  const authority = new WebAuthority("web-ca", { fleet: config.name }, passed);
+  const backups = plan.backups && new BackupStore("backups", { ...plan.backups, name: config.name, volumeKey }, passed);
 
-  const authority = new c.WebAuthority("web-ca", { fleet: name }, guarded);
-  const { encrypted } = config.storage;
-  const secrets = new c.Secrets("secrets", { supplied, generations, inherited: origin.inherited, encrypted }, guarded);
-  const { salt, volumeKey } = secrets;
-  const store = plan.backups && new c.BackupStore("backups", { ...plan.backups, name, volumeKey }, guarded);
+  // Nothing is paid for or deployed until the bucket has taken its keys.
+  let cluster: KubernetesCluster;
+  if (plan.kind === "fleet") {
+    const { trust } = checks;
+    const first = checks.after(backups ?? guard, ...prepareAddOns({ config, plan, hetzner, steps, guard }));
+    const userData = trust.userData(plan.boot);
+    const fleet = new Fleet("fleet", { plan: plan.fleet, userData, protect: config.protect }, first);
+    cluster = new Cluster("cluster", { ...plan.cluster, fleet, trust, seen }, passed);
+  } else {
+    cluster = new OwnCluster("cluster", { ...plan.cluster, seen }, checks.after(backups ?? guard));
+  }
 
-  const site = createSite(stack, { steps, guard, store, salt, found });
-  const { kubeconfig, addresses, claims, k3s, seen } = site;
-  const { storage, load, restored, longhorn, options } = createStorage(stack, site, { origin, store, volumeKey });
-  const data = { storage, claims, backups: store, load, seen };
-  const app = new c.ClawManager("clawmanager", { ...plan.app, ...data, secrets, authority, kubeconfig }, options);
-  const edge = new c.Edge("edge", { ...plan.edge, frontend: app.frontend, authority, addresses, kubeconfig }, options);
+  const { claims } = installAddOns({ config, plan, hetzner, steps, guard, cluster, backups, salt });
+  const longhorn = config.cluster?.storageClasses
+    ? undefined
+    : new Longhorn("longhorn", { ...plan.longhorn, cluster, manifest, backups, volumeKey });
+  const storage = prepareStorage(stack, { cluster, longhorn, restoreSource, backups });
 
-  const everything = [authority, secrets, ...site.resources, longhorn, app, edge].filter((one) => one !== undefined);
-  new c.Seal("seal", site.seal, { provider: steps, dependsOn: everything, protect });
+  // The engine saves its state one step at a time, so these two are best made while Longhorn's images are pulled.
+  const later = { dependsOn: longhorn?.definitions };
+  const app = new ClawManager(
+    "clawmanager",
+    { ...plan.app, cluster, storage, claims, secrets, authority, backups, load: storage.dump },
+    later,
+  );
+  const edge = new Edge("edge", { ...plan.edge, cluster, frontend: app.frontend, authority }, later);
 
-  return {
-    url: edge.url,
-    adminPassword: secrets.values["admin-password"],
-    webCa: authority.cert,
-    ...site.outputs,
-    release,
-    monthlyCost: plan.cost,
-    restored: restored?.apply((report) => report ?? false) ?? false,
-    ...(store && describeBackups(store, { name, secrets, authority, k3s, volumes: longhorn !== undefined })),
-  };
+  const parts = { cluster, longhorn, storage, backups, app, edge };
+  await options.extend?.(parts);
+  checks.finish(cluster);
+  return stackOutputs(stack, parts);
 };

@@ -1,19 +1,19 @@
 /** The package's public surface. docs/library.md describes each name. */
-import { prepare as prepareWith } from "./components/program/load-plan";
+import type { DeployOptions } from "./components/program/options";
 import program from "./index";
 
 export * from "./components";
 export { describeBackups } from "./components/program/backup-outputs";
+export { connectCluster, type ConnectClusterArgs } from "./components/program/connect-cluster";
 export { findLive } from "./components/program/find-live";
-export { createSite } from "./components/program/site";
-export { createStorage } from "./components/program/storage";
+export { loadPlan } from "./components/program/load-plan";
+export type { StackParts } from "./components/program/outputs";
+export { createSite, createStorage, prepare } from "./components/program/released";
 export type { Config } from "./config/schema";
+export type { DeployOptions };
 
 /** The stack outputs that `deploy` returns. The operator's commands read them. */
 export type Outputs = Awaited<ReturnType<typeof program>>;
 
 /** Declares the whole stack from its config. A project's `index.ts` can be `export = deploy`. */
-export const deploy = (): Promise<Outputs> => program();
-
-/** Reads and checks the stack's config and plans it, for a program that wires the components itself. */
-export const prepare = () => prepareWith();
+export const deploy: (options?: DeployOptions) => Promise<Outputs> = program;

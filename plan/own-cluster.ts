@@ -4,8 +4,12 @@ import { LONGHORN_RELEASES } from "../config/schema/release";
 import { refuse, suggest, type Problem } from "../config/values/problems";
 import { recordOwnCluster, type Invariants } from "./checks/invariants";
 import type { MonthlyCost } from "./fleet/cost";
-import { planServices, type ServicesPlan } from "./services";
-import { planWorkloads } from "./services/workloads";
+import { NAMESPACE } from "./names/clawmanager";
+import { EDGE } from "./names/edge";
+import { LONGHORN_NAMESPACE } from "./names/longhorn";
+import type { ServicesPlan } from "./services";
+import { footprintsOf, type AddOnSpec, type Footprint } from "./services/add-on";
+import { servicesFor, type ClusterShape } from "./services/cluster-shape";
 
 export type OwnCluster = NonNullable<Config["cluster"]>;
 
@@ -14,7 +18,7 @@ export interface OwnClusterFacts {
   kubeconfig: string;
   /** The UID of kube-system, which tells one cluster from another. */
   id: string;
-  /** Of Kubernetes 1. */
+  /** The minor version of Kubernetes: 33 for 1.33. */
   minor: number;
   /** How many nodes take pods that tolerate nothing. */
   openNodes: number;
@@ -29,14 +33,24 @@ export interface OwnClusterFacts {
 }
 
 export interface OwnClusterPlan extends ServicesPlan {
+  kind: "own";
   own: OwnCluster & Pick<OwnClusterFacts, "id">;
+  /** The arguments of the `OwnCluster` component. */
+  cluster: {
+    name: string;
+    kubeconfig: string;
+    id: string;
+    shape: ClusterShape;
+    webAddresses: { ipv4?: string; ipv6?: string };
+  };
+  addOns: Footprint[];
   invariants: Invariants;
   cost: MonthlyCost;
 }
 
 /** Admission policies and `sleep` hooks need it. */
 const OLDEST_MINOR = 30;
-const OUR_NAMESPACES = ["clawmanager-system", "clawfleet-edge"];
+const OUR_NAMESPACES = [NAMESPACE, EDGE.namespace];
 
 /** A cluster that has what config asks for, for `render`, which may look at none. */
 export function suitableCluster({ cluster, release, storage }: Config): OwnClusterFacts {
@@ -62,7 +76,7 @@ function* clusterProblems(config: Config, own: OwnCluster, found: OwnClusterFact
   // Taking over what is there would let `destroy` delete it.
   for (const name of found.owner === undefined ? found.namespaces : []) {
     if (OUR_NAMESPACES.includes(name)) yield aboutCluster(`but that cluster has a namespace ${name}; remove it first`);
-    if (name === "longhorn-system" && !storageClasses)
+    if (name === LONGHORN_NAMESPACE && !storageClasses)
       yield aboutCluster("but that cluster has a Longhorn of its own; name its classes in cluster.storageClasses");
   }
   const supported = storageClasses ? undefined : LONGHORN_RELEASES[config.release.longhorn]?.minors;
@@ -89,34 +103,39 @@ function* clusterProblems(config: Config, own: OwnCluster, found: OwnClusterFact
   }
 }
 
-/** @param broken what `parseConfig` found */
-export function planOwnCluster(config: Config, own: OwnCluster, found: OwnClusterFacts, ruleProblems: Problem[] = []) {
-  refuse([...ruleProblems, ...clusterProblems(config, own, found)]);
-  const { openNodes, apiServers, id } = found;
-  const storage = {
-    replicas: config.storage.replicas ?? Math.min(3, openNodes),
-    storageNodes: openNodes,
-    volumesGib: config.storage.volumes,
-    tolerates: [],
-  };
-  // Sized as on that many open nodes of a fleet.
-  const workloads = planWorkloads({ ...config, controlPlane: { ...config.controlPlane, count: openNodes } });
-  const { serviceType: type, annotations, proxyFrom } = own.web;
-  const reach = {
-    hostRanges: [...new Set([...found.hostRanges, ...apiServers.cidrs, ...own.nodeCidrs])].sort(),
+function shapeOf({ web, nodeCidrs, podCidrs }: OwnCluster, found: OwnClusterFacts): ClusterShape {
+  const { openNodes, apiServers } = found;
+  return {
+    hostRanges: [...new Set([...found.hostRanges, ...apiServers.cidrs, ...nodeCidrs])].sort(),
     apiServers,
-    podCidrs: own.podCidrs?.length ? own.podCidrs : undefined,
-    entrance: { proxyFrom, service: { type, annotations } },
+    podCidrs: podCidrs?.length ? podCidrs : undefined,
+    entrance: { proxyFrom: web.proxyFrom, service: { type: web.serviceType, annotations: web.annotations } },
+    openNodes,
+    storageNodes: openNodes,
+    storageTaints: [],
   };
-  const { longhorn, edge, ...services } = planServices(config, reach, storage, workloads);
-  const plan: OwnClusterPlan = {
-    ...services,
-    reboots: undefined,
-    longhorn: { ...longhorn, guest: true },
-    edge: { ...edge, certManagerVersion: undefined },
-    own: { ...own, id, kubeconfig: found.kubeconfig },
+}
+
+/** @param ruleProblems what `parseConfig` found */
+export function planOwnCluster(
+  config: Config,
+  own: OwnCluster,
+  found: OwnClusterFacts,
+  addOns: AddOnSpec[],
+  ruleProblems: Problem[] = [],
+): OwnClusterPlan {
+  refuse([...ruleProblems, ...clusterProblems(config, own, found)]);
+  const { id, kubeconfig } = found;
+  const shape = shapeOf(own, found);
+  const { address } = own.web;
+  const webAddresses = address?.includes(":") ? { ipv6: address } : { ipv4: address };
+  return {
+    kind: "own",
+    ...servicesFor(shape, config),
+    own: { ...own, id, kubeconfig },
+    cluster: { name: config.name, kubeconfig, id, shape, webAddresses },
+    addOns: footprintsOf(addOns, config),
     invariants: recordOwnCluster(config, id),
     cost: { currency: "EUR", total: 0, items: [] },
   };
-  return plan;
 }

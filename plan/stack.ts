@@ -1,26 +1,38 @@
 import type { Config } from "../config/schema";
 import { refuse, type Problem } from "../config/values/problems";
+import type { HostPlan } from "./boot/host-files";
 import { k3sFlagProblems } from "./boot/k3s-flags";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
 import { recordInvariants, type Invariants } from "./checks/invariants";
 import { lonePlaneProblems } from "./checks/risks";
 import { planFleet, type FleetPlan } from "./fleet";
 import { balancerProblems } from "./fleet/balancer-problems";
-import { planCost, type MonthlyCost } from "./fleet/cost";
+import { planCost, withItems, type MonthlyCost } from "./fleet/cost";
 import { findType, type HetznerProject, type LiveFleet } from "./fleet/project";
 import { routeProblems } from "./fleet/routes";
 import { serverEditProblems } from "./fleet/server-edits";
 import { rollProblems, stockProblems } from "./fleet/stock";
-import { planServices, reachOf, type ServicesPlan } from "./services";
+import { networkOfFleet, planServices, type ServicesPlan } from "./services";
+import { footprintsOf, switchedOn, type AddOnSpec, type Footprint } from "./services/add-on";
 import { requestProblems, volumeProblems } from "./services/capacity";
-import { csiProblems, planCsi, withCsiVolumes, type CsiPlan } from "./services/csi";
 import { planStorage, planWorkloads } from "./services/workloads";
 
+/** The arguments of `Cluster` that are plain data. */
+export interface ClusterPlan {
+  host: HostPlan;
+  live: LiveFleet;
+  shellImage: string;
+  timeouts: Config["timeouts"];
+  invariants: Invariants;
+}
+
 export interface StackPlan extends ServicesPlan {
+  kind: "fleet";
   fleet: FleetPlan;
   live: LiveFleet;
   boot: BootPlan;
-  csi?: CsiPlan;
+  cluster: ClusterPlan;
+  addOns: Footprint[];
   invariants: Invariants;
   cost: MonthlyCost;
 }
@@ -29,7 +41,12 @@ export interface StackPlan extends ServicesPlan {
  * Everything that the stack will be, or a ConfigError that lists why it cannot be.
  * @param broken what `parseConfig` found
  */
-export function planStack(config: Config, project: HetznerProject, ruleProblems: Problem[] = []): StackPlan {
+export function planStack(
+  config: Config,
+  project: HetznerProject,
+  addOns: AddOnSpec[],
+  ruleProblems: Problem[] = [],
+): StackPlan {
   const { catalog } = project;
   const fleet = planFleet(config, project.fleet);
   const { nodes, gateway } = fleet;
@@ -37,6 +54,7 @@ export function planStack(config: Config, project: HetznerProject, ruleProblems:
   const boot = planBoot(config, fleet, project);
   const storage = planStorage(config);
   const workloads = planWorkloads(config);
+  const [installed, footprints] = [switchedOn(addOns, config), footprintsOf(addOns, config)];
   const sized = nodes.every((node) => findType(catalog, node.serverType));
   const problems = [
     ...stockProblems(servers, project),
@@ -45,20 +63,27 @@ export function planStack(config: Config, project: HetznerProject, ruleProblems:
     ...lonePlaneProblems(config, project.fleet),
     ...routeProblems(config, fleet.network, project.fleet),
     ...balancerProblems(config, fleet, project.fleet),
-    ...(sized ? requestProblems(config, nodes, workloads, catalog) : []),
+    ...(sized ? requestProblems(config, nodes, workloads, footprints, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
     ...k3sFlagProblems(config, fleet, catalog),
     ...userDataProblems(boot),
-    ...csiProblems(config, fleet),
+    ...installed.flatMap((addOn) => addOn.problems?.(config, fleet) ?? []),
   ];
   refuse([...ruleProblems, ...problems.filter(({ key }) => !ruleProblems.some((rule) => rule.key === key))]);
+  const invariants = recordInvariants(config, fleet);
+  const { timeouts, release } = config;
   return {
+    kind: "fleet",
     fleet,
     live: project.fleet,
     boot,
-    csi: planCsi(config, fleet),
-    ...planServices(config, reachOf(fleet.network), storage, workloads),
-    invariants: recordInvariants(config, fleet),
-    cost: withCsiVolumes(planCost(fleet, catalog), config, catalog),
+    cluster: { host: boot.host, live: project.fleet, shellImage: release.images.shell, timeouts, invariants },
+    addOns: footprints,
+    ...planServices(config, networkOfFleet(fleet.network), storage, workloads),
+    invariants,
+    cost: withItems(
+      planCost(fleet, catalog),
+      installed.flatMap((addOn) => addOn.cost?.(config, catalog) ?? []),
+    ),
   };
 }

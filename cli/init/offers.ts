@@ -1,4 +1,5 @@
 /** The fleets that a Hetzner project can have today. The planner decides what fits. */
+import { ADD_ONS } from "../../components/add-ons";
 import { parseConfig } from "../../config/parse";
 import { ZONES, type Location } from "../../config/schema/fleet";
 import type { Problem } from "../../config/values/problems";
@@ -6,6 +7,7 @@ import type { MonthlyCost } from "../../plan/fleet/cost";
 import { planNodes } from "../../plan/fleet/nodes";
 import type { HetznerProject, ServerType } from "../../plan/fleet/project";
 import { stockProblems } from "../../plan/fleet/stock";
+import { footprintsOf } from "../../plan/services/add-on";
 import { requestProblems, volumeProblems } from "../../plan/services/capacity";
 import { planStorage, planWorkloads } from "../../plan/services/workloads";
 import { planStack } from "../../plan/stack";
@@ -62,7 +64,7 @@ export class Offers {
   /** Throws a ConfigError for a stack that cannot be. */
   plan(layout: Layout) {
     const { config, ruleProblems } = this.parse(layout);
-    return { config, cost: planStack(config, this.project, ruleProblems).cost };
+    return { config, cost: planStack(config, this.project, ADD_ONS, ruleProblems).cost };
   }
 
   /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
@@ -72,7 +74,7 @@ export class Offers {
     const nodes = planNodes(config);
     return [
       ...stockProblems(nodes, this.project),
-      ...requestProblems(config, nodes, planWorkloads(config), catalog),
+      ...requestProblems(config, nodes, planWorkloads(config), footprintsOf(ADD_ONS, config), catalog),
       ...volumeProblems(config, nodes, planStorage(config), catalog),
     ];
   }

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
 import type { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { parseAllDocuments } from "yaml";
-import type { Lookups } from "../../components/program/load-plan";
+import { loadPlan, type Lookups } from "../../components/program/load-plan";
 import { isRecord } from "../../config/values";
 import program from "../../index";
 import { cachedManifest } from "../../operations/longhorn/manifest";
@@ -13,6 +13,9 @@ import { suitableCluster } from "../../plan/own-cluster";
 
 export const MASK = "[secret]";
 
+/** Stands in for Longhorn's manifest where there is no copy of it. */
+export const NO_MANIFEST = require.resolve("./empty.yaml");
+
 /** An empty Hetzner project or a cluster that fits, and Longhorn's manifest if it is at hand. */
 export const OFFLINE: Lookups = {
   lookUpProject: () => Promise.resolve(emptyProject()),
@@ -20,7 +23,7 @@ export const OFFLINE: Lookups = {
   fetchManifest(version) {
     const file = cachedManifest(version);
     if (!file) console.error("Longhorn's own objects are left out: set LONGHORN_MANIFEST to a copy of its manifest.");
-    return Promise.resolve(file);
+    return Promise.resolve(file ?? NO_MANIFEST);
   },
 };
 
@@ -98,9 +101,12 @@ function mask(value: unknown, secret = false): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mask(inner, secret)]));
 }
 
+const ROOT = pulumi.runtime.rootPulumiStackTypeName;
+
+/** Empty for the stack itself. */
 function short(urn: string): string {
   const [, , types = "", name] = urn.split("::");
-  return urn && `${types.split("$").at(-1) ?? ""}::${name ?? ""}`;
+  return urn && types !== ROOT ? `${types.split("$").at(-1) ?? ""}::${name ?? ""}` : "";
 }
 
 function record(request: RegisterResourceRequest): Declared {
@@ -129,17 +135,27 @@ function listen(monitor: MockMonitor): Declared[] {
   const declared: Declared[] = [];
   const register = monitor.registerResource.bind(monitor);
   monitor.registerResource = (request: RegisterResourceRequest, done) => {
-    declared.push(record(request));
+    if (request.getType() !== ROOT) declared.push(record(request));
     return register(request, done);
   };
   return declared;
 }
 
 /** Every resource that the program declares for a stack, sorted by type and name, with secrets masked. */
-export async function declare({ project, stack, config }: StackInput, lookups: Lookups): Promise<Declared[]> {
+export function declare({ config, ...names }: StackInput, lookups: Lookups): Promise<Declared[]> {
+  return recordResources(names, async () => program({ stack: await loadPlan({ ...lookups, config }) }));
+}
+
+/** The same for any program. */
+export async function recordResources(
+  { project, stack }: Omit<StackInput, "config">,
+  declareAll: () => unknown,
+): Promise<Declared[]> {
   await pulumi.runtime.setMocks(mocks, project, stack);
   const declared = listen(pulumi.runtime.getMonitor() as unknown as MockMonitor);
-  await program({ ...lookups, config });
+  // The root resource, which the engine's language host would make. Pulumi would log a failure inside it as its own.
+  await pulumi.runtime.runInPulumiStack(() => Promise.resolve({}));
+  await declareAll();
   await pulumi.runtime.disconnect();
   const key = ({ type, name }: Declared): string => `${type} ${name}`;
   return declared.sort((a, b) => (key(a) < key(b) ? -1 : 1));

@@ -12,6 +12,13 @@ type AsInputs<T> = { [Key in keyof T]: pulumi.Input<T[Key] | AsInputs<T[Key]>> }
 
 const PROVIDER = path.join(__dirname, "../steps/provider");
 const EXPORTED = "clawfleet/steps";
+const TYPE = "pulumi-nodejs:dynamic/clawfleet";
+const NO_PROVIDER =
+  "This step has no StepProvider, so Pulumi copies the stack's whole config into its state. " +
+  "Pass one in the `providers` option of its component.";
+
+/** The StepProvider that a resource's children inherit, if any. */
+export const stepProviderOf = (resource: pulumi.Resource) => resource.getProvider(`${TYPE}:Step`);
 
 /** Whether the project finds this very copy by the package's name, which holds wherever a package manager puts it. */
 function isInstalled(): boolean {
@@ -52,10 +59,8 @@ export class Step<Kind extends StepKind> extends pulumi.CustomResource {
     outputs: (keyof Parts<Kind>["outputs"])[] = [],
   ) {
     const props = { ...Object.fromEntries(outputs.map((key) => [key, undefined])), ...inputs, __provider: stub(kind) };
-    super(`pulumi-nodejs:dynamic/clawfleet:${kind}`, name, props, {
-      additionalSecretOutputs: ["kubeconfig"],
-      ...opts,
-    });
+    super(`${TYPE}:${kind}`, name, props, { additionalSecretOutputs: ["kubeconfig"], ...opts });
+    if (!opts.provider && !(opts.parent && stepProviderOf(opts.parent))) void pulumi.log.warn(NO_PROVIDER, this);
   }
 
   output<Key extends keyof Parts<Kind>["outputs"]>(key: Key): pulumi.Output<Parts<Kind>["outputs"][Key]> {

@@ -36,14 +36,14 @@ export class Gate extends Step<"Gate"> {
   }
 }
 
-export interface SealArgs {
+export interface FinalCheckArgs {
   live: LiveFleet;
   declared: HetznerObjects;
 }
 
 /** The last resource, and so the first that `destroy` meets. While it is protected, nothing is deleted. */
-export class Seal extends Step<"Seal"> {
-  constructor(name: string, { live, declared }: SealArgs, opts: pulumi.CustomResourceOptions) {
+export class FinalCheck extends Step<"Seal"> {
+  constructor(name: string, { live, declared }: FinalCheckArgs, opts: pulumi.CustomResourceOptions) {
     const ids = Object.entries(declared).map(([key, { id, urn }]) => [key, { id, urn }] as const);
     super("Seal", name, { declared: Object.fromEntries(ids), existing: live.objects }, opts);
   }

@@ -3,7 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import type { Scope } from "../kubernetes/scope";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 
 type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 
@@ -115,7 +115,7 @@ const SERVICE_SAFETY: PolicySpec = {
   ],
 };
 
-export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: ClawManagerArgs): pulumi.Resource[] {
+export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: ClawManagerInFull): pulumi.Resource[] {
   const policies = {
     "clawmanager-pod-safety": POD_SAFETY,
     "clawmanager-service-safety": SERVICE_SAFETY,

@@ -7,13 +7,13 @@ import { scriptCommand } from "../../plan/kubernetes/script";
 import { CLAIMS } from "../../plan/names/clawmanager";
 import type { Env, SecretKey } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 import type { StoredSecret } from "./secrets";
 
 /** What every part of ClawManager is built from. */
 export interface Context {
   scope: Scope;
-  args: ClawManagerArgs;
+  args: ClawManagerInFull;
   secret: (name: StoredSecret) => SecretKey;
   /** The further variables that the user gives the server. */
   userEnv: Env;

@@ -1,4 +1,5 @@
 /** The pods that dump the database to S3 and load it back. No image has both clients, so they share a directory. */
+import type * as pulumi from "@pulumi/pulumi";
 import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
 import { PODS } from "../../plan/names/clawmanager";
 import type { WorkloadPlan } from "../../plan/services/workloads";
@@ -8,7 +9,7 @@ import { script } from "./context";
 import { MYSQL_UID } from "./mysql";
 
 export interface DumpSettings {
-  images: { mysql: string; objectStore: string };
+  images: Record<"mysql" | "objectStore", pulumi.Input<string>>;
   size: WorkloadPlan;
   /** DB_HOST, DB_PORT, DB_USER, DB_PASSWORD and DB_NAME. */
   database: Env;
@@ -24,7 +25,7 @@ const SPEC = { securityContext: asUser(MYSQL_UID), volumes: [{ name: WORK.name, 
 /** Makers of containers, each named for its task. Only one kind has the database's password, only the other S3's keys. */
 function containers({ images, database, store }: Omit<DumpSettings, "keep">, shared: Env) {
   const maker =
-    (image: string, file: string, env: Env) =>
+    (image: pulumi.Input<string>, file: string, env: Env) =>
     (task: string): Container => ({
       name: task,
       image,

@@ -37,7 +37,9 @@ function schedule({ scope, args }: Context, store: BackupStore, settings: DumpSe
   const { kubeconfig, images } = args;
   const seconds = store.plan.timeoutSeconds;
   const dumps = cronJob(scope, { ...dumpPod(settings), dependsOn: [mysql.ready] }, store.plan.schedule, seconds);
-  const drift = args.seen?.apply((now) => driftAt(now, (one) => isYetToMigrate(one, images.app)));
+  const drift = args.seen?.apply((now) =>
+    pulumi.output(images.app).apply((image) => driftAt(now, (one) => isYetToMigrate(one, image))),
+  );
   const inputs = { kubeconfig, image: images.app, spare: args.load?.dump, seconds, driftAt: drift };
   return new Step("UpgradeDump", scope.name("upgrade-dump"), inputs, { parent: scope.parent, dependsOn: dumps });
 }

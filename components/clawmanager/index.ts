@@ -1,10 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { NAMESPACE, PODS, PORTS, RUNTIMES, SERVICES } from "../../plan/names/clawmanager";
+import { onCluster } from "../base/cluster";
 import { Step } from "../base/step";
 import { Scope } from "../kubernetes/scope";
+import type { Secrets } from "../secrets";
+import type { KeyPair } from "../trust/certificates";
 import { createAdmission } from "./admission";
 import { createApp } from "./app";
-import type { ClawManagerArgs } from "./args";
+import { withDefaults, type ClawManagerArgs, type ClawManagerInFull } from "./args";
 import { createBootstrap } from "./bootstrap";
 import { claim, type Context } from "./context";
 import { createDumps } from "./dumps";
@@ -31,15 +34,26 @@ export interface Frontend {
 }
 
 /**
- * ClawManager with its databases, runtimes and the policies that fence them in. Unless it is `deletedWith` its cluster,
- * deleting it also deletes its users' namespaces.
+ * ClawManager with its databases, its runtimes, and the network and admission policies that confine them.
+ *
+ * @example
+ * const longhorn = new Longhorn("longhorn", { cluster });
+ * const app = new ClawManager("clawmanager", { cluster, storage: longhorn });
+ * export const { adminPassword } = app;
  */
 export class ClawManager extends pulumi.ComponentResource {
   readonly frontend: Frontend;
+  /** The CA that has signed the app's certificate. */
+  readonly authority: KeyPair;
+  readonly secrets: Secrets;
+  /** The password of the user `admin`. */
+  readonly adminPassword: pulumi.Output<string>;
 
-  constructor(name: string, args: ClawManagerArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    super("clawfleet:index:ClawManager", name, {}, opts);
-    const scope = new Scope(this, name, NAMESPACE, opts);
+  constructor(name: string, given: ClawManagerArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    const options = "cluster" in given ? onCluster(given.cluster, opts, given.deleteUserNamespaces) : opts;
+    super("clawfleet:index:ClawManager", name, {}, options);
+    const args = withDefaults(name, given, this);
+    const scope = new Scope(this, name, NAMESPACE, options);
     const rights = createRbac(scope, args, createAdmission(scope, args));
     const policies = [...rights, ...createNetworkPolicies(scope, args)];
     const context: Context = {
@@ -55,18 +69,21 @@ export class ClawManager extends pulumi.ComponentResource {
     const others = [createRedis(context, "redis"), createRedis(context, "teamRedis"), createSkillScanner(context)];
     const workspaces = claim(context, "workspaces");
     const loaded = createDumps(context, mysql);
-    const before = [createBootstrap(context, mysql, objectStore, loaded), ...this.cleanUp(name, args, opts)];
+    const before = [createBootstrap(context, mysql, objectStore, loaded)];
+    if (args.deleteUserNamespaces ?? !options.deletedWith) before.push(this.cleanUp(name, args));
     createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
     for (const runtime of RUNTIMES) createRuntime(context, runtime, workspaces, before);
 
     this.frontend = { host: scope.host(SERVICES.frontend), namespace: NAMESPACE, app: PODS.app, podPort: PORTS.https };
-    this.registerOutputs({ frontend: this.frontend });
+    this.authority = args.authority;
+    this.secrets = args.secrets;
+    this.adminPassword = args.secrets.values["admin-password"];
+    this.registerOutputs({ frontend: this.frontend, adminPassword: this.adminPassword });
   }
 
-  /** Deleted once the app has stopped, and before the storage. */
-  private cleanUp(name: string, { kubeconfig, storage }: ClawManagerArgs, opts: pulumi.ResourceOptions) {
-    if (opts.deletedWith) return [];
+  /** Its delete removes the users' namespaces, once the app has stopped and before the storage goes. */
+  private cleanUp(name: string, { kubeconfig, storage }: ClawManagerInFull): pulumi.Resource {
     const inputs = { kubeconfig, seconds: CLEAN_UP_SECONDS };
-    return [new Step("UserNamespaces", `${name}-users`, inputs, { parent: this, dependsOn: storage.ready })];
+    return new Step("UserNamespaces", `${name}-users`, inputs, { parent: this, dependsOn: storage.ready });
   }
 }

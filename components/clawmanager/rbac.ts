@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import type { Scope } from "../kubernetes/scope";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 
 const GROUP = "rbac.authorization.k8s.io";
 const rule = (group: string, resources: string, verbs: string) => ({
@@ -12,7 +12,7 @@ const rule = (group: string, resources: string, verbs: string) => ({
 });
 
 /** Every call in the app's source. Cluster-wide, since user namespaces appear on demand; admission narrows the writes. */
-const clusterRules = ({ instanceNetworkLock }: ClawManagerArgs) => [
+const clusterRules = ({ instanceNetworkLock }: ClawManagerInFull) => [
   rule("", "namespaces", "get list create"),
   rule("", "nodes", "list"),
   rule("", "pods persistentvolumes", "get list delete"),
@@ -26,7 +26,7 @@ const clusterRules = ({ instanceNetworkLock }: ClawManagerArgs) => [
 const LEADER_RULES = [rule("coordination.k8s.io", "leases", "get create update")];
 
 /** @param limits the admission policies, which must hold before the rights do */
-export function createRbac(scope: Scope, args: ClawManagerArgs, limits: pulumi.Resource[]): pulumi.Resource[] {
+export function createRbac(scope: Scope, args: ClawManagerInFull, limits: pulumi.Resource[]): pulumi.Resource[] {
   const account = new k8s.core.v1.ServiceAccount(
     scope.name(SERVICE_ACCOUNT),
     { metadata: scope.metadata(SERVICE_ACCOUNT) },

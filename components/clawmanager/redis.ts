@@ -1,7 +1,7 @@
 import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
 import { PODS, PORTS } from "../../plan/names/clawmanager";
 import { deployment, probes, service } from "../kubernetes/workload";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
 
@@ -28,7 +28,7 @@ const INSTANCES = {
 type Instance = keyof typeof INSTANCES;
 
 /** The pod's port. The Service's is always the usual one. */
-export const redisPort = ({ instanceNetworkLock }: ClawManagerArgs, instance: Instance): number =>
+export const redisPort = ({ instanceNetworkLock }: ClawManagerInFull, instance: Instance): number =>
   instance === "teamRedis" && instanceNetworkLock ? PORTS.openWhenLocked : PORTS.redis;
 
 /** What Redis takes with no data. */

@@ -4,7 +4,7 @@ import type { SecretName } from "../../config/schema/secrets";
 import { eachOf } from "../../config/values";
 import { checksum, SecretKey, type Env } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 
 /** Of the admin's password the cluster gets only the hash. */
 export type StoredSecret = Exclude<SecretName, "admin-password"> | "admin-password-hash" | "auth-config-key";
@@ -27,7 +27,7 @@ function store(
 
 export function storeSecrets(
   scope: Scope,
-  { secrets, objectStorage }: ClawManagerArgs,
+  { secrets, objectStorage }: ClawManagerInFull,
 ): (key: StoredSecret) => SecretKey {
   const values = {
     ...Object.fromEntries(Object.entries(secrets.values).filter(([key]) => key !== "admin-password")),
@@ -42,7 +42,7 @@ export function storeSecrets(
 }
 
 /** All go in a Secret: Pulumi does not tell which values of a map were set with `--secret`. */
-export function storeUserEnv(scope: Scope, { env = {}, secrets }: ClawManagerArgs): Env {
+export function storeUserEnv(scope: Scope, { env = {}, secrets }: ClawManagerInFull): Env {
   const names = Object.keys(env).sort();
   if (names.length === 0) return {};
   const values = eachOf(names, (name) => pulumi.secret(env[name] ?? ""));

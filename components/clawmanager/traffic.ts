@@ -12,7 +12,7 @@ import {
   type Peer,
 } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
-import type { ClawManagerArgs } from "./args";
+import type { ClawManagerInFull } from "./args";
 import { redisPort } from "./redis";
 
 /** Pods of this namespace by their name in `labelsOf`, or a peer outside it. */
@@ -39,7 +39,7 @@ function dumpRoutes({ port, protocol }: URL): Route[] {
   ];
 }
 
-function routes(args: ClawManagerArgs): Route[] {
+function routes(args: ClawManagerInFull): Route[] {
   const { apiServers, objectStorage, backups } = args;
   const { app, bootstrap, bucket } = PODS;
   const runtimes = [PODS.openclaw, UPGRADED, PODS.hermes];
@@ -60,7 +60,7 @@ function routes(args: ClawManagerArgs): Route[] {
   ];
 }
 
-export function createNetworkPolicies(scope: Scope, args: ClawManagerArgs): pulumi.Resource[] {
+export function createNetworkPolicies(scope: Scope, args: ClawManagerInFull): pulumi.Resource[] {
   const all = routes(args);
   const flow = (parties: Party[], ports: Flow["ports"]): Flow => ({
     peers: parties.map((party) =>

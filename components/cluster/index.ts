@@ -3,13 +3,17 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
 import { withEncryptedLogins } from "../../plan/boot/user-data";
+import type { Invariants } from "../../plan/checks/invariants";
 import { dnsReplicas } from "../../plan/fleet/cluster-dns";
 import { objectKey, type LiveFleet } from "../../plan/fleet/project";
 import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../../plan/live/drift";
 import { LABELS } from "../../plan/names/labels";
+import { shapeOfFleet, type ClusterShape } from "../../plan/services/cluster-shape";
 import { After } from "../base/after";
+import { KubernetesCluster, type ClusterOptions } from "../base/cluster";
 import { unseen, type Live } from "../base/live";
 import { Step } from "../base/step";
+import { Gate } from "../checks";
 import type { Fleet, FleetNode } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
 import { PROVIDER_SETTINGS } from "../kubernetes/provider";
@@ -29,6 +33,8 @@ export interface ClusterArgs {
   seen?: Live;
   /** How long a node may take to join, and to hand over its replicas or its pods. */
   timeouts: { joinSeconds: number; drainSeconds: number };
+  /** The guard's. With them, an `up` that could not read the cluster stops before anything unchecked happens in it. */
+  invariants?: Invariants;
 }
 
 export interface NodeInfo {
@@ -41,23 +47,42 @@ export interface NodeInfo {
   privateIp: string;
 }
 
-/** The k3s cluster that a Fleet's servers form by themselves: waits for it, and lets nodes in and out. */
-export class Cluster extends pulumi.ComponentResource {
+/**
+ * The k3s cluster that a Fleet's servers form by themselves. It waits for them, and lets nodes in and out.
+ *
+ * @example
+ * const { plan } = await loadPlan(); // of the kind "fleet"
+ * const trust = new Trust("trust", { fleet: plan.fleet.name });
+ * const fleet = new Fleet("fleet", { plan: plan.fleet, userData: trust.userData(plan.boot) });
+ * const providers = [new StepProvider("steps", {})];
+ * const cluster = new Cluster("cluster", { ...plan.cluster, fleet, trust }, { providers });
+ */
+export class Cluster extends KubernetesCluster {
+  readonly fleet: Fleet;
+  readonly trust: Trust;
   readonly provider: k8s.Provider;
   /** For people. It lasts a year, and an `up` in its last three months renews it. */
   readonly kubeconfig: pulumi.Output<string>;
-  /** The provider's own, for components that have to wait for something. */
   readonly providerKubeconfig: pulumi.Output<string>;
   readonly nodes: pulumi.Output<NodeInfo[]>;
   /** The `deletedWith` of whatever runs here. It is never replaced, and goes only when the servers go. */
   readonly lifetime: pulumi.Resource;
   readonly objects: HetznerObjects;
+  readonly options: ClusterOptions;
+  readonly webAddresses: Fleet["webAddresses"];
+  readonly seen: Live;
+  readonly shape: ClusterShape;
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("clawfleet:index:Cluster", name, {}, opts);
+    super("clawfleet:index:Cluster", name, opts);
     const { fleet, trust, live, timeouts } = args;
     const seen = args.seen ?? unseen();
     const parent = this;
+    this.fleet = fleet;
+    this.trust = trust;
+    this.seen = seen;
+    this.webAddresses = fleet.webAddresses;
+    this.shape = shapeOfFleet(fleet.plan);
     const kubeconfig = trust.kubeconfig("pulumi", apiAddress(args));
 
     const needed = [
@@ -164,7 +189,16 @@ export class Cluster extends pulumi.ComponentResource {
       { parent: new After(`${name}-settled`, { parent, dependsOn: [founded, hosts] }) },
     );
     describeCluster(`${name}-identity`, args, { parent, provider: this.provider, deletedWith: this.lifetime });
-    this.registerOutputs({ nodes: this.nodes });
+    this.options = { provider: this.provider, dependsOn: this.gate(args, opts?.parent), deletedWith: this.lifetime };
+    this.registerOutputs({ nodes: this.nodes, kubeconfig: this.kubeconfig });
+  }
+
+  /** The gate is the cluster's sibling, because deployed stacks have it there. */
+  private gate({ invariants, live }: ClusterArgs, parent?: pulumi.Resource): pulumi.Resource[] {
+    if (!invariants) return [];
+    const answered = this.seen.apply((now) => now !== undefined);
+    const options = { parent, provider: this.steps, dependsOn: this.provider };
+    return [new Gate("gate", { invariants, fleet: live, answered }, options)];
   }
 }
 

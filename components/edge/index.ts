@@ -4,15 +4,19 @@ import { stringify } from "yaml";
 import { asUser, NOBODY, UNPRIVILEGED } from "../../plan/kubernetes/security";
 import { EDGE, SOLVER } from "../../plan/names/edge";
 import { PORTS } from "../../plan/names/labels";
+import { onCluster } from "../base/cluster";
 import { allow, denyAll, pods } from "../kubernetes/network-policy";
 import { Scope } from "../kubernetes/scope";
 import { deployment, probes, service, type Workload } from "../kubernetes/workload";
 import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
-import type { EdgeArgs } from "./args";
+import { withDefaults, type EdgeArgs, type EdgeInFull } from "./args";
 import { ACME_SECRET, requestCertificate } from "./lets-encrypt";
 import { FILES, routesConfig, staticConfig, type EdgeSettings } from "./traefik-config";
 
 export type { EdgeArgs };
+
+type AllowLists = "webCidrs" | "trustedProxies";
+type Settings = Omit<EdgeSettings, AllowLists> & Record<AllowLists, pulumi.Input<string[]>>;
 
 const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
 const ENTRIES = ["http", "https", "health"] as const;
@@ -20,16 +24,24 @@ const TLS_SECRET = "edge-tls";
 /** With no address and no domain, the way in is `kubectl port-forward`. */
 const FORWARDED = "localhost";
 
-/** Traefik, the only way from the web balancer to the app. */
+/**
+ * Traefik and the site's certificate: the only way from the web balancer to the app.
+ *
+ * @example
+ * const edge = new Edge("edge", { cluster, frontend: app.frontend, authority: app.authority });
+ * export const { url } = edge;
+ */
 export class Edge extends pulumi.ComponentResource {
   readonly url: pulumi.Output<string>;
 
-  constructor(name: string, args: EdgeArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    super("clawfleet:index:Edge", name, {}, opts);
-    const scope = new Scope(this, name, EDGE.namespace, opts);
+  constructor(name: string, given: EdgeArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    const options = "cluster" in given ? onCluster(given.cluster, opts) : opts;
+    super("clawfleet:index:Edge", name, {}, options);
+    const args = withDefaults(given);
+    const scope = new Scope(this, name, EDGE.namespace, options);
     const { domain, frontend } = args;
     const acmeDomain = args.tls.certificate ? undefined : domain;
-    const settings: EdgeSettings = {
+    const settings: Settings = {
       listen: { http: `:${POD_PORTS.http}`, https: `:${POD_PORTS.https}`, health: `:${POD_PORTS.health}` },
       directory: "/etc/edge/routes",
       proxyFrom: args.proxyFrom,
@@ -37,7 +49,7 @@ export class Edge extends pulumi.ComponentResource {
       trustedProxies: args.trustedProxies ?? [],
       openRegistration: args.openRegistration,
       app: { url: `https://${frontend.host}`, serverName: frontend.host },
-      solverUrl: acmeDomain && `http://${scope.host(SOLVER.service)}:${SOLVER.port}`,
+      solverUrl: acmeDomain ? `http://${scope.host(SOLVER.service)}:${SOLVER.port}` : undefined,
     };
 
     const traefik = createTraefik(scope, args, settings, [...fence(scope, args), storeCertificate(scope, args)]);
@@ -49,11 +61,11 @@ export class Edge extends pulumi.ComponentResource {
   }
 }
 
-function hostOf({ ipv4, ipv6 }: EdgeArgs["addresses"]): pulumi.Input<string> {
+function hostOf({ ipv4, ipv6 }: EdgeInFull["addresses"]): pulumi.Input<string> {
   return ipv4 ?? (ipv6 ? pulumi.interpolate`[${ipv6}]` : `${FORWARDED}:${POD_PORTS.https}`);
 }
 
-function expose(scope: Scope, { service: own }: EdgeArgs, traefik: Workload): pulumi.Resource {
+function expose(scope: Scope, { service: own }: EdgeInFull, traefik: Workload): pulumi.Resource {
   const { type, annotations } = own ?? { type: "NodePort" };
   const ports = own
     ? Object.entries({ http: 80, https: 443 }).map(([name, port]) => ({ name, port, targetPort: name }))
@@ -63,7 +75,7 @@ function expose(scope: Scope, { service: own }: EdgeArgs, traefik: Workload): pu
   return service(scope, EDGE.app, traefik, { type, externalTrafficPolicy, ports }, annotations);
 }
 
-function fence(scope: Scope, { proxyFrom, frontend }: EdgeArgs): pulumi.Resource[] {
+function fence(scope: Scope, { proxyFrom, frontend }: EdgeInFull): pulumi.Resource[] {
   const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
   const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) }];
   const outgoing = [
@@ -73,7 +85,7 @@ function fence(scope: Scope, { proxyFrom, frontend }: EdgeArgs): pulumi.Resource
   return [denyAll(scope), allow(scope, EDGE.app, incoming, outgoing)];
 }
 
-function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeArgs): KeyPair {
+function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeInFull): KeyPair {
   if (tls.certificate && tls.privateKey)
     return { cert: pulumi.output(tls.certificate), key: pulumi.secret(tls.privateKey) };
   const ips = [addresses.ipv4, addresses.ipv6].filter((address) => address !== undefined);
@@ -89,18 +101,21 @@ function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeAr
   return issue(scope.name(TLS_SECRET), authority, { ...leaf, use: "server_auth" }, scope.parent);
 }
 
-function storeCertificate(scope: Scope, args: EdgeArgs): pulumi.Resource {
+function storeCertificate(scope: Scope, args: EdgeInFull): pulumi.Resource {
   const { cert, key } = certificate(scope, args);
   const stringData = { [FILES.cert]: cert, [FILES.key]: key, [FILES.ca]: args.authority.cert };
   const secret = { metadata: scope.metadata(TLS_SECRET), type: "kubernetes.io/tls", stringData };
   return new k8s.core.v1.Secret(scope.name(TLS_SECRET), secret, scope.options());
 }
 
-function createTraefik(scope: Scope, args: EdgeArgs, settings: EdgeSettings, dependsOn: pulumi.Resource[]): Workload {
+function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, dependsOn: pulumi.Resource[]): Workload {
   const name = EDGE.app;
+  const resolved = pulumi
+    .all([settings.webCidrs, settings.trustedProxies])
+    .apply(([webCidrs, trustedProxies]) => ({ ...settings, webCidrs, trustedProxies }));
   const data = {
-    "traefik.yaml": stringify(staticConfig(settings)),
-    [FILES.routes]: stringify(routesConfig(settings), { lineWidth: 0 }),
+    "traefik.yaml": resolved.apply((one) => stringify(staticConfig(one))),
+    [FILES.routes]: resolved.apply((one) => stringify(routesConfig(one), { lineWidth: 0 })),
   };
   const files = new k8s.core.v1.ConfigMap(scope.name(name), { metadata: scope.metadata(name), data }, scope.options());
   const only = (key: string, path = key) => ({ name, items: [{ key, path }] });

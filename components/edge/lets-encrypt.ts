@@ -1,41 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { stringify } from "yaml";
 import { EDGE, SOLVER } from "../../plan/names/edge";
-import { Step } from "../base/step";
+import { installCertManager } from "../add-ons/cert-manager/chart";
 import { pods } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
-import type { EdgeArgs } from "./args";
+import type { EdgeInFull } from "./args";
 
 export const ACME_SECRET = "lets-encrypt-tls";
-const NAMESPACE = "cert-manager";
 const ISSUER = "lets-encrypt";
-
-function installCertManager(scope: Scope, args: EdgeArgs): pulumi.Resource[] {
-  const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
-  if (!version) return [];
-  const chart = new k8s.apiextensions.CustomResource(
-    scope.name("cert-manager"),
-    {
-      apiVersion: "helm.cattle.io/v1",
-      kind: "HelmChart",
-      metadata: { name: "cert-manager", namespace: "kube-system" },
-      spec: {
-        repo: "https://charts.jetstack.io",
-        chart: "cert-manager",
-        version,
-        targetNamespace: NAMESPACE,
-        createNamespace: true,
-        // The default uninstalls the chart when an upgrade fails.
-        failurePolicy: "abort",
-        valuesContent: stringify({ crds: { enabled: true } }),
-      },
-    },
-    scope.options(),
-  );
-  const inputs = { kubeconfig, namespace: NAMESPACE, version, seconds };
-  return [new Step("CertManagerReady", scope.name("cert-manager"), inputs, { parent: scope.parent, dependsOn: chart })];
-}
 
 /** cert-manager's Ingress is of no use to a Traefik that reads only files, so a standing Service finds its solver. */
 function routeChallenges(scope: Scope): void {
@@ -64,7 +36,13 @@ function routeChallenges(scope: Scope): void {
 }
 
 /** Nothing waits for the certificate: the domain may point here only after `up` has told the address. */
-export function requestCertificate(scope: Scope, args: EdgeArgs, domain: string, edge: pulumi.Resource): void {
+export function requestCertificate(
+  scope: Scope,
+  args: EdgeInFull,
+  domain: pulumi.Input<string>,
+  edge: pulumi.Resource,
+): void {
+  const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
   const { email, staging } = args.tls;
   const apiVersion = "cert-manager.io/v1";
   // Another name for staging, so that a switch has the certificate issued again.
@@ -79,7 +57,7 @@ export function requestCertificate(scope: Scope, args: EdgeArgs, domain: string,
   const issuer = new k8s.apiextensions.CustomResource(
     scope.name(ISSUER),
     { apiVersion, kind: "ClusterIssuer", metadata: { name }, spec: { acme } },
-    scope.options({ dependsOn: installCertManager(scope, args) }),
+    scope.options({ dependsOn: version ? [installCertManager(scope, { version, kubeconfig, seconds })] : [] }),
   );
   const spec = { secretName: ACME_SECRET, dnsNames: [domain], issuerRef: { kind: "ClusterIssuer", name } };
   new k8s.apiextensions.CustomResource(

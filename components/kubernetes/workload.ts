@@ -1,10 +1,10 @@
 /** Deployments, Jobs and Services from one description, so that labels, selectors and restarts cannot disagree. */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { showCpu, showMib } from "../../config/values/quantities";
 import type { Taint } from "../../config/values/scheduling";
 import type { WorkloadPlan } from "../../plan/services/workloads";
 import { checksum, secretKeysOf, toEnvVars, type Env } from "./env";
+import { toQuantities } from "./resources";
 import type { Scope } from "./scope";
 
 import core = k8s.types.input.core.v1;
@@ -40,7 +40,7 @@ export interface DeploymentSpec extends Pod {
    * - `external`: as `spread`, but someone else sets the count and the strategy
    */
   scaling: "single" | "spread" | "external";
-  annotations?: Record<string, string>;
+  annotations?: Record<string, pulumi.Input<string>>;
 }
 
 export interface Workload {
@@ -69,8 +69,8 @@ function toContainer({ env, ...container }: Container, size: WorkloadPlan): core
     ...container,
     env: env && toEnvVars(env),
     resources: {
-      requests: { cpu: showCpu(size.cpuMilli), memory: showMib(size.memoryMib) },
-      limits: { cpu: showCpu(size.cpuLimitMilli), memory: showMib(size.memoryLimitMib) },
+      requests: toQuantities(size),
+      limits: toQuantities({ cpuMilli: size.cpuLimitMilli, memoryMib: size.memoryLimitMib }),
     },
   };
 }

@@ -18,10 +18,15 @@ interface Applied {
 
 export function applyManifest(
   scope: Scope,
-  file: string | undefined,
+  file: string | Promise<string>,
   settings: Settings,
   dependsOn: pulumi.Resource[],
 ): Applied {
+  if (typeof file !== "string") {
+    // Unlike an output, a download is known in a preview too, so no resource is hidden from it.
+    const applied = pulumi.output(file.then((path) => applyManifest(scope, path, settings, dependsOn)));
+    return { objects: applied.objects, definitions: applied.definitions };
+  }
   const options = scope.options({ dependsOn });
   const transform = (object: ManifestObject, childOpts: pulumi.CustomResourceOptions): void => {
     configure(object, settings);
@@ -29,7 +34,7 @@ export function applyManifest(
     // A new manager must not meet old CRDs, and workloads that wait for theirs could fill every slot.
     if (isWorkload(`${object.apiVersion}/${object.kind}`)) childOpts.dependsOn = definitions;
   };
-  const args = { file: file ?? require.resolve("./empty.yaml"), transformations: [transform] };
+  const args = { file, transformations: [transform] };
   const manifest = new k8s.yaml.ConfigFile(scope.name("manifest"), args, options);
   const objects = manifest.resources.apply((children) => Object.values(children));
   const definitions: Applied["definitions"] = manifest.resources.apply((children) =>

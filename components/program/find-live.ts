@@ -5,7 +5,7 @@ import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
 import { factsOf } from "../../plan/live/facts-of";
 import type { Live } from "../base/live";
 import { Trust } from "../trust";
-import type { Prepared } from "./load-plan";
+import type { LoadedPlan } from "./load-plan";
 
 /** What a stack has before anything is changed. */
 export interface Found {
@@ -27,14 +27,14 @@ async function warnUnseen(reason: string): Promise<undefined> {
 }
 
 /** Looks at the stack's cluster, and changes nothing in it. */
-export function findLive({ config, plan, look }: Prepared, opts: pulumi.ComponentResourceOptions): Found {
+export function findLive({ config, plan, look }: LoadedPlan, opts: pulumi.ComponentResourceOptions): Found {
   const found = (source: pulumi.Input<LiveCluster | undefined>, servers: string[]) => {
     // The kubeconfig is a secret, but what it has read is none.
     const seen = pulumi.unsecret(pulumi.output(source)) as Live;
     return { seen, facts: seen.apply((now) => factsOf(now, servers)) };
   };
   // The plan has just read that cluster, so to fail here is an error like any other.
-  if ("own" in plan) return found(look(plan.own.kubeconfig, config), []);
+  if (plan.kind === "own") return found(look(plan.own.kubeconfig, config), []);
 
   const trust = new Trust("trust", { fleet: config.name }, opts);
   const servers = nodeServers(plan.live).map(({ name }) => name);

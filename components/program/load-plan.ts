@@ -11,6 +11,7 @@ import { openApiNotice } from "../../plan/fleet";
 import { EMPTY_CLUSTER } from "../../plan/live/cluster";
 import { planOwnCluster, type OwnClusterPlan } from "../../plan/own-cluster";
 import { planStack, type StackPlan } from "../../plan/stack";
+import { ADD_ONS } from "../add-ons";
 import { look } from "./look";
 
 /** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
@@ -19,38 +20,44 @@ export interface Lookups {
   lookUpOwnCluster: typeof lookUpOwnCluster;
   /** @default a cluster with nothing in it */
   look?: typeof look;
-  fetchManifest: (version: string) => Promise<string | undefined>;
+  fetchManifest: (version: string) => Promise<string>;
   /** A stack file's config, in place of what the engine hands over. */
   config?: Record<string, unknown>;
 }
 
-export interface Prepared extends Omit<StackConfig, "broken" | "notices"> {
+export interface LoadedPlan extends Omit<StackConfig, "ruleProblems" | "notices"> {
   plan: StackPlan | OwnClusterPlan;
-  /** The path of Longhorn's. */
+  /** The path of Longhorn's manifest, unless the cluster has storage classes of its own. */
   manifest: string | undefined;
   look: typeof look;
 }
 
-async function makePlan({ config, ruleProblems, hetzner }: StackConfig, lookups: Lookups): Promise<Prepared["plan"]> {
+async function makePlan({ config, ruleProblems, hetzner }: StackConfig, lookups: Lookups): Promise<LoadedPlan["plan"]> {
   const orRuleProblems = (error: unknown): never => {
     refuse(ruleProblems);
     throw error;
   };
   return config.cluster
-    ? planOwnCluster(config, config.cluster, await lookups.lookUpOwnCluster(config).catch(orRuleProblems), ruleProblems)
-    : planStack(config, await lookups.lookUpProject(hetzner, config).catch(orRuleProblems), ruleProblems);
+    ? planOwnCluster(
+        config,
+        config.cluster,
+        await lookups.lookUpOwnCluster(config).catch(orRuleProblems),
+        ADD_ONS,
+        ruleProblems,
+      )
+    : planStack(config, await lookups.lookUpProject(hetzner, config).catch(orRuleProblems), ADD_ONS, ruleProblems);
 }
 
 const ONLINE: Lookups = { lookUpProject, lookUpOwnCluster, look, fetchManifest };
 
 /** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
-export async function prepare(lookups: Lookups = ONLINE): Promise<Prepared> {
+export async function loadPlan(lookups: Lookups = ONLINE): Promise<LoadedPlan> {
   try {
     const stack = { ...readStackConfig(lookups.config), look: lookups.look ?? (() => Promise.resolve(EMPTY_CLUSTER)) };
     const { config } = stack;
     for (const notice of stack.notices) await pulumi.log.warn(notice);
     const plan = await makePlan(stack, lookups);
-    const openApi = "boot" in plan && openApiNotice(plan.fleet);
+    const openApi = plan.kind === "fleet" && openApiNotice(plan.fleet);
     if (openApi) await pulumi.log.warn(openApi);
     if (config.cluster?.storageClasses) {
       if (config.backups)

@@ -1,47 +1,48 @@
-/** The classes that claims use, and the data that is in place before them. */
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { reliesOnLoad } from "../../plan/live/drift";
 import type { BackupStore } from "../backups";
-import type { ClawManagerArgs } from "../clawmanager";
+import type { KubernetesCluster } from "../base/cluster";
+import type { DumpToLoad } from "../clawmanager/args";
+import type { Storage } from "../kubernetes/storage";
 import { NO_WAIT } from "../kubernetes/workload";
-import { Longhorn } from "../longhorn";
-import { RestoredVolumes, type Origin } from "../restore";
-import type { Prepared } from "./load-plan";
-import type { Site } from "./site";
+import type { Longhorn } from "../longhorn";
+import { RestoredVolumes, type RestoreSource } from "../restore";
+import type { LoadedPlan } from "./load-plan";
 
-interface Data {
-  origin: Origin;
-  store?: BackupStore;
-  volumeKey?: pulumi.Output<string>;
+export interface StorageParts {
+  cluster: Pick<KubernetesCluster, "providerKubeconfig" | "seen">;
+  /** Left out where the cluster has storage classes of its own. */
+  longhorn?: Longhorn;
+  restoreSource: RestoreSource;
+  backups?: BackupStore;
 }
 
-export function createStorage({ config, plan, manifest }: Prepared, site: Site, { origin, store, volumeKey }: Data) {
-  const { kubeconfig, options, seen } = site;
-  const classes = config.cluster?.storageClasses;
-  const { risks } = plan.invariants;
-  const needed = risks && seen.apply((now) => reliesOnLoad(now, risks));
-  let load: ClawManagerArgs["load"] = plan.databaseRestore && { ...plan.databaseRestore, needed };
-  // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
-  if (classes) return { storage: { classes, ready: [], annotations: NO_WAIT }, load, options };
+export interface PreparedStorage extends Storage {
+  /** The dump that the database starts from, if config names one. */
+  dump?: DumpToLoad;
+  /** What a restore has brought back. */
+  restored?: RestoredVolumes["report"];
+}
 
-  const staying = "own" in plan ? undefined : plan.fleet.nodes.map(({ name }) => name);
-  const longhorn = new Longhorn(
-    "longhorn",
-    { ...plan.longhorn, manifest, kubeconfig, backups: store, volumeKey, staying, seen },
-    options,
-  );
+/** The classes that ClawManager's claims use, with a backup's volumes put in place for them if config asks for one. */
+export function prepareStorage({ config, plan }: LoadedPlan, parts: StorageParts): PreparedStorage {
+  const { cluster, longhorn, restoreSource: origin, backups: store } = parts;
+  const { risks } = plan.invariants;
+  const needed: pulumi.Input<boolean> | undefined = risks && cluster.seen.apply((now) => reliesOnLoad(now, risks));
+  const databaseOnly = plan.databaseRestore && { ...plan.databaseRestore, needed };
+  const classes = config.cluster?.storageClasses;
+  // The provider would wait in vain for a grown claim of a class that binds late. Its pods are awaited anyway.
+  if (classes) return { classes, ready: [], annotations: NO_WAIT, dump: databaseOnly };
+  if (!longhorn) throw new Error("A stack without cluster.storageClasses needs a Longhorn.");
+
+  const kubeconfig = cluster.providerKubeconfig;
   const volumes = new RestoredVolumes("restored", { origin, longhorn, store, kubeconfig }, { parent: longhorn });
   const { restore } = plan.origin;
-  if (restore) {
-    const dump = volumes.report.apply((report) => report?.dump ?? "");
-    load = { source: restore.source, section: restore.section, from: origin.output("folder"), dump };
-  }
-  return {
-    storage: { classes: longhorn.classes, ready: [volumes] },
-    load,
-    longhorn,
-    // The engine saves its state one step at a time, so the rest is best made while Longhorn's images are pulled.
-    options: pulumi.mergeOptions(options, { dependsOn: longhorn.definitions }),
-    restored: volumes.report,
+  const withVolumes = restore && {
+    source: restore.source,
+    section: restore.section,
+    from: origin.output("folder"),
+    dump: volumes.report.apply((report) => report?.dump ?? ""),
   };
+  return { classes: longhorn.classes, ready: [volumes], dump: withVolumes ?? databaseOnly, restored: volumes.report };
 }

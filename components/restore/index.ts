@@ -7,15 +7,15 @@ import { Step } from "../base/step";
 import type { Longhorn } from "../longhorn";
 import { targetUrl } from "../longhorn/backups";
 
-export type OriginArgs = OriginPlan;
+export type RestoreSourceArgs = OriginPlan;
 
 /** Where a stack's data came from: nowhere, or a backup. Whatever depends on it is not made for a backup that does not fit. */
-export class Origin extends Step<"Origin"> {
-  readonly args: OriginArgs;
+export class RestoreSource extends Step<"Origin"> {
+  readonly args: RestoreSourceArgs;
   /** For `Secrets`. */
   readonly inherited: pulumi.Output<Record<string, string>>;
 
-  constructor(name: string, args: OriginArgs, opts: pulumi.CustomResourceOptions = {}) {
+  constructor(name: string, args: RestoreSourceArgs, opts: pulumi.CustomResourceOptions = {}) {
     const { restore } = args;
     const inputs = { ...args, restore: restore && pulumi.secret(restore) };
     super("Origin", name, inputs, { ...opts, additionalSecretOutputs: ["restore", "secrets"] }, ["folder", "secrets"]);
@@ -25,7 +25,7 @@ export class Origin extends Step<"Origin"> {
 }
 
 export interface RestoredVolumesArgs {
-  origin: Origin;
+  origin: RestoreSource;
   longhorn: Longhorn;
   /** The stack's own. A restore needs it. */
   store?: BackupStore;

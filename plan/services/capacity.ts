@@ -1,17 +1,19 @@
 /** Whether the workloads and their volumes fit the fleet. */
 import type { Config, WorkloadName } from "../../config/schema";
-import type { Problem } from "../../config/values/problems";
+import { allPools, poolsFor } from "../../config/schema/pools";
+import { HIDDEN, type Problem } from "../../config/values/problems";
 import { showCpu, showMib } from "../../config/values/quantities";
 import type { NodePlan } from "../fleet/nodes";
 import { findType, type Catalog, type ServerType } from "../fleet/project";
 import { keptBack, reservingFlags, type Room } from "../fleet/reservations";
+import type { Footprint } from "./add-on";
 import { isOnCsi } from "./csi";
 import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
 
 /** Longhorn's pods, of which only the instance manager asks for anything: 12 % of the CPU. */
 const LONGHORN = { cpuShare: 0.12, memoryMib: 512 };
-/** kured, and CoreDNS and metrics-server, which may land on any node. */
-const ADD_ONS: Room = { cpuMilli: 210, memoryMib: 172 };
+/** CoreDNS and metrics-server, which k3s deploys and which may land on any node. */
+const K3S_PODS: Room = { cpuMilli: 200, memoryMib: 140 };
 /** The kernel and firmware take a little of the advertised memory. */
 const MIB_PER_GB = 1024 * 0.95;
 /** Longhorn leaves 30 % of a root disk to the system. */
@@ -19,12 +21,14 @@ const VOLUME_GIB_PER_DISK_GB = (1e9 / 2 ** 30) * 0.7;
 /** Nothing is reserved on a Hetzner Volume, but ext4 takes a little. */
 const USABLE_SHARE_OF_VOLUME = 0.97;
 
-function roomOn(config: Config, node: NodePlan, type: ServerType): Room {
+function roomOn(config: Config, node: NodePlan, type: ServerType, addOns: Footprint[]): Room {
   const memoryMib = Math.floor(type.memoryGb * MIB_PER_GB);
-  const kept = keptBack(config, node.role, memoryMib);
+  const daemons = addOns.flatMap(({ workloads }) => workloads).filter(({ kind }) => kind === "DaemonSet");
+  const taken = [keptBack(config, node.role, memoryMib), K3S_PODS, ...daemons.map(({ requests }) => requests)];
+  const total = (resource: keyof Room) => taken.reduce((sum, room) => sum + room[resource], 0);
   return {
-    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - kept.cpuMilli - ADD_ONS.cpuMilli,
-    memoryMib: memoryMib - kept.memoryMib - LONGHORN.memoryMib - ADD_ONS.memoryMib,
+    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - total("cpuMilli"),
+    memoryMib: memoryMib - LONGHORN.memoryMib - total("memoryMib"),
   };
 }
 
@@ -35,15 +39,37 @@ function typed(nodes: NodePlan[], catalog: Catalog): { node: NodePlan; type: Ser
   });
 }
 
+/** Takes the requests of the add-ons' Deployments out of `rooms`, and reports those for which none is large enough. */
+function placeAddOns(addOns: Footprint[], rooms: Room[]): Problem[] {
+  return addOns.flatMap(({ key, workloads }) =>
+    workloads.flatMap(({ kind, name, requests: { cpuMilli, memoryMib } }) => {
+      // A fleet with no open node breaks another rule.
+      if (kind === "DaemonSet" || rooms.length === 0) return [];
+      const emptiestFirst = rooms.toSorted((a, b) => b.memoryMib - a.memoryMib);
+      const room = emptiestFirst.find((one) => one.cpuMilli >= cpuMilli && one.memoryMib >= memoryMib);
+      if (room) {
+        room.cpuMilli -= cpuMilli;
+        room.memoryMib -= memoryMib;
+        return [];
+      }
+      const fix =
+        `but its ${name} needs ${showCpu(cpuMilli)} of CPU and ${showMib(memoryMib)} of memory, which no node has left ` +
+        "beside the workloads; add a node, or choose a larger serverType";
+      return { key, value: HIDDEN, fix };
+    }),
+  );
+}
+
 /** Places pods as the scheduler does, on the emptiest node that has room: pinned ones first, then the largest. */
 export function requestProblems(
   config: Config,
   nodes: NodePlan[],
   workloads: Record<WorkloadName, WorkloadPlan>,
+  addOns: Footprint[],
   catalog: Catalog,
 ): Problem[] {
   const open = nodes.filter(({ actions }) => !actions.drain);
-  const rooms = typed(open, catalog).map(({ node, type }) => ({ node, ...roomOn(config, node, type) }));
+  const rooms = typed(open, catalog).map(({ node, type }) => ({ node, ...roomOn(config, node, type, addOns) }));
   const problems = new Map<WorkloadName, Problem>();
 
   function findRoom(name: WorkloadName, pod: WorkloadPlan, when: string): Room | undefined {
@@ -80,6 +106,12 @@ export function requestProblems(
     }
   }
   if (problems.size > 0) return [...problems.values()];
+  const pools = poolsFor(allPools(config), undefined).map(({ name }) => name);
+  const homeless = placeAddOns(
+    addOns,
+    rooms.filter(({ node }) => pools.includes(node.pool)),
+  );
+  if (homeless.length > 0) return homeless;
   for (const [name, pod] of queue.filter(([workload]) => !SINGLE_WRITERS.includes(workload))) {
     findRoom(name, pod, " during an update, when one more of its pods runs");
   }

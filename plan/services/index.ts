@@ -62,23 +62,25 @@ export interface EdgePlan extends Entrance {
   timeoutSeconds: number;
 }
 
-export interface RebootsPlan extends Omit<Config["reboots"], "enabled"> {
-  image: string;
+export interface SecretsPlan {
+  supplied: Config["secrets"];
+  generations: Config["secretGenerations"];
+  encrypted: boolean;
 }
 
 export interface ServicesPlan extends DataPlan {
-  reboots?: RebootsPlan;
+  secrets: SecretsPlan;
   longhorn: LonghornPlan;
   app: AppPlan;
   edge: EdgePlan;
 }
 
 /** What network policies must know of the cluster. */
-export interface Reach extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers" | "podCidrs"> {
+export interface ClusterNetwork extends Pick<LonghornPlan, "hostRanges">, Pick<AppPlan, "apiServers" | "podCidrs"> {
   entrance: Entrance;
 }
 
-export function reachOf(network: NetworkPlan): Reach {
+export function networkOfFleet(network: NetworkPlan): ClusterNetwork {
   return {
     hostRanges: hostRanges(network),
     apiServers: { cidrs: [network.nodesSubnet], ports: [PORTS.api] },
@@ -89,24 +91,23 @@ export function reachOf(network: NetworkPlan): Reach {
 
 export function planServices(
   config: Config,
-  reach: Reach,
+  network: ClusterNetwork,
   storage: StoragePlan,
   workloads: AppPlan["workloads"],
 ): ServicesPlan {
   const { release, app } = config;
   const { volumesGib, ...replication } = storage;
   const timeoutSeconds = config.timeouts.joinSeconds;
-  const { enabled, ...window } = config.reboots;
   return {
     ...planData(config),
-    reboots: enabled ? { ...window, image: release.images.kured } : undefined,
-    longhorn: { version: release.longhorn, ...replication, hostRanges: reach.hostRanges, timeoutSeconds },
+    secrets: { supplied: config.secrets, generations: config.secretGenerations, encrypted: config.storage.encrypted },
+    longhorn: { version: release.longhorn, ...replication, hostRanges: network.hostRanges, timeoutSeconds },
     app: {
       images: release.images,
       workloads,
       volumesGib,
-      apiServers: reach.apiServers,
-      podCidrs: reach.podCidrs,
+      apiServers: network.apiServers,
+      podCidrs: network.podCidrs,
       clusterAdmin: app.clusterAdmin,
       env: app.env,
       upgradePools: app.upgradePools,
@@ -118,7 +119,7 @@ export function planServices(
     edge: {
       image: release.images.traefik,
       size: workloads.edge,
-      ...reach.entrance,
+      ...network.entrance,
       webCidrs: config.access.webCidrs,
       trustedProxies: config.access.trustedProxies,
       openRegistration: app.openRegistration,

@@ -29,7 +29,7 @@ export const SINGLE_WRITERS: WorkloadName[] = ["mysql", "objectStore", "redis", 
 const MOUNTS_VOLUMES: WorkloadName[] = [...SINGLE_WRITERS, "app", "openclaw", "hermes"];
 const MOST_REPLICAS: Partial<Record<WorkloadName, number>> = { app: 3, edge: 3 };
 
-function taintsOf(pools: NamedPool[]): Taint[] {
+export function taintsOf(pools: Pick<NamedPool, "taints">[]): Taint[] {
   return [...new Map(pools.flatMap((pool) => pool.taints).map((taint) => [showTaint(taint), taint])).values()];
 }
 

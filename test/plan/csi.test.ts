@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { planCsi } from "../../components/add-ons/csi/plan";
 import { describeProblem } from "../../config/values/problems";
 import { findViolations } from "../../plan/checks/invariants";
 import { problemsOf } from "../support/problems";
@@ -10,27 +11,28 @@ const SPREAD = fleet({ workers: pool(["nbg1", "fsn1"]) });
 const MYSQL = { csi: { volumes: "mysql" } };
 const S3 = { endpoint: "s3.example.com", bucket: "claw", accessKey: "access", secretKey: "secret-key" };
 
+const csiOf = (settings: Settings) => planCsi(configOf(settings), planOf(settings).fleet);
 const refusals = (settings: Settings): string => problemsOf(() => planOf(settings)).join("\n");
 const edit = (from: Settings, to: Settings): string =>
   findViolations(planOf(from).invariants, planOf(to).invariants).map(describeProblem).join("\n");
 
 describe("the CSI driver's plan", () => {
   it("is absent, also from the guard's record, unless asked for", () => {
-    const { csi, invariants } = planOf();
-    expect(csi).to.equal(undefined);
+    const { invariants } = planOf();
+    expect(csiOf({})).to.equal(undefined);
     expect(invariants).not.to.have.property("csi");
   });
 
   it("reads values as people type them", () => {
-    const { csi } = planOf({ ...SPREAD, csi: { volumes: "teamredis, MySQL mysql", location: " FSN1" } });
+    const csi = csiOf({ ...SPREAD, csi: { volumes: "teamredis, MySQL mysql", location: " FSN1" } });
     expect(csi).to.deep.include({ volumes: ["mysql", "teamRedis"], location: "fsn1" });
   });
 
   it("chooses a location in which every listed workload can run", () => {
     const pools = fleet({ workers: pool(["nbg1", "fsn1"]), zcache: pool(["fsn1"], 1) });
-    expect(planOf({ ...pools, ...MYSQL }).csi?.location).to.equal("nbg1");
+    expect(csiOf({ ...pools, ...MYSQL })?.location).to.equal("nbg1");
     const pinned = { workloads: { redis: { pool: "zcache" } }, csi: { volumes: "mysql redis" } };
-    expect(planOf({ ...pools, ...pinned }).csi?.location).to.equal("fsn1");
+    expect(csiOf({ ...pools, ...pinned })?.location).to.equal("fsn1");
   });
 
   it("bills at least 10 GB for each volume", () => {

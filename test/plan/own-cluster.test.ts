@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { ADD_ONS } from "../../components/add-ons";
 import { describeProblem } from "../../config/values/problems";
 import { findViolations } from "../../plan/checks/invariants";
 import { planOwnCluster, suitableCluster, type OwnClusterFacts } from "../../plan/own-cluster";
@@ -11,7 +12,7 @@ const classes = { cluster: { ...cluster, storageClasses: { singleWriter: "a", sh
 function plan(settings: Settings = {}, found: Partial<OwnClusterFacts> = {}) {
   const config = configOf({ cluster, ...settings });
   if (!config.cluster) throw new Error("no cluster");
-  return planOwnCluster(config, config.cluster, { ...suitableCluster(config), ...found });
+  return planOwnCluster(config, config.cluster, { ...suitableCluster(config), ...found }, ADD_ONS);
 }
 
 const REFUSED: [Settings, Partial<OwnClusterFacts>, string][] = [

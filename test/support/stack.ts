@@ -1,4 +1,5 @@
-import { declare, type Declared } from "../../cli/render/declare";
+import { declare, NO_MANIFEST, type Declared } from "../../cli/render/declare";
+import { ADD_ONS } from "../../components/add-ons";
 import { parseConfig } from "../../config/parse";
 import type { Config } from "../../config/schema";
 import { readStackFile } from "../../config/stack-file";
@@ -34,7 +35,7 @@ export function configOf(settings: Settings = {}): Config {
 }
 
 export const planOf = (settings: Settings = {}, project = emptyProject()): StackPlan =>
-  planStack(configOf(settings), project);
+  planStack(configOf(settings), project, ADD_ONS);
 
 /** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
 export async function declaredBy(
@@ -52,7 +53,7 @@ export async function declaredBy(
         lookUpProject: () => Promise.resolve(lookups.project ?? emptyProject()),
         lookUpOwnCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...lookups.cluster }),
         look: () => Promise.resolve(lookups.seen ?? EMPTY_CLUSTER),
-        fetchManifest: () => Promise.resolve(lookups.manifest),
+        fetchManifest: () => Promise.resolve(lookups.manifest ?? NO_MANIFEST),
       },
     );
   } finally {

@@ -3,6 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type { CsiImages } from "../../../config/schema/csi";
 import { UNPRIVILEGED } from "../../../plan/kubernetes/security";
 import { toEnvVars, type Env } from "../../kubernetes/env";
+import { toQuantities } from "../../kubernetes/resources";
 import { probes } from "../../kubernetes/workload";
 
 import core = k8s.types.input.core.v1;
@@ -10,6 +11,7 @@ import core = k8s.types.input.core.v1;
 /** The volume in which the driver listens, at the path where its sidecars look by default. */
 export const SOCKET = { name: "socket", mountPath: "/run/csi" };
 export const HEALTH_PORT = 9808;
+export const CONTAINER_REQUESTS = { cpuMilli: 5, memoryMib: 16 };
 
 export function sidecar(name: string, image: string, args: string[]): core.Container {
   return {
@@ -19,7 +21,7 @@ export function sidecar(name: string, image: string, args: string[]): core.Conta
     imagePullPolicy: "IfNotPresent",
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: UNPRIVILEGED,
-    resources: { requests: { cpu: "5m", memory: "16Mi" }, limits: { cpu: "500m", memory: "256Mi" } },
+    resources: { requests: toQuantities(CONTAINER_REQUESTS), limits: { cpu: "500m", memory: "256Mi" } },
     volumeMounts: [SOCKET],
   };
 }

@@ -8,8 +8,8 @@ import { checksum, SecretKey } from "../../kubernetes/env";
 import { allow, denyAll, INTERNET } from "../../kubernetes/network-policy";
 import type { Scope } from "../../kubernetes/scope";
 import { toToleration } from "../../kubernetes/workload";
-import type { HetznerCsiArgs } from ".";
 import { driverContainer, healthSidecar, sidecar, SOCKET } from "./containers";
+import type { HetznerCsiArgs } from "./driver";
 
 const SECRET = "hcloud";
 const READ = "get list watch";

@@ -1,108 +1,49 @@
-import * as k8s from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
-import type { CsiVolume } from "../../../config/schema/csi";
-import { NAMESPACE_PREFIX } from "../../../plan/names/clawmanager";
+import { VOLUME_GB } from "../../../config/schema/csi";
 import { CSI } from "../../../plan/names/csi";
-import type { CsiPlan } from "../../../plan/services/csi";
-import { Step } from "../../base/step";
-import { Scope } from "../../kubernetes/scope";
-import { NO_WAIT } from "../../kubernetes/workload";
-import { createController } from "./controller";
-import { createNodePlugin } from "./node-plugin";
+import { volumesOf } from "../../../plan/services/csi";
+import { onCluster } from "../../base/cluster";
+import type { AddOn } from "../contract";
+import { CONTAINER_REQUESTS } from "./containers";
+import { CsiVolumes, HetznerCsi } from "./driver";
+import { csiProblems, planCsi } from "./plan";
 
-export interface HetznerCsiArgs extends CsiPlan {
-  /** A Read & Write token of the fleet's project. A new one restarts the controller. */
-  token: pulumi.Input<string>;
-  /** Hetzner's API as this program reaches it, to try the token. */
-  endpoint: string;
-  /** Any random secret, which keeps the token's checksum from telling anything. */
-  salt: pulumi.Input<string>;
-  /** Of the provider's cluster, to wait for the nodes to register the driver. */
-  kubeconfig: pulumi.Input<string>;
-}
+const keyOf = (image: string): string => `csi.images.${image}`;
 
-/** A class, and what a claim of it must depend on. */
-export interface ClaimClass {
-  className: string;
-  annotations: Record<string, string>;
-  ready: pulumi.Resource[];
-}
+/** Each image is one container. */
+const podOf = (...images: string[]) => ({
+  imageKeys: images.map(keyOf),
+  requests: {
+    cpuMilli: images.length * CONTAINER_REQUESTS.cpuMilli,
+    memoryMib: images.length * CONTAINER_REQUESTS.memoryMib,
+  },
+});
 
-/** Hetzner's CSI driver and a class of Hetzner Volumes. A program that has it needs a `CsiVolumes` too. */
-export class HetznerCsi extends pulumi.ComponentResource {
-  /** For each volume that the plan puts here. */
-  readonly claims: Partial<Record<CsiVolume, ClaimClass>>;
-
-  constructor(name: string, args: HetznerCsiArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    super("clawfleet:index:HetznerCsi", name, {}, opts);
-    const { kubeconfig, images, timeoutSeconds: seconds } = args;
-    const scope = new Scope(this, name, CSI.namespace, opts);
-    const driver = new k8s.storage.v1.CSIDriver(
-      scope.name("driver"),
-      {
-        metadata: { name: CSI.driver },
-        spec: { attachRequired: true, podInfoOnMount: true, fsGroupPolicy: "File" },
-      },
-      scope.options(),
-    );
-    const dependsOn = [createController(scope, args, driver), createNodePlugin(scope, images, driver)];
-    const { driver: image, ...sidecars } = images;
-    const inputs = { kubeconfig, image, sidecars: Object.values(sidecars), seconds };
-    const serving = new Step("CsiReady", `${name}-ready`, inputs, { parent: this, dependsOn });
-    const ready = [serving, createClass(scope, args.location, keepUsersOut(scope))];
-    // The provider expects a claim of such a class to be Pending, and would time out on each edit of a bound one.
-    const claim = { className: CSI.className, annotations: NO_WAIT, ready };
-    this.claims = Object.fromEntries(args.volumes.map((volume) => [volume, claim]));
-    this.registerOutputs({});
-  }
-}
-
-/** Deletes the driver's volumes at `destroy`. The servers must depend on it, so that they go first. */
-export class CsiVolumes extends Step<"CsiVolumes"> {
-  constructor(name: string, { fleet }: { fleet: string }, opts: pulumi.CustomResourceOptions) {
-    super("CsiVolumes", name, { fleet }, opts);
-  }
-}
-
-/** Never the default class: the claims of users' instances stay on Longhorn. */
-function createClass(scope: Scope, location: string, fence: pulumi.Resource): pulumi.Resource {
-  return new k8s.storage.v1.StorageClass(
-    scope.name("class"),
-    {
-      metadata: { name: CSI.className },
-      provisioner: CSI.driver,
-      allowVolumeExpansion: true,
-      reclaimPolicy: "Delete",
-      volumeBindingMode: "WaitForFirstConsumer",
-      // One location, so that a plan can tell which edits would strand a volume.
-      allowedTopologies: [{ matchLabelExpressions: [{ key: `${CSI.driver}/location`, values: [location] }] }],
-    },
-    scope.options({ dependsOn: [fence] }),
-  );
-}
-
-/** An instance's volume of this class would be billed, and in no backup. */
-function keepUsersOut(scope: Scope): pulumi.Resource {
-  const metadata = { name: "clawfleet-csi-class" };
-  const claims = { operations: ["CREATE"], apiGroups: [""], apiVersions: ["*"], resources: ["persistentvolumeclaims"] };
-  const validation = {
-    expression: `!request.namespace.startsWith('${NAMESPACE_PREFIX}-user-') ||
-      object.spec.?storageClassName.orValue('') != '${CSI.className}'`,
-    message: `The class ${CSI.className} is not for users' instances`,
-    reason: "Forbidden",
-  };
-  const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
-  const policy = new ValidatingAdmissionPolicy(
-    scope.name("class"),
-    {
-      metadata,
-      spec: { failurePolicy: "Fail", matchConstraints: { resourceRules: [claims] }, validations: [validation] },
-    },
-    scope.options(),
-  );
-  return new ValidatingAdmissionPolicyBinding(
-    scope.name("class"),
-    { metadata, spec: { policyName: metadata.name, validationActions: ["Deny"] } },
-    scope.options({ dependsOn: [policy] }),
-  );
-}
+/** Hetzner's CSI driver, which gives chosen claims a Hetzner Volume in place of a Longhorn volume. */
+export const csi: AddOn = {
+  key: "csi",
+  namespace: CSI.namespace,
+  isOn: (config) => config.csi !== undefined,
+  images: (config) =>
+    Object.fromEntries(Object.entries(config.csi?.images ?? {}).map(([name, image]) => [keyOf(name), image])),
+  workloads: () => [
+    { kind: "Deployment", name: CSI.controller, ...podOf("driver", "provisioner", "attacher", "resizer", "liveness") },
+    { kind: "DaemonSet", name: CSI.node, ...podOf("driver", "registrar", "liveness") },
+  ],
+  cost: (config, catalog) =>
+    volumesOf(config).map((name) => ({
+      item: `${name}: GB of Hetzner Volume`,
+      quantity: Math.max(VOLUME_GB.min, config.storage.volumes[name]),
+      unitPrice: catalog.volumePricePerGb,
+    })),
+  problems: csiProblems,
+  beforeServers: ({ config, steps, guard }) => [
+    new CsiVolumes("csi-volumes", { fleet: config.name }, { provider: steps, dependsOn: guard }),
+  ],
+  install({ config, plan, hetzner, cluster, salt }) {
+    const settings = plan.kind === "fleet" && planCsi(config, plan.fleet);
+    if (!settings) return { resources: [] };
+    const access = { ...hetzner, token: config.csi?.token ?? hetzner.token, kubeconfig: cluster.providerKubeconfig };
+    const driver = new HetznerCsi("csi", { ...settings, ...access, salt }, onCluster(cluster));
+    return { resources: [driver], claims: driver.claims };
+  },
+};

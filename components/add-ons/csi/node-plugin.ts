@@ -2,9 +2,10 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { CsiImages } from "../../../config/schema/csi";
 import { CSI } from "../../../plan/names/csi";
+import { toQuantities } from "../../kubernetes/resources";
 import type { Scope } from "../../kubernetes/scope";
 import { NO_WAIT } from "../../kubernetes/workload";
-import { driverContainer, healthSidecar, sidecar, SOCKET } from "./containers";
+import { CONTAINER_REQUESTS, driverContainer, healthSidecar, sidecar, SOCKET } from "./containers";
 
 const KUBELET = "/var/lib/kubelet";
 const PLUGIN = `${KUBELET}/plugins/${CSI.driver}`;
@@ -16,7 +17,7 @@ export function createNodePlugin(scope: Scope, images: CsiImages, driver: pulumi
     ...driverContainer(images, "node", {}, LOOPBACK),
     securityContext: { privileged: true, runAsUser: 0 },
     // Checking a large filesystem takes more than a sidecar may have.
-    resources: { requests: { cpu: "5m", memory: "16Mi" }, limits: { cpu: "1", memory: "1Gi" } },
+    resources: { requests: toQuantities(CONTAINER_REQUESTS), limits: { cpu: "1", memory: "1Gi" } },
     volumeMounts: [
       SOCKET,
       { name: "kubelet", mountPath: KUBELET, mountPropagation: "Bidirectional" },

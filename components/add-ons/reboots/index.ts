@@ -1,117 +1,18 @@
-import * as k8s from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
-import type { RebootsPlan } from "../../../plan/services";
-import { Scope } from "../../kubernetes/scope";
+import { onCluster } from "../../base/cluster";
+import type { AddOn } from "../contract";
+import { KURED, planReboots, Reboots } from "./kured";
 
-export interface RebootsArgs extends RebootsPlan {
-  /** The cluster has one node, so its pods have nowhere to go. @default false */
-  loneNode?: boolean;
-}
+const IMAGE_KEY = "release.images.kured";
 
-const NAME = "kured";
-const GROUP = "rbac.authorization.k8s.io";
-
-/** kured, which drains and reboots the nodes that ask for it, one at a time and only within a window. */
-export class Reboots extends pulumi.ComponentResource {
-  constructor(name: string, args: RebootsArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    super("clawfleet:index:Reboots", name, {}, opts);
-    const scope = new Scope(this, name, "clawfleet-reboots", opts);
-    createDaemon(scope, args, grantRights(scope));
-    this.registerOutputs({});
-  }
-}
-
-function grantRights(scope: Scope): pulumi.Resource[] {
-  const name = scope.name(NAME);
-  const local = scope.metadata(NAME);
-  const global = { name: `clawfleet-${NAME}` };
-  const subjects = [{ kind: "ServiceAccount", name: NAME, namespace: scope.namespace }];
-  const toDrain = [
-    { apiGroups: [""], resources: ["nodes"], verbs: ["get", "patch"] },
-    { apiGroups: [""], resources: ["pods"], verbs: ["get", "list", "delete"] },
-    { apiGroups: [""], resources: ["pods/eviction"], verbs: ["create"] },
-    { apiGroups: ["apps"], resources: ["daemonsets"], verbs: ["get"] },
-  ];
-  // Its lock is an annotation on its own DaemonSet.
-  const toLock = [{ apiGroups: ["apps"], resources: ["daemonsets"], resourceNames: [NAME], verbs: ["update"] }];
-  const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
-  const role = new Role(name, { metadata: local, rules: toLock }, scope.options());
-  const roleRef = (kind: string, to: string) => ({ apiGroup: GROUP, kind, name: to });
-  return [
-    new k8s.core.v1.ServiceAccount(name, { metadata: local }, scope.options()),
-    new ClusterRole(name, { metadata: global, rules: toDrain }, scope.options()),
-    new ClusterRoleBinding(
-      name,
-      { metadata: global, roleRef: roleRef("ClusterRole", global.name), subjects },
-      scope.options(),
-    ),
-    new RoleBinding(
-      name,
-      { metadata: local, roleRef: roleRef("Role", NAME), subjects },
-      scope.options({ dependsOn: [role] }),
-    ),
-  ];
-}
-
-const AMONG_OTHERS = {
-  // A drain that cannot finish is given up, and the node is not rebooted.
-  "drain-timeout": "20m",
-  // Time for Longhorn to bring the last node's replicas up to date. `lock-release-delay` would give it too, but after a
-  // failed drain kured sleeps through that before it lifts the cordon.
-  "drain-delay": "15m",
+/** Reboots the nodes that need it after a security update. */
+export const reboots: AddOn = {
+  key: "reboots",
+  namespace: KURED.namespace,
+  isOn: (config) => config.reboots.enabled && !config.cluster,
+  images: ({ release }) => ({ [IMAGE_KEY]: release.images.kured }),
+  workloads: () => [{ kind: "DaemonSet", name: KURED.name, imageKeys: [IMAGE_KEY], requests: KURED.requests }],
+  install({ config, cluster }) {
+    const loneNode = cluster.shape?.fleetNodes?.length === 1;
+    return { resources: [new Reboots("reboots", { ...planReboots(config), loneNode }, onCluster(cluster))] };
+  },
 };
-
-const ALONE = {
-  // Detaching a volume needs DNS, and pods that are stopping still write to the NFS server.
-  "drain-pod-selector": "k8s-app!=kube-dns,longhorn.io/component!=share-manager",
-  // The site is down from the drain's start, so to give up would only repeat the outage.
-  "drain-timeout": "5m",
-  "force-reboot": true,
-};
-
-function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]): void {
-  const flags = {
-    "ds-namespace": scope.namespace,
-    "ds-name": NAME,
-    "reboot-sentinel": "/host/run/reboot-required",
-    "reboot-days": args.days.join(","),
-    "start-time": args.start,
-    "end-time": args.end,
-    "time-zone": args.timeZone,
-    period: "10m",
-    concurrency: 1,
-    ...(args.loneNode ? ALONE : AMONG_OTHERS),
-    // It would listen for anyone in the cluster.
-    "metrics-host": "127.0.0.1",
-  };
-  const container = {
-    name: NAME,
-    image: args.image,
-    command: ["/usr/bin/kured"],
-    args: Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
-    env: [{ name: "KURED_NODE_ID", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
-    // It reboots from within the host's mount namespace.
-    securityContext: { privileged: true, readOnlyRootFilesystem: true },
-    resources: { requests: { cpu: "10m", memory: "32Mi" }, limits: { cpu: "500m", memory: "128Mi" } },
-    volumeMounts: [{ name: "run", mountPath: "/host/run", readOnly: true }],
-  };
-  const labels = { app: NAME };
-  const pod = {
-    serviceAccountName: NAME,
-    hostPID: true,
-    priorityClassName: "system-node-critical",
-    tolerations: [{ operator: "Exists" }],
-    containers: [container],
-    volumes: [{ name: "run", hostPath: { path: "/run", type: "Directory" } }],
-  };
-  // All at once, so that one dead node does not keep the others on old settings.
-  const updateStrategy = { rollingUpdate: { maxUnavailable: "100%" } };
-  new k8s.apps.v1.DaemonSet(
-    scope.name(NAME),
-    {
-      metadata: scope.metadata(NAME),
-      spec: { selector: { matchLabels: labels }, updateStrategy, template: { metadata: { labels }, spec: pod } },
-    },
-    scope.options({ dependsOn: rights }),
-  );
-}

@@ -1,8 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { SNAPSHOT_SECRET } from "../../plan/boot/snapshots";
-import { PARTS } from "../../plan/names/bucket";
-import type { BackupStore } from ".";
+import { SNAPSHOT_SECRET } from "../../../plan/boot/snapshots";
+import { PARTS } from "../../../plan/names/bucket";
+import type { BackupStore } from "../../backups";
 
 export interface EtcdSnapshotsArgs {
   store: BackupStore;

@@ -1,0 +1,52 @@
+/** What an add-on says of itself, for the plan's checks, the commands and the policy pack. */
+import type { Config } from "../../config/schema";
+import type { Problem } from "../../config/values/problems";
+import type { FleetPlan } from "../fleet";
+import type { CostItem } from "../fleet/cost";
+import type { Catalog } from "../fleet/project";
+import type { Room } from "../fleet/reservations";
+
+export interface AddOnWorkload {
+  /** A DaemonSet runs on every node, and a Deployment on one. */
+  kind: "Deployment" | "DaemonSet";
+  name: string;
+  /** The config keys of the images that its containers run. */
+  imageKeys: string[];
+  /** The sum over one pod's containers. */
+  requests: Room;
+}
+
+export interface AddOnSpec {
+  /** The config key that switches it on or off. */
+  key: string;
+  /** Where its workloads run, if it has any. */
+  namespace?: string;
+  isOn(config: Config): boolean;
+  /** By their config keys, such as `release.images.kured`. */
+  images?(config: Config): Record<string, string>;
+  workloads?(config: Config): AddOnWorkload[];
+  /** What it adds to the monthly bill. */
+  cost?(config: Config, catalog: Catalog): Omit<CostItem, "total">[];
+  /** Why it cannot work on this fleet. Rules that need only config sit beside its config section. */
+  problems?(config: Config, fleet: FleetPlan): Problem[];
+}
+
+/** What an add-on that is on takes up in a cluster, as plain data. The stack output `addOns` lists these. */
+export interface Footprint {
+  key: string;
+  namespace?: string;
+  images: Record<string, string>;
+  workloads: AddOnWorkload[];
+}
+
+export const switchedOn = <Spec extends AddOnSpec>(addOns: Spec[], config: Config): Spec[] =>
+  addOns.filter((addOn) => addOn.isOn(config));
+
+export function footprintsOf(addOns: AddOnSpec[], config: Config): Footprint[] {
+  return switchedOn(addOns, config).map((addOn) => ({
+    key: addOn.key,
+    namespace: addOn.namespace,
+    images: addOn.images?.(config) ?? {},
+    workloads: addOn.workloads?.(config) ?? [],
+  }));
+}
