@@ -1,26 +1,16 @@
 import path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { hetznerAccess, tokenProblems, type HetznerAccess } from "./environment/hetzner";
+import { namespaceProblems, ourSettings } from "./namespaces";
 import { noticesOf } from "./notices";
 import { defaultName, parseConfig } from "./parse";
-import { SECTIONS, type Config } from "./schema";
+import type { Config } from "./schema";
+import { secrecyNotices, sectionsWithSecrets } from "./secrecy";
 import { asTyped } from "./stack-file/as-typed";
 import { restsOnStandIn, withStandIns } from "./stack-file/encrypted";
 import { findProject, stackFileOf } from "./stack-file/project";
 import { isBlank } from "./values";
-import { missingSpace } from "./values/issues";
-import { HIDDEN, type Problem } from "./values/problems";
-
-/** A mistyped namespace would otherwise drop a whole section, and with it perhaps an allow-list or a pool. */
-function misplaced([key, value]: [string, unknown], project: string): Problem[] {
-  const [namespace = "", name = ""] = key.split(":");
-  if (namespace !== project && Object.hasOwn(SECTIONS, namespace) && isBlank(value))
-    return [missingSpace([], namespace)];
-  if (namespace === project || namespace === "pulumi" || !Object.hasOwn(SECTIONS, name)) return [];
-  return [
-    { key, value: HIDDEN, fix: `but this project's keys begin with ${project}:; rename it to ${project}:${name}` },
-  ];
-}
+import type { Problem } from "./values/problems";
 
 export interface StackConfig {
   config: Config;
@@ -33,10 +23,18 @@ export interface StackConfig {
   hetznerSettings: Partial<HetznerAccess>;
 }
 
-function fromEngine(project: string): { all: Record<string, unknown>; notices: string[] } {
+/** Config by keys with their namespace. */
+interface Source {
+  all: Record<string, unknown>;
+  /** The part that the stack file holds, as it is written there. */
+  inFile: Record<string, unknown>;
+  notices: string[];
+}
+
+function fromEngine(project: string, projectDir: string | undefined): Source {
   const all = pulumi.runtime.allConfig();
-  const file = stackFileOf(pulumi.getStack(), findProject(path.resolve(pulumi.getRootDirectory())));
-  return file ? asTyped(all, path.relative(".", file), project) : { all, notices: [] };
+  const file = stackFileOf(pulumi.getStack(), projectDir);
+  return file ? asTyped(all, path.relative(".", file), project) : { all, inFile: {}, notices: [] };
 }
 
 /**
@@ -45,24 +43,23 @@ function fromEngine(project: string): { all: Record<string, unknown>; notices: s
  */
 export function readStackConfig(ofFile?: Record<string, unknown>): StackConfig {
   const project = pulumi.getProject();
-  const { all, notices } = ofFile ? { all: ofFile, notices: [] } : fromEngine(project);
+  const projectDir = findProject(ofFile ? undefined : path.resolve(pulumi.getRootDirectory()));
+  const { all, inFile, notices }: Source = ofFile
+    ? { all: ofFile, inFile: ofFile, notices: [] }
+    : fromEngine(project, projectDir);
   const text = (key: string) => (typeof all[key] === "string" ? all[key] : undefined);
   const hetzner = hetznerAccess(text);
-  const own = Object.fromEntries(
-    Object.entries(all).flatMap(([key, value]) =>
-      key.startsWith(`${project}:`) ? [[key.slice(project.length + 1), value]] : [],
-    ),
-  );
-  const { settings, unseen } = ofFile ? withStandIns(own) : { settings: own, unseen: [] };
+  const ours = ourSettings(all, project, projectDir);
+  const { settings, unseen } = ofFile ? withStandIns(ours) : { settings: ours, unseen: [] };
   // A blank value under an unknown key is no setting: it is how a key that Pulumi.yaml declares is left out.
   const given = Object.entries(settings).filter(([, value]) => !isBlank(value));
   const raw: Record<string, unknown> = { name: defaultName(project, pulumi.getStack()), ...Object.fromEntries(given) };
-  const problems = [
-    ...(raw.cluster ? [] : tokenProblems(hetzner)),
-    ...Object.entries(all).flatMap((entry) => misplaced(entry, project)),
-  ];
+  const problems = [...(raw.cluster ? [] : tokenProblems(hetzner)), ...namespaceProblems(all, project)];
   const { config, ruleProblems } = parseConfig(raw, problems, (problem) => restsOnStandIn(problem, unseen));
   notices.push(...noticesOf(settings));
+  notices.push(
+    ...secrecyNotices(ourSettings(inFile, project, projectDir), ofFile ? undefined : sectionsWithSecrets(project)),
+  );
   if (unseen.length > 0) {
     notices.push(`Only Pulumi can decrypt ${unseen.join(", ")}, so stand-ins or defaults take their place here.`);
   }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { userKeys } from "../../config/namespaces";
 import { noticesAlone, openStackFile, stackName } from "../../config/stack-file";
-import { keysOfEveryStack, projectName } from "../../config/stack-file/project";
+import { declaredKeys, projectName } from "../../config/stack-file/project";
 import { userPath } from "../../config/environment/invocation";
 import { declare, OFFLINE } from "./declare";
 
@@ -8,7 +9,10 @@ async function render(file: string): Promise<void> {
   const project = projectName();
   const contents = openStackFile(userPath(file), project);
   for (const notice of noticesAlone(file, contents)) console.error(notice);
-  const shared = keysOfEveryStack().join(", ");
+  const theirs = userKeys();
+  const shared = Object.keys(declaredKeys())
+    .filter((key) => !theirs.includes(key))
+    .join(", ");
   if (shared) console.error(`Pulumi.yaml sets ${shared} for every stack. This command reads only ${file}.`);
   // The token is never sent anywhere.
   const config = { ...contents.config, "hcloud:token": "0".repeat(64) };

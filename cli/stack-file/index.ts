@@ -13,6 +13,7 @@ import {
 import path from "node:path";
 import { parse } from "yaml";
 import { commandLine } from "../../config/environment/invocation";
+import { ourSettings } from "../../config/namespaces";
 import { noticesAlone, openStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
 import { suggest } from "../../config/values/problems";
@@ -41,8 +42,8 @@ export class StackFile {
   readonly stack: string;
   readonly name: string;
   readonly exists: boolean;
-  /** The project's own keys as they were when it was opened, without their namespace. */
-  readonly settings: Record<string, unknown> = {};
+  /** clawfleet's keys as they were when it was opened, without their namespace. */
+  readonly settings: Record<string, unknown>;
   /** All keys, with their namespace. */
   readonly config: Record<string, unknown>;
   text: string;
@@ -66,9 +67,7 @@ export class StackFile {
     this.config = contents?.config ?? {};
     const top: unknown = parse(this.text, { merge: true, logLevel: "error" });
     this.spelled = isRecord(top) && isRecord(top.config) ? top.config : {};
-    for (const [key, value] of Object.entries(this.config)) {
-      if (key.startsWith(`${this.project}:`)) this.settings[key.slice(this.project.length + 1)] = value;
-    }
+    this.settings = ourSettings(this.config, this.project);
   }
 
   static open(stack: string, dir = "."): StackFile {

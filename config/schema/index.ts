@@ -35,6 +35,8 @@ interface Section {
   rules?: Rule[];
   /** Whether it needs servers that clawfleet makes, and so is refused beside `cluster`. */
   fleetOnly?: boolean;
+  /** The keys within it that the program keeps secret in state; `*` is any key. Encrypting another gets a warning. */
+  secret?: string[];
 }
 
 /** A new section is a file beside this one and a line here. The reference page lists them in this order. */
@@ -46,26 +48,26 @@ const TABLE = {
   loadBalancers: { schema: loadBalancers, rules: BALANCER_RULES, fleetOnly: true },
   nodes: { schema: nodes, rules: NODE_RULES, fleetOnly: true },
   k3s: { schema: k3s, fleetOnly: true },
-  registries: { schema: registries, rules: REGISTRY_RULES, fleetOnly: true },
+  registries: { schema: registries, rules: REGISTRY_RULES, fleetOnly: true, secret: ["*.username", "*.password"] },
   reboots: { schema: reboots, rules: REBOOT_RULES, fleetOnly: true },
   access: { schema: access, rules: ACCESS_RULES },
   storage: { schema: storage, rules: STORAGE_RULES },
-  csi: { schema: csi, rules: CSI_RULES, fleetOnly: true },
+  csi: { schema: csi, rules: CSI_RULES, fleetOnly: true, secret: ["token"] },
   workloads: { schema: workloads, rules: WORKLOAD_RULES },
-  objectStorage: { schema: objectStorage },
-  app: { schema: app },
-  secrets: { schema: secrets, rules: SECRET_RULES },
+  objectStorage: { schema: objectStorage, secret: ["accessKey", "secretKey"] },
+  app: { schema: app, secret: ["env"] },
+  secrets: { schema: secrets, rules: SECRET_RULES, secret: ["*"] },
   secretGenerations: { schema: secretGenerations },
   domain: { schema: domain.optional() },
-  tls: { schema: tls, rules: TLS_RULES },
+  tls: { schema: tls, rules: TLS_RULES, secret: ["certificate", "privateKey"] },
   dns: { schema: dns, rules: DNS_RULES, fleetOnly: true },
   protect: { schema: protect },
   confirm: { schema: confirm },
   release: { schema: release, rules: RELEASE_RULES },
   timeouts: { schema: timeouts },
-  backups: { schema: backups },
-  restore: { schema: restore, rules: RESTORE_RULES },
-  cluster: { schema: cluster, rules: CLUSTER_RULES },
+  backups: { schema: backups, secret: ["accessKey", "secretKey"] },
+  restore: { schema: restore, rules: RESTORE_RULES, secret: ["kit", "passphrase", "accessKey", "secretKey"] },
+  cluster: { schema: cluster, rules: CLUSTER_RULES, secret: ["kubeconfig"] },
 };
 
 type Schemas = { [Key in keyof typeof TABLE]: (typeof TABLE)[Key]["schema"] };
@@ -81,6 +83,9 @@ const entries = Object.entries<Section>(TABLE);
 export const SECTIONS = Object.fromEntries(entries.map(([key, { schema }]) => [key, schema])) as Schemas;
 
 export const FLEET_ONLY = entries.filter(([, { fleetOnly }]) => fleetOnly).map(([key]) => key);
+
+/** The paths of the keys that are kept secret, such as `["backups", "secretKey"]`. */
+export const KEPT_SECRET = entries.flatMap(([name, { secret = [] }]) => secret.map((key) => [name, ...key.split(".")]));
 
 /** Runs every rule that can be judged from these sections. */
 export function ruleProblemsOf(valid: Partial<Config>, typed?: Record<string, unknown>): Problem[] {

@@ -25,10 +25,14 @@ export function asTyped(handed: Record<string, string>, file: string, project: s
   try {
     const { config, notices } = openStackFile(file, project);
     const entries = Object.entries(handed).map(([key, value]): [string, unknown] => [key, marked(value, config[key])]);
-    return { all: Object.fromEntries(entries), notices };
+    return { all: Object.fromEntries(entries), inFile: config, notices };
   } catch (error) {
     // Pulumi has read it, so its parser is the more lenient one here, and its word counts.
     if (!(error instanceof Unreadable)) throw error;
-    return { all: handed, notices: [`${error.message} Pulumi reads it, but what YAML changes in it was not checked.`] };
+    return {
+      all: handed,
+      inFile: {},
+      notices: [`${error.message} Pulumi reads it, but what YAML changes in it was not checked.`],
+    };
   }
 }

@@ -39,6 +39,10 @@ const SHAPES: ((name: string, section: string) => unknown)[] = [
 const isEncrypted = (value: unknown): boolean =>
   isRecord(value) && Object.keys(value).join() === "secure" && typeof value.secure === "string";
 
+/** Where a section of a stack file has encrypted values. */
+export const encryptedPaths = (name: string, section: unknown): Path[] =>
+  [...leaves(section, isEncrypted, [name])].flatMap(([path, value]) => (isEncrypted(value) ? [path] : []));
+
 /** A copy with other values at some paths. `undefined` leaves a key out. */
 function withValues(data: unknown, values: Map<string, unknown>, path: Path): unknown {
   if (values.has(dotted(path))) return values.get(dotted(path));
@@ -78,9 +82,7 @@ export function withStandIns(settings: Record<string, unknown>): { settings: typ
   const result = { ...settings };
   const unseen: string[] = [];
   for (const [name, schema] of Object.entries(SECTIONS)) {
-    const paths = [...leaves(settings[name], isEncrypted, [name])].flatMap(([at, one]) =>
-      isEncrypted(one) ? [at] : [],
-    );
+    const paths = encryptedPaths(name, settings[name]);
     if (paths.length > 0) result[name] = standIn(name, schema, settings[name], paths);
     unseen.push(...paths.map(dotted));
   }

@@ -43,10 +43,14 @@ export function stackFileOf(stack: string, dir = findProject()): string | undefi
   return existsSync(file) ? file : undefined;
 }
 
-/** The project's own keys that its project file sets for every stack. */
-export function keysOfEveryStack(dir = findProject()): string[] {
+/** What the project file has under `config:` for the project's own namespace, by keys without that namespace. */
+export function declaredKeys(dir = findProject()): Record<string, unknown> {
   const file = dir && projectFile(dir);
   const { config } = file ? projectSettings(file) : {};
-  const keys = isRecord(config) ? Object.keys(config) : [];
-  return keys.filter((key) => !key.includes(":") || key.startsWith(`${projectName(dir)}:`));
+  if (!isRecord(config)) return {};
+  const prefix = `${projectName(dir)}:`;
+  const entries = Object.entries(config).map(
+    ([key, value]) => [key.startsWith(prefix) ? key.slice(prefix.length) : key, value] as const,
+  );
+  return Object.fromEntries(entries.filter(([key]) => !key.includes(":")));
 }

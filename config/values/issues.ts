@@ -33,10 +33,12 @@ export function unknownKey(path: Path, name: string, value: unknown, known: stri
   // Text under a mistyped key may be a secret, and nothing here could tell. In some sections a number may be one too.
   const isPlain = typeof value === "boolean" || (typeof value === "number" && Math.abs(value) < 1000);
   const word = short(name.replace(/([=:]).+/s, "$1..."));
+  const fix = `but there is no such key; ${suggest(word, known)}`;
+  const ifOwn = `If it is for your own code, declare it under \`config:\` in Pulumi.yaml, as \`${word}: { type: string }\`.`;
   return {
     key: keyOf([...path, word]),
     value: isPlain ? value : HIDDEN,
-    fix: `but there is no such key; ${suggest(word, known)}`,
+    fix: path.length > 0 ? fix : `${fix.replace(/\w$/, "$&.")} ${ifOwn}`,
   };
 }
 

@@ -11,14 +11,21 @@ export const TOKEN = { "hcloud:token": "0".repeat(64) };
 /** A stack file with these lines under `config:`. */
 export const yamlOf = (...lines: string[]): string => `${["config:", ...lines].join("\n  ")}\n`;
 
-/** Runs `action` in a project whose stack `test` has a file with this content. */
-export function withStackFile<T>(content: string | Buffer, action: (file: string) => T): T {
+/**
+ * Runs `action` in a project whose stack `test` has a file with this content.
+ * `declared` are the lines under `config:` in Pulumi.yaml.
+ */
+export function withStackFile<T>(
+  content: string | Buffer,
+  action: (file: string) => T,
+  { name, declared }: { name: string; declared: string[] } = { name: "clawfleet", declared: [] },
+): T {
   const [before, dir] = [process.cwd(), mkdtempSync(path.join(tmpdir(), "clawfleet-test-"))];
   try {
     process.chdir(dir);
-    writeFileSync("Pulumi.yaml", "name: clawfleet\n");
+    writeFileSync("Pulumi.yaml", `name: ${name}\n${yamlOf(...declared)}`);
     writeFileSync("Pulumi.test.yaml", content);
-    pulumi.runtime.resetOptions("clawfleet", "test", 1, "", "", false, "");
+    pulumi.runtime.resetOptions(name, "test", 1, "", "", false, "");
     return action("Pulumi.test.yaml");
   } finally {
     process.chdir(before);
