@@ -1,5 +1,5 @@
 /** ClawManager's own settings. */
-import { defaulted, flag, integer } from "../values";
+import { defaulted, flag, integer, list, word } from "../values";
 import { appEnv } from "./app-env";
 
 export const app = defaulted({
@@ -7,6 +7,9 @@ export const app = defaulted({
   clusterAdmin: flag
     .default(false)
     .describe("Gives the app cluster-admin, for a release that needs more than its role."),
+  agentPools: list(word(/^\S+$/, "but must name a pool"))
+    .default([])
+    .describe("The pools that run the users' agents, and nothing of the platform. By default all share the nodes."),
   instancesPerRuntime: integer(1, 100).default(10).describe("How many agents share one runtime pod."),
   env: appEnv.describe("Further variables for ClawManager's server. All are kept in a Secret."),
   upgradePools: flag

@@ -5,6 +5,7 @@ import { access, ACCESS_RULES } from "./access";
 import { app } from "./app";
 import { backups } from "./backups";
 import { BALANCER_RULES, loadBalancers } from "./balancers";
+import { capacity } from "./capacity";
 import { confirm } from "./confirm";
 import { CONTROL_PLANE_RULES, controlPlane } from "./control-plane";
 import { csi, CSI_RULES } from "./csi";
@@ -56,6 +57,7 @@ const TABLE = {
   workloads: { schema: workloads, rules: WORKLOAD_RULES },
   objectStorage: { schema: objectStorage, secret: ["accessKey", "secretKey"] },
   app: { schema: app, secret: ["env"] },
+  capacity: { schema: capacity },
   secrets: { schema: secrets, rules: SECRET_RULES, secret: ["*"] },
   secretGenerations: { schema: secretGenerations },
   domain: { schema: domain.optional() },
