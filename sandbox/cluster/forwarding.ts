@@ -1,21 +1,12 @@
 // Carries the balancers' TCP services from their addresses on loopback to real nodes.
 import { createServer, type Server, type Socket } from "node:net";
-import ipaddr from "ipaddr.js";
 import type { Hetzner, LoadBalancer, Service } from "../hetzner";
 import type { Balancers } from "./balancers";
+import { proxyHeader } from "./proxy-protocol";
 import { splice } from "./relay";
 import { apiPort } from "./traffic";
 
 type Route = readonly [LoadBalancer, Service];
-
-const PROXY_V2_TCP4 = Buffer.from("\r\n\r\n\0\r\nQUIT\n\x21\x11\0\x0c", "latin1");
-
-/** The PROXY protocol's header, which tells a target who the balancer's client is. */
-function proxyHeader({ remoteAddress = "", remotePort = 0, localAddress = "", localPort = 0 }: Socket): Buffer {
-  const addresses = [remoteAddress, localAddress].flatMap((address) => ipaddr.parse(address).toByteArray());
-  const ports = [remotePort, localPort].flatMap((port) => [port >> 8, port & 255]);
-  return Buffer.from([...PROXY_V2_TCP4, ...addresses, ...ports]);
-}
 
 export class Forwarding {
   private readonly servers = new Map<string, Server>();
@@ -66,7 +57,9 @@ export class Forwarding {
     const from = balancer?.private_net[0]?.ip;
     if (!service || !host || !from || !cluster?.realNodes) throw new Error("there is no healthy target");
     const upstream = await cluster.realNodes.dial(from, host.address, service.destination_port);
-    if (service.proxyprotocol) upstream.write(proxyHeader(client));
+    const caller = { address: client.remoteAddress ?? "", port: client.remotePort ?? 0 };
+    const called = { address: client.localAddress ?? "", port: service.listen_port };
+    if (service.proxyprotocol) upstream.write(proxyHeader(caller, called));
     splice(client, upstream);
   }
 }

@@ -139,12 +139,11 @@ async function scale(settings: Settings): Promise<void> {
 /** What the project holds and the state does not. A server's own addresses go with it. */
 function unowned({ project }: Hetzner, resources: StateResource[]): string[] {
   const owned = new Set(resources.filter(({ type }) => type.startsWith("hcloud:")).map(({ id }) => id));
-  const { servers, networks, firewalls, placementGroups, sshKeys, volumes, loadBalancers, primaryIps } = project;
+  const { servers, networks, firewalls, placementGroups, sshKeys, volumes, loadBalancers } = project;
   const objects = [servers, networks, firewalls, placementGroups, sshKeys, volumes, loadBalancers].flatMap((all) => [
     ...all.values(),
   ]);
-  const addresses = [...primaryIps.values()].filter(({ assignee_id, auto_delete }) => !assignee_id || !auto_delete);
-  return [...objects, ...addresses].filter(({ id }) => !owned.has(String(id))).map(({ name }) => name);
+  return objects.filter(({ id }) => !owned.has(String(id))).map(({ name }) => name);
 }
 
 async function faults({ runs, large, checkpoints, lockedAnywhere }: Settings): Promise<void> {

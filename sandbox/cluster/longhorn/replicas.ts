@@ -84,10 +84,11 @@ export async function reconcileReplicas(context: ClusterContext, volume: VolumeO
   const copies = replicas.map((replica): Copy => {
     const { nodeID, failedAt, healthyAt } = replica.spec;
     const evicting = isEvicting(kube, replica, hasSpare, disks);
+    // The timeout is minutes long on a real cluster.
     const stale =
       failedAt !== "" &&
       staleReplicaTimeout > 0 &&
-      context.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, context.delays.failedReplica ?? 0);
+      context.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, 0);
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
     return { name: replica.metadata.name, node: nodeID, state, evicting, stale };
   });

@@ -59,6 +59,4 @@ export interface ClusterDelays {
   chartUpgrade?: number;
   /** From a pod's start until the network policy controller knows its address. Only Longhorn's Jobs feel it. */
   policyAdmission?: number;
-  /** What stands for a volume's `staleReplicaTimeout`, after which Longhorn deletes a failed replica. */
-  failedReplica?: number;
 }

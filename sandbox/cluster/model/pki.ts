@@ -1,13 +1,12 @@
 import {
   createPrivateKey,
   generateKeyPairSync,
-  type KeyObject,
   createPublicKey,
-  webcrypto,
   X509Certificate,
 } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
+import { signerOf } from "../../system/signing";
 
 /** A certificate and its private key, in PEM. */
 export interface KeyPair {
@@ -26,8 +25,6 @@ interface Request {
 }
 
 const dayMs = 86_400_000;
-const curves: Record<string, string> = { prime256v1: "P-256", secp384r1: "P-384", secp521r1: "P-521" };
-const crypto = webcrypto as Crypto;
 
 export function newKey(): string {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
@@ -69,9 +66,7 @@ async function sign(
   issuer: string | x509.Name,
   issuerKey: string,
 ): Promise<KeyPair> {
-  const signer = createPrivateKey(issuerKey);
-  const signingAlgorithm = algorithmOf(signer);
-  const der = signer.export({ type: "pkcs8", format: "der" });
+  const { privateKey, signingAlgorithm } = await signerOf(issuerKey);
   const certificate = await x509.X509CertificateGenerator.create(
     {
       subject,
@@ -79,16 +74,10 @@ async function sign(
       notBefore: new Date(Date.now() - 60_000),
       notAfter: new Date(Date.now() + days * dayMs),
       publicKey: createPublicKey(key).export({ type: "spki", format: "der" }),
-      signingKey: await crypto.subtle.importKey("pkcs8", der, signingAlgorithm, false, ["sign"]),
+      signingKey: privateKey,
       signingAlgorithm,
       extensions,
     },
-    crypto,
   );
   return { cert: `${certificate.toString("pem")}\n`, key };
-}
-
-function algorithmOf(key: KeyObject) {
-  if (key.asymmetricKeyType === "rsa") return { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
-  return { name: "ECDSA", namedCurve: curves[key.asymmetricKeyDetails?.namedCurve ?? ""], hash: "SHA-256" };
 }

@@ -45,8 +45,6 @@ export interface Fault {
   status?: number;
   /** Until cleared, if left out. */
   times?: number;
-  /** Accept the request, and end its action in this error. */
-  inAction?: boolean;
   /** Carry the request out, and answer with this error all the same, as when the reply is lost on its way. */
   inReply?: boolean;
 }

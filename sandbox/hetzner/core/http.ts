@@ -67,13 +67,13 @@ export function createApiServer(api: Api): Server {
 
     const { pathname, searchParams: query } = new URL(url, "http://127.0.0.1");
     const fault = api.faults.take(method, pathname.replace(/^\/v1/, ""));
-    const injected = fault && !fault.inAction && new ApiError(fault.code, "injected fault", null, fault.status);
+    const injected = fault && new ApiError(fault.code, "injected fault", null, fault.status);
     if (injected && !fault.inReply) throw injected;
 
     for (const { pattern, handler } of routes) {
       const params = pattern.exec(`${method} ${pathname}`)?.slice(1).map(decodeURIComponent);
       if (!params) continue;
-      cloud.actions.failWith = injected ? undefined : fault?.code;
+      cloud.actions.failWith = undefined;
       const result = handler({ params, query, body: parseBody(body) });
       if (method !== "GET") cloud.changed();
       if (injected) throw injected;

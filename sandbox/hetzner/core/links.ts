@@ -9,11 +9,7 @@ export const isPublic = ({ public_net }: Server) => public_net.ipv4 !== null || 
 export const isIn = (member: Server | LoadBalancer, network: number | undefined) =>
   member.private_net.some((net) => net.network === network);
 
-function covers({ applied_to }: Firewall, server: Server): boolean {
-  return applied_to
-    .flatMap((target) => (target.type === "server" ? target : (target.applied_to_resources ?? [])))
-    .some((target) => target.server.id === server.id);
-}
+const covers = ({ applied_to }: Firewall, { id }: Server) => applied_to.some(({ server }) => server.id === id);
 
 export function reaches(balancer: LoadBalancer, server: Server, privately: boolean): boolean {
   if (privately) return isIn(server, balancer.private_net[0]?.network);
@@ -62,12 +58,7 @@ export function relink(project: Project): void {
     volume.assignee = volume.server === null ? null : { id: volume.server, type: "server" };
   }
   for (const firewall of firewalls) {
-    firewall.applied_to = firewall.applied_to.filter((to) => to.type !== "server" || project.servers.has(to.server.id));
-    for (const target of firewall.applied_to) {
-      if (target.type !== "label_selector") continue;
-      const matches = parseSelector(target.label_selector.selector);
-      target.applied_to_resources = servers.filter(isPublic).filter(matches).map(reference);
-    }
+    firewall.applied_to = firewall.applied_to.filter(({ server }) => project.servers.has(server.id));
   }
   for (const balancer of balancers) {
     balancer.targets = balancer.targets.filter((to) => to.type !== "server" || project.servers.has(to.server.id));

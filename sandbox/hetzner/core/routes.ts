@@ -69,8 +69,6 @@ export function list<T extends object>(
 
 export interface Resource<T> {
   name: z.ZodType<string>;
-  /** Fields other than the name and labels that a PUT may set. */
-  editable?: z.ZodRawShape;
   /** Fields other than the name by which a list may be filtered. */
   filters?: string[];
   /** What is served of an item, if not all of it. */
@@ -85,15 +83,10 @@ export interface Resource<T> {
 const COMMANDS: Record<string, string> = {
   poweron: "start_server",
   poweroff: "stop_server",
-  shutdown: "shutdown_server",
-  reboot: "reboot_server",
-  reset: "reset_server",
   rebuild: "rebuild_server",
   attach: "attach_volume",
   detach: "detach_volume",
   resize: "resize_volume",
-  assign: "assign_primary_ip",
-  unassign: "unassign_primary_ip",
 };
 
 /** The routes that every kind of object has. */
@@ -106,7 +99,7 @@ export function resourceRoutes<K extends Kind>(cloud: Cloud, kind: K, resource: 
     cloud.actions.refuseIfBusy({ type, id: item.id });
     return item;
   };
-  const edit = z.object({ name: resource.name, labels, ...resource.editable }).partial();
+  const edit = z.object({ name: resource.name, labels }).partial();
 
   const routes: Routes = {
     [`GET /${type}s`]: ({ query }) =>

@@ -159,13 +159,10 @@ export interface FirewallRule {
   description: string | null;
 }
 
-export type FirewallTarget =
-  | { type: "server"; server: { id: number } }
-  | {
-      type: "label_selector";
-      label_selector: { selector: string };
-      applied_to_resources?: { type: "server"; server: { id: number } }[];
-    };
+export interface FirewallTarget {
+  type: "server";
+  server: { id: number };
+}
 
 export interface Firewall extends Owned {
   rules: FirewallRule[];
@@ -186,9 +183,9 @@ export interface PrimaryIp extends Owned {
   type: "ipv4" | "ipv6";
   ip: string;
   location: Location;
-  assignee_id: number | null;
-  assignee_type: "server" | "unassigned";
-  auto_delete: boolean;
+  assignee_id: number;
+  assignee_type: "server";
+  auto_delete: true;
   blocked: boolean;
   dns_ptr: [];
   protection: { delete: boolean };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Cloud } from "../core/cloud";
 import { ApiError, parse } from "../core/errors";
-import { labels, parseSelector } from "../core/labels";
+import { labels } from "../core/labels";
 import { isPublic } from "../core/links";
 import { anyCidr, canonical, hasHostBits } from "../core/ranges";
 import { resourceRoutes, shortName, type Routes } from "../core/routes";
@@ -47,31 +47,22 @@ const rules = z
   );
 
 const targets = z.array(
-  z.discriminatedUnion("type", [
-    z.object({ type: z.literal("server"), server: z.object({ id: z.int() }) }),
-    z.object({ type: z.literal("label_selector"), label_selector: z.object({ selector: z.string() }) }),
-  ]),
+  z.object({ type: z.literal("server", "only servers are simulated"), server: z.object({ id: z.int() }) }),
 );
 
 const creation = z.object({
   name: shortName,
   labels: labels.optional(),
   rules: rules.default([]),
-  apply_to: targets.default([]),
+  apply_to: z.never("is not simulated at creation; apply the firewall afterwards").optional(),
 });
 
-const keyOf = (target: FirewallTarget) =>
-  target.type === "server" ? target.server.id : target.label_selector.selector;
-const has = (all: FirewallTarget[], target: FirewallTarget) => all.map(keyOf).includes(keyOf(target));
+const has = (all: FirewallTarget[], target: FirewallTarget) => all.some(({ server }) => server.id === target.server.id);
 
 export const privateOnly = () => new ApiError("private_net_only_server", "the server has no public interface");
 
 export function firewallRoutes(cloud: Cloud): Routes {
   function requireApplicable(target: FirewallTarget): void {
-    if (target.type === "label_selector") {
-      parseSelector(target.label_selector.selector);
-      return;
-    }
     const server = cloud.find("servers", target.server.id);
     if (!server) throw new ApiError("firewall_resource_not_found", `server ${target.server.id} not found`);
     if (!isPublic(server)) throw privateOnly();
@@ -84,8 +75,7 @@ export function firewallRoutes(cloud: Cloud): Routes {
     name: shortName,
     create(body) {
       const input = parse(creation, body);
-      input.apply_to.forEach(requireApplicable);
-      const firewall: Firewall = { ...cloud.admit("firewalls", input), rules: input.rules, applied_to: input.apply_to };
+      const firewall: Firewall = { ...cloud.admit("firewalls", input), rules: input.rules, applied_to: [] };
       cloud.project.firewalls.set(firewall.id, firewall);
       return { firewall, actions: [cloud.actions.run("set_rules", { type: "firewall", id: firewall.id })] };
     },
@@ -109,14 +99,8 @@ export function firewallRoutes(cloud: Cloud): Routes {
       },
       remove_from_resources(firewall, body) {
         const { remove_from } = parse(z.object({ remove_from: targets }), body);
-        const missing = remove_from.find((target) => !has(firewall.applied_to, target));
-        if (missing) {
-          const selected = firewall.applied_to.flatMap((to) =>
-            to.type === "server" ? [] : (to.applied_to_resources ?? []),
-          );
-          throw has(selected, missing)
-            ? new ApiError("firewall_managed_by_label_selector", "a label selector applies the firewall there")
-            : new ApiError("firewall_resource_not_found", "the firewall is not applied there");
+        if (remove_from.some((target) => !has(firewall.applied_to, target))) {
+          throw new ApiError("firewall_resource_not_found", "the firewall is not applied there");
         }
         return { finish: () => (firewall.applied_to = firewall.applied_to.filter((to) => !has(remove_from, to))) };
       },

@@ -9,21 +9,18 @@ import type { LoadBalancer, Location, Network, Server } from "../core/types";
 /** Whether balancers count too is not confirmed. */
 const MAX_SERVERS = 100;
 
-export const attachment = z.object({ network: z.int(), ip: z.ipv4().optional(), ip_range: z.cidrv4().optional() });
-export const aliasIps = z.array(z.ipv4()).max(5);
+export const attachment = z.object({ network: z.int(), ip: z.ipv4().optional(), ip_range: z.cidrv4().optional(), alias_ips: z.array(z.unknown()).max(0, "is not simulated").optional() });
 
 export interface Member {
   type: "server" | "load_balancer";
-  id: number;
   ip: string;
-  alias_ips: string[];
 }
 
 export function membersOf(cloud: Cloud, network: Network): Member[] {
-  const of = (type: Member["type"], { id, private_net }: Server | LoadBalancer) =>
+  const of = (type: Member["type"], { private_net }: Server | LoadBalancer) =>
     private_net
       .filter((net) => net.network === network.id)
-      .map((net) => ({ type, id, ip: net.ip, alias_ips: "alias_ips" in net ? (net.alias_ips as string[]) : [] }));
+      .map(({ ip }) => ({ type, ip }));
   return [
     ...cloud.all("servers").flatMap((server) => of("server", server)),
     ...cloud.all("loadBalancers").flatMap((balancer) => of("load_balancer", balancer)),
@@ -36,12 +33,12 @@ function usedAddresses(cloud: Cloud, network: Network): Set<string> {
   return new Set([
     firstHost(network.ip_range),
     "172.31.1.1",
-    ...membersOf(cloud, network).flatMap(({ ip, alias_ips }) => [ip, ...alias_ips]),
+    ...membersOf(cloud, network).map(({ ip }) => ip),
     ...joiningTo(cloud, network).map(({ ip }) => ip),
   ]);
 }
 
-export function requireFree(cloud: Cloud, network: Network, ip: string): void {
+function requireFree(cloud: Cloud, network: Network, ip: string): void {
   if (!usedAddresses(cloud, network).has(ip) && network.subnets.some(({ ip_range }) => isHost(ip_range, ip))) return;
   throw new ApiError("ip_not_available", `${ip} is taken or in no subnet`);
 }

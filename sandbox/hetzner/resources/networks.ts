@@ -4,7 +4,7 @@ import type { Cloud } from "../core/cloud";
 import { ApiError, invalid, notFound, parse, refuseIfProtected } from "../core/errors";
 import { labels } from "../core/labels";
 import { contains, firstHost, ipv4Range, isPrivate, overlap } from "../core/ranges";
-import { changeProtection, list, resourceRoutes, shortName, type Routes } from "../core/routes";
+import { changeProtection, resourceRoutes, shortName, type Routes } from "../core/routes";
 import type { Network, Subnet } from "../core/types";
 import { leave, membersOf } from "./membership";
 
@@ -59,9 +59,8 @@ function checkedRoute(network: Network, input: z.infer<typeof route>): z.infer<t
 }
 
 export function networkRoutes(cloud: Cloud): Routes {
-  const routes = resourceRoutes(cloud, "networks", {
+  return resourceRoutes(cloud, "networks", {
     name: shortName,
-    editable: { expose_routes_to_vswitch: z.boolean() },
     create(body) {
       const input = parse(creation, body);
       const network: Network = {
@@ -111,11 +110,4 @@ export function networkRoutes(cloud: Cloud): Routes {
       },
     },
   });
-  return {
-    ...routes,
-    "GET /networks/*/members": ({ params, query }) => {
-      const network = cloud.find("networks", Number(params[0])) ?? notFound("network");
-      return list("members", membersOf(cloud, network), query, ["type"]);
-    },
-  };
 }

@@ -5,24 +5,24 @@ import { isIn } from "../core/links";
 import { overlap } from "../core/ranges";
 import { idOrName, named, type Resource } from "../core/routes";
 import type { Server } from "../core/types";
-import { aliasIps, attachment, chooseAddress, detachSteps, joinSteps, requireFree } from "./membership";
+import { attachment, chooseAddress, detachSteps, joinSteps } from "./membership";
 import { groupWithRoom } from "./placement-groups";
 import { imageFor, requireInStock, userData } from "./server-offers";
 import { powerActions, requireOff, start, stop } from "./server-power";
 
 export const MAX_NETWORKS = 3;
 
-export function privateNet(server: number, network: number, ip: string, alias_ips: string[] = []) {
+export function privateNet(server: number, network: number, ip: string) {
   const bytes = [0x86, 0, network, server >> 16, server >> 8, server];
   const mac_address = bytes.map((byte) => (byte & 255).toString(16).padStart(2, "0")).join(":");
-  return { network, ip, alias_ips, mac_address };
+  return { network, ip, alias_ips: [], mac_address };
 }
 
 export function serverActions(cloud: Cloud): Resource<Server>["actions"] {
   return {
     ...powerActions(cloud),
     attach_to_network(server, body) {
-      const input = parse(attachment.extend({ alias_ips: aliasIps.default([]) }), body);
+      const input = parse(attachment, body);
       const network = cloud.referenced("networks", input.network);
       if (isIn(server, network.id)) throw new ApiError("server_already_attached", "the server is already attached");
       if (server.private_net.length >= MAX_NETWORKS) {
@@ -31,22 +31,13 @@ export function serverActions(cloud: Cloud): Resource<Server>["actions"] {
       if (cloud.all("networks").some(({ id, ip_range }) => isIn(server, id) && overlap(ip_range, network.ip_range))) {
         throw new ApiError("networks_overlap", "the server is in a network with an overlapping range");
       }
-      for (const alias of input.alias_ips) requireFree(cloud, network, alias);
       const ip = chooseAddress(cloud, server.location, input);
       return joinSteps(cloud, network.id, ip, () => {
-        server.private_net.push(privateNet(server.id, network.id, ip, input.alias_ips));
+        server.private_net.push(privateNet(server.id, network.id, ip));
         cloud.announce("server.attached", server);
       });
     },
     detach_from_network: (server, body) => detachSteps(cloud, server, body),
-    change_alias_ips(server, body) {
-      const { network, alias_ips } = parse(z.object({ network: z.int(), alias_ips: aliasIps }), body);
-      const net = server.private_net.find((one) => one.network === network);
-      if (!net) throw invalid("network", "the server is not in it");
-      const added = alias_ips.filter((ip) => !net.alias_ips.includes(ip));
-      for (const ip of added) requireFree(cloud, cloud.referenced("networks", network), ip);
-      return { start: () => (net.alias_ips = alias_ips) };
-    },
     change_type(server, body) {
       const input = parse(z.object({ server_type: idOrName, upgrade_disk: z.boolean() }), body);
       const type = named(cloud.serverTypes, input.server_type, "server_type");
@@ -85,8 +76,6 @@ export function serverActions(cloud: Cloud): Resource<Server>["actions"] {
       if (wanted.delete !== wanted.rebuild) throw invalid("rebuild", "must equal delete");
       return { finish: () => (server.protection = wanted) };
     },
-    enable_backup: (server) => ({ finish: () => (server.backup_window = "22-02") }),
-    disable_backup: (server) => ({ finish: () => (server.backup_window = null) }),
     add_to_placement_group(server, body) {
       const group = groupWithRoom(cloud, parse(z.object({ placement_group: z.int() }), body).placement_group);
       requireOff(server);

@@ -28,6 +28,5 @@ export function powerActions(cloud: Cloud): Record<string, (server: Server) => S
     if (!isPublic(server) && server.private_net.length === 0) throw noInterface();
     return { finish: () => start(cloud, server) };
   };
-  const reset = (server: Server) => ({ start: () => stop(cloud, server), ...poweron(server) });
-  return { poweron, poweroff, shutdown: poweroff, reset, reboot: reset };
+  return { poweron, poweroff };
 }

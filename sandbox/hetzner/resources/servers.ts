@@ -2,14 +2,14 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { locations } from "../core/catalog";
 import type { Cloud } from "../core/cloud";
-import { ApiError, parse, refuseIfProtected } from "../core/errors";
+import { parse, refuseIfProtected } from "../core/errors";
 import { labels } from "../core/labels";
 import { idOrName, named, resourceRoutes, type Routes } from "../core/routes";
-import type { Location, PrimaryIp, Server } from "../core/types";
+import type { Server } from "../core/types";
 import { MAX_FIREWALLS_PER_SERVER, privateOnly } from "./firewalls";
 import { chooseAddress } from "./membership";
 import { groupWithRoom } from "./placement-groups";
-import { addPrimaryIp, assign, requireLocation, unassign } from "./primary-ips";
+import { addPrimaryIp } from "./primary-ips";
 import { MAX_NETWORKS, privateNet, serverActions } from "./server-actions";
 import { imageFor, requireInStock, userData } from "./server-offers";
 import { noInterface, start } from "./server-power";
@@ -41,22 +41,14 @@ const creation = z.object({
     .object({
       enable_ipv4: z.boolean().default(true),
       enable_ipv6: z.boolean().default(true),
-      ipv4: z.int().nullish(),
-      ipv6: z.int().nullish(),
+      ipv4: z.null("is not simulated").optional(),
+      ipv6: z.null("is not simulated").optional(),
     })
     .prefault({}),
 });
 
 /** JSON leaves out what is undefined. */
 const view = (server: Server) => ({ ...server, user_data: undefined, authorized_keys: undefined, disks: undefined });
-
-function freePrimaryIp(cloud: Cloud, id: number, type: PrimaryIp["type"], location: Location): PrimaryIp {
-  const ip = cloud.referenced("primaryIps", id, `public_net.${type}`);
-  if (ip.type !== type) throw new ApiError("primary_ip_version_mismatch", `primary IP ${ip.name} is not ${type}`);
-  if (ip.assignee_id !== null) throw new ApiError("primary_ip_assigned", `primary IP ${ip.name} is assigned`);
-  requireLocation(ip, location);
-  return ip;
-}
 
 function create(cloud: Cloud, body: unknown): object {
   const input = parse(creation, body);
@@ -67,16 +59,11 @@ function create(cloud: Cloud, body: unknown): object {
   const firewalls = input.firewalls.map(({ firewall }) => cloud.referenced("firewalls", firewall));
   const group = input.placement_group ? groupWithRoom(cloud, input.placement_group) : null;
   const nets = input.networks.map((network) => ({ network, ip: chooseAddress(cloud, location, { network }) }));
-  const addresses = (["ipv4", "ipv6"] as const)
-    .filter((family) => input.public_net[`enable_${family}`])
-    .map((family) => {
-      const id = input.public_net[family];
-      return { family, existing: id ? freePrimaryIp(cloud, id, family, location) : undefined };
-    });
+  const addresses = (["ipv4", "ipv6"] as const).filter((family) => input.public_net[`enable_${family}`]);
   if (addresses.length === 0 && firewalls.length > 0) throw privateOnly();
   if (addresses.length + nets.length === 0 && input.start_after_create) throw noInterface();
   const owned = cloud.admit("servers", input);
-  cloud.requireRoom("primaryIps", addresses.filter(({ existing }) => !existing).length);
+  cloud.requireRoom("primaryIps", addresses.length);
   requireInStock(type, location);
 
   const { id } = owned;
@@ -103,9 +90,7 @@ function create(cloud: Cloud, body: unknown): object {
     user_data: input.user_data,
     authorized_keys: keys.map(({ public_key }) => public_key),
   };
-  for (const { family, existing } of addresses) {
-    assign(existing ?? addPrimaryIp(cloud, cloud.identity(`${family}-of-${id}`), family, location, true), server);
-  }
+  for (const family of addresses) addPrimaryIp(cloud, server, family);
   for (const firewall of firewalls) firewall.applied_to.push({ type: "server", server: { id } });
   cloud.project.servers.set(id, server);
 
@@ -124,10 +109,8 @@ function create(cloud: Cloud, body: unknown): object {
 function remove(cloud: Cloud, server: Server): object {
   refuseIfProtected(server);
   const finish = () => {
-    for (const ip of cloud.all("primaryIps").filter(({ assignee_id }) => assignee_id === server.id)) {
-      unassign(ip);
-      if (ip.auto_delete && !ip.protection.delete) cloud.project.primaryIps.delete(ip.id);
-    }
+    const { ipv4, ipv6 } = server.public_net;
+    for (const address of [ipv4, ipv6]) if (address) cloud.project.primaryIps.delete(address.id);
     cloud.project.servers.delete(server.id);
     cloud.announce("server.deleted", server);
   };

@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { z } from "zod";
 import type { Steps } from "../core/actions";
 import type { Cloud } from "../core/cloud";
-import { ApiError, invalid, notFound, parse, taken } from "../core/errors";
+import { invalid, notFound, parse, taken } from "../core/errors";
 import { labels } from "../core/labels";
 import { list, Reply, type Handler, type Request, type Routes } from "../core/routes";
 import type { Rrset, Zone } from "../core/types";
@@ -58,9 +58,6 @@ export function zoneRoutes(cloud: Cloud): Routes {
   function change(command: string, plan: (rrset: Rrset, body: unknown) => Steps): Handler {
     return (request) => {
       const rrset = rrsetOf(request);
-      if (rrset.protection.change && command !== "change_rrset_protection") {
-        throw new ApiError("protected", `${rrset.id} is protected from changes`);
-      }
       const action = cloud.actions.run(command, { type: "zone", id: rrset.zone }, plan(rrset, request.body));
       return new Reply(201, { action });
     };
@@ -96,10 +93,6 @@ export function zoneRoutes(cloud: Cloud): Routes {
     "POST /zones/*/rrsets/*/*/actions/change_ttl": change("change_rrset_ttl", (rrset, body) => {
       const input = parse(z.object({ ttl }), body);
       return { finish: () => Object.assign(rrset, input) };
-    }),
-    "POST /zones/*/rrsets/*/*/actions/change_protection": change("change_rrset_protection", (rrset, body) => {
-      const protection = parse(z.object({ change: z.boolean() }), body);
-      return { finish: () => (rrset.protection = protection) };
     }),
   };
 }

@@ -7,7 +7,6 @@ import { configFailures, readSettings } from "./core/config";
 import { isAbsent, isProps } from "./core/fields";
 import { changedKeys, merge, toState } from "./core/plan";
 import { Crash, type Resource } from "./core/resource";
-import { lookup } from "./lookups";
 import { resourceOf } from "./resources";
 
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
@@ -113,6 +112,5 @@ export function hcloudProvider(env = process.env, sleep: Sleep = setTimeout): Pr
       }
     },
 
-    invoke: (token, args) => lookup(client(), token, args),
   };
 }

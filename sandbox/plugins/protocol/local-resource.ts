@@ -3,6 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { containsUnknown, type Props, type Provider, UNKNOWN } from "./serve";
 
+type Generated = Props & { id: string };
+
 interface Definition<Schema extends z.ZodObject> {
   schema: Schema;
   /** Values for the inputs that were left out. They show among the outputs. */
@@ -11,7 +13,7 @@ interface Definition<Schema extends z.ZodObject> {
   generated: string[];
   /** The inputs that can change without a replacement. */
   inPlace?: string[];
-  generate(inputs: z.output<Schema>): Props & { id: string };
+  generate(inputs: z.output<Schema>): Generated | Promise<Generated>;
   /** Whether time alone calls for a replacement. */
   dueForRenewal?: (state: Props) => boolean;
 }
@@ -51,12 +53,12 @@ export function localProvider(version: string, resources: Record<string, LocalRe
       return { changed, replaces };
     },
 
-    create({ type, inputs, preview }) {
+    async create({ type, inputs, preview }) {
       const resource = lookUp(type);
       const wanted = withDefaults(resource, inputs);
       const { id, ...generated } = preview
         ? { ...Object.fromEntries(resource.generated.map((key) => [key, UNKNOWN])), id: "" }
-        : resource.generate(resource.schema.parse(wanted));
+        : await resource.generate(resource.schema.parse(wanted));
       return { id, outputs: { ...wanted, ...generated, ...(resource.dueForRenewal && { readyForRenewal: false }) } };
     },
 

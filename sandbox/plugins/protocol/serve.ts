@@ -96,7 +96,6 @@ export interface Provider {
     request: Target & { id: string; state: Props; inputs: Props },
   ): Awaitable<{ id: string; outputs: Props; inputs?: Props } | undefined>;
   delete(request: Target & { id: string; state: Props }): Awaitable<void>;
-  invoke?(token: string, args: Props): Awaitable<Props>;
 }
 
 const decode = (struct: Struct | undefined): Props =>
@@ -201,11 +200,8 @@ export function providerMethods(provider: Provider): grpc.UntypedServiceImplemen
       await provider.delete({ ...target(request), id: request.getId(), state: decode(request.getProperties()) });
       return new Empty();
     }),
-    invoke: unary(async (request: pb.InvokeRequest) => {
-      if (!provider.invoke) throw new Error(`The sandbox has no stand-in for ${request.getTok()}.`);
-      return new pb.InvokeResponse().setReturn(
-        encode(await provider.invoke(request.getTok(), decode(request.getArgs()))),
-      );
+    invoke: unary((request: pb.InvokeRequest) => {
+      throw new Error(`The sandbox has no stand-in for ${request.getTok()}; CLAWFLEET_PLUGINS can name the real plugin.`);
     }),
   };
 }

@@ -70,16 +70,6 @@ export const randomProvider = localProvider(sdkVersion("random"), {
     },
   }),
 
-  "random:index/randomString:RandomString": localResource({
-    schema: text,
-    defaults: textDefaults,
-    generated: ["result"],
-    generate(inputs) {
-      const result = randomText(inputs);
-      return { id: result, result };
-    },
-  }),
-
   "random:index/randomId:RandomId": localResource({
     schema: z.strictObject({ keepers, byteLength: z.int().min(1), prefix: z.string().optional() }),
     generated: ["b64Std", "b64Url", "dec", "hex"],
@@ -92,15 +82,6 @@ export const randomProvider = localProvider(sdkVersion("random"), {
         dec: prefix + BigInt(`0x${bytes.toString("hex")}`).toString(),
         hex: prefix + bytes.toString("hex"),
       };
-    },
-  }),
-
-  "random:index/randomBytes:RandomBytes": localResource({
-    schema: z.strictObject({ keepers, length: z.int().min(1) }),
-    generated: ["base64", "hex"],
-    generate({ length }) {
-      const bytes = randomBytes(length);
-      return { id: "none", base64: bytes.toString("base64"), hex: bytes.toString("hex") };
     },
   }),
 });

@@ -1,8 +1,6 @@
 import { createHash, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { z } from "zod";
 import { localResource } from "../protocol/local-resource";
-import { openSshKey } from "./openssh";
-import { toPem } from "./pem";
 
 const schema = z.strictObject({
   algorithm: z.enum(["RSA", "ECDSA", "ED25519"]),
@@ -23,43 +21,25 @@ function newKey({ algorithm, ecdsaCurve, rsaBits }: z.output<typeof schema>): Ke
   }
 }
 
-export const digest = (algorithm: string, data: Uint8Array): Buffer => createHash(algorithm).update(data).digest();
-
-function sshOutputs(key: KeyObject) {
-  const ssh = openSshKey(key);
-  if (!ssh)
-    return { privateKeyOpenssh: "", publicKeyOpenssh: "", publicKeyFingerprintMd5: "", publicKeyFingerprintSha256: "" };
-  return {
-    privateKeyOpenssh: toPem("OPENSSH PRIVATE KEY", ssh.privateBlob),
-    publicKeyOpenssh: `${ssh.type} ${ssh.publicBlob.toString("base64")}\n`,
-    publicKeyFingerprintMd5: digest("md5", ssh.publicBlob)
-      .toString("hex")
-      .replace(/..(?!$)/g, "$&:"),
-    publicKeyFingerprintSha256: `SHA256:${digest("sha256", ssh.publicBlob).toString("base64").replace(/=+$/, "")}`,
-  };
+/** An Ed25519 key as `authorized_keys` has it (RFC 8709): its type and its 32 bytes, each after its length. */
+function openSshLine(key: KeyObject): string {
+  const point = Buffer.from(key.export({ format: "jwk" }).x ?? "", "base64url");
+  const blob = Buffer.concat([Buffer.from("\0\0\0\x0bssh-ed25519\0\0\0\x20", "latin1"), point]);
+  return `ssh-ed25519 ${blob.toString("base64")}\n`;
 }
 
+/** It has only the outputs that the program reads. */
 export const privateKey = localResource({
   schema,
   defaults: () => ({ ecdsaCurve: "P224", rsaBits: 2048 }),
-  generated: [
-    "privateKeyOpenssh",
-    "privateKeyPem",
-    "privateKeyPemPkcs8",
-    "publicKeyFingerprintMd5",
-    "publicKeyFingerprintSha256",
-    "publicKeyOpenssh",
-    "publicKeyPem",
-  ],
+  generated: ["privateKeyPem", "publicKeyOpenssh"],
   generate(inputs) {
     const key = newKey(inputs);
     const publicKey = createPublicKey(key).export({ type: "spki", format: "der" });
     return {
-      id: digest("sha1", publicKey).toString("hex"),
+      id: createHash("sha1").update(publicKey).digest("hex"),
       privateKeyPem: key.export({ type: PEM_FORM[inputs.algorithm], format: "pem" }),
-      privateKeyPemPkcs8: key.export({ type: "pkcs8", format: "pem" }),
-      publicKeyPem: toPem("PUBLIC KEY", publicKey),
-      ...sshOutputs(key),
+      publicKeyOpenssh: inputs.algorithm === "ED25519" ? openSshLine(key) : undefined,
     };
   },
 });

@@ -23,11 +23,8 @@ interface Spec {
 
 /** Where the simulator or the provider departs from the specification on purpose, as patterns of complaints. */
 const EXCEPTIONS: Record<string, RegExp> = {
-  "datacenters have since left servers and primary IPs": / reply .* required property 'datacenter'$/,
+  "datacenters have since left servers": / reply .* required property 'datacenter'$/,
   "`deprecation` has since replaced `deprecated`": / reply .* required property 'deprecated'$/,
-  "an unassigned primary IP has since become `unassigned`": / reply \S*\/assignee_type must be equal to one of/,
-  "the official provider sends no assignee type without an assignee":
-    /^POST \/primary_ips request +must have required property 'assignee_type'$/,
   "deleting a balancer has since gained an action": /^DELETE \/load_balancers\/\{id\} has no status 201$/,
   "the recorded prices no longer have the single floating IP": /^GET \/pricing reply .* 'floating_ip'$/,
   "the official provider sends ids where the specification has strings":

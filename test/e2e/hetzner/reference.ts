@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Props } from "../../../sandbox/plugins/protocol/serve";
 import { referencePath } from "../reference";
+import { LEFT_OUT_EDITS, LEFT_OUT_TYPES } from "./left-out";
 
 export const readReference = (name: string): unknown =>
   JSON.parse(readFileSync(referencePath("hetzner", `${name}.json`), "utf8"));
@@ -48,21 +49,38 @@ export interface Traces {
     refused: { type: string; input: Props; stage: string; message: string }[];
     passesPreview: { type: string; input: Props }[];
   };
-  lookups: {
-    function: string;
-    token: string;
-    args: Props;
-    requests: TracedRequest[];
-    result?: Props;
-    error?: string;
-  }[];
+  lookups: { function: string }[];
 }
 
-export const traces = readReference("provider-traces") as Traces;
+/** The traced server was given an address that was made beforehand, as a `PrimaryIp`. Ours gets a new one. */
+function withOwnAddress(server: Sample): Sample {
+  const without = <T>(value: T, instead?: number) =>
+    JSON.parse(JSON.stringify(value), (key, item: unknown) => (key === "ipv4" ? instead : item)) as T;
+  return { ...without(server), outputs: without(server.outputs, 0) };
+}
+
+export const recorded = readReference("provider-traces") as Traces;
+
+const isKept = ({ type }: { type: string }) => !LEFT_OUT_TYPES.includes(type);
+const isKeptEdit = ({ type, to }: Edit) => Object.keys(to).every((key) => !LEFT_OUT_EDITS.includes(`${type} ${key}`));
+
+/** What is replayed. */
+export const traces = {
+  resources: recorded.resources,
+  edits: recorded.edits.filter(isKept).filter(isKeptEdit),
+  validation: {
+    refused: recorded.validation.refused.filter(isKept),
+    passesPreview: recorded.validation.passesPreview.filter(isKept),
+  },
+};
 
 /** In an order in which each can be made. */
 export const samples = new Map(
-  Object.entries(traces.resources).flatMap(([type, traced]) =>
-    Object.entries(traced.samples).map(([name, sample]) => [name, { ...sample, type }] as const),
-  ),
+  Object.entries(recorded.resources)
+    .filter(([type]) => isKept({ type }))
+    .flatMap(([type, traced]) =>
+      Object.entries(traced.samples).map(
+        ([name, sample]) => [name, { ...(name === "srv" ? withOwnAddress(sample) : sample), type }] as const,
+      ),
+    ),
 );

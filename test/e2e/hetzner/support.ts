@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { startHetzner, type Hetzner } from "../../../sandbox/hetzner";
 import { UNKNOWN, type Props } from "../../../sandbox/plugins/protocol/serve";
 import { Driver, type Recorded } from "../../sandbox/hcloud/driver";
-import { publicKey } from "../../sandbox/hetzner/api";
+import { Api, publicKey } from "../../sandbox/hetzner/api";
 import type { Exchange } from "./openapi";
 import { samples, type TracedRequest } from "./reference";
 
@@ -92,6 +92,14 @@ export class Fixture {
       body,
       reply: status < 400 ? undefined : `${status} ${(reply as { error: { code: string } }).error.code}`,
     }));
+  }
+
+  /** Attaches or detaches the sample volume, which the traces did with a `VolumeAttachment`. */
+  async volumeAction(action: "attach" | "detach"): Promise<void> {
+    const [volume, server] = [await this.make("vol"), await this.make("srv")];
+    await new Api(this.hetzner).must("POST", `/volumes/${volume.id}/actions/${action}`, { server: Number(server.id) });
+    // Timers fire in order, so the action has ended after this.
+    await setTimeout(4);
   }
 
   /** Makes what these inputs refer to, and resolves them. */

@@ -2,9 +2,9 @@ import { expect } from "chai";
 import { hcloudProvider } from "../../../sandbox/plugins/hcloud/provider";
 import { UNKNOWN, type Props } from "../../../sandbox/plugins/protocol/serve";
 import { Driver, failureOf } from "../../sandbox/hcloud/driver";
-import { Api, publicKey } from "../../sandbox/hetzner/api";
+import { hcloudComponents, LEFT_OUT_EDITS, LEFT_OUT_TYPES } from "./left-out";
 import { violations } from "./openapi";
-import { samples, traces, type Edit } from "./reference";
+import { recorded, samples, traces, type Edit } from "./reference";
 import { Fixture, resolve, sampleOf } from "./support";
 
 /** Lists whose order comes from Terraform's hashing. */
@@ -67,6 +67,7 @@ describe("the hcloud stand-in and the simulator, against the official provider's
       expectSame([id, outputs], [sample.id, sample.outputs], `outputs of ${name}`);
       expectSame(fixture.takeRequests(), sample.requests.create, `create of ${name}`);
     }
+    await fixture.volumeAction("attach");
     for (const [name, sample] of samples) {
       const fresh = (await driver.refresh(await fixture.make(name))) ?? expect.fail(`${name} is gone`);
       made.set(name, fresh);
@@ -74,6 +75,7 @@ describe("the hcloud stand-in and the simulator, against the official provider's
       expectSame(fixture.takeRequests(), sample.requests.read, `read of ${name}`);
       expect((await driver.diff(fresh, await fixture.inputs(sample.programInputs))).changed, name).to.eql([]);
     }
+    await fixture.volumeAction("detach");
     for (const [name, sample] of [...samples].reverse()) {
       await driver.delete(await fixture.make(name));
       expectSame(fixture.takeRequests(), sample.requests.delete, `delete of ${name}`);
@@ -82,28 +84,12 @@ describe("the hcloud stand-in and the simulator, against the official provider's
     expect(violations(fixture.exchanges)).to.eql([]);
   });
 
-  it("keeps to the specification in edits that were not traced", async () => {
-    const { driver, hetzner } = fixture;
+  it("keeps to the specification in an edit that was not traced", async () => {
+    const [server, subnet] = [await fixture.make("srv"), await fixture.make("subnet")];
     const inputs = await fixture.inputs(sampleOf("srv").programInputs);
-    let server = await fixture.make("srv");
-    const live = hetzner.project.servers.get(Number(server.id));
-    const edit = async (changes: Props) => {
-      server = await driver.update(server, Object.assign(inputs, changes));
-      expect(server.initError).to.equal(undefined);
-    };
-    const { id, outputs } = await fixture.make("pip");
-    await edit({ publicNets: [{ ipv4Enabled: true, ipv6Enabled: false }] });
-    expect([server.outputs.ipv4Address === outputs.ipAddress, live?.public_net.ipv6]).to.eql([false, null]);
-    await edit({ publicNets: [{ ipv4: id }] });
-    expect(server.outputs.ipv4Address).to.equal(outputs.ipAddress);
-    await edit({ networks: [{ subnetId: (await fixture.make("subnet")).id, aliasIps: ["10.0.1.77"] }] });
-    expect(live?.private_net[0]).to.deep.include({ ip: "10.0.1.10", alias_ips: ["10.0.1.77"] });
-
-    await driver.delete((await driver.refresh(await fixture.make("pip"))) ?? expect.fail("the address is gone"));
-    expect([live?.public_net.ipv4, live?.status]).to.eql([null, "running"]);
-    await edit({ shutdownBeforeDeletion: true });
-    await driver.delete(server);
-    expect(hetzner.inventory().filter((item) => /^(server|primary_ip)/.test(item))).to.eql([]);
+    const edited = await fixture.driver.update(server, { ...inputs, networks: [{ subnetId: subnet.id }] });
+    expect(edited.initError).to.equal(undefined);
+    expect(fixture.hetzner.project.servers.get(Number(server.id))?.private_net[0]?.ip).to.equal("10.0.1.10");
     expect(violations(fixture.exchanges)).to.eql([]);
   });
 
@@ -141,12 +127,9 @@ describe("the hcloud stand-in and the simulator, against the official provider's
 
     for (const edit of traces.edits) {
       it(`${edit.type}: ${edit.edit} is ${edit.verdict}`, async () => {
-        const from = {
-          ...(edit.sample === "srv" && { publicNets: [{ ipv4Enabled: true, ipv6Enabled: true }] }),
-          ...edit.from,
-        };
+        const { from } = edit;
         const old = await fixture.make(edit.sample, from);
-        if (edit.edit.includes("attached by VolumeAttachment")) await fixture.make("att");
+        if (edit.edit.includes("attached by VolumeAttachment")) await fixture.volumeAction("attach");
         const news = await fixture.inputs({ ...sampleOf(edit.sample).programInputs, ...from, ...edit.to });
         // The engine does this before it calls the provider.
         if (edit.edit.includes("ignoreChanges userData")) news.userData = old.inputs.userData;
@@ -189,30 +172,27 @@ describe("the hcloud stand-in and the simulator, against the official provider's
       expect(fixture.exchanges).to.eql([]);
     });
   });
+});
 
-  describe("lookups", () => {
-    /** The traces cut lists to two entries, and the project's own objects had other ids. */
-    const abridged = (value: unknown, name: string): unknown =>
-      JSON.parse(JSON.stringify(value), (key, item: unknown) => {
-        if (key === "id" && /Zone|SshKeys/.test(name)) return item && typeof item;
-        return Array.isArray(item) && name !== "getServerType" ? item.slice(0, 2) : item;
-      });
+describe("the traces that are left out", () => {
+  it("are of no resource type or data source that the program uses", () => {
+    const leftOut = [...LEFT_OUT_TYPES, ...recorded.lookups.map((lookup) => lookup.function)];
+    const words = hcloudComponents().match(/\w+/g) ?? [];
+    expect(words).to.include("PlacementGroup");
+    expect(words.filter((word) => leftOut.includes(word.replace(/Output$/, "")))).to.eql([]);
+  });
 
-    for (const { function: name, token, args, requests, result, error } of traces.lookups) {
-      it(`${name} ${JSON.stringify(args)}`, async () => {
-        const key = { name: "existing", public_key: publicKey(9), labels: { team: "ops" } };
-        const { fingerprint } = (await new Api(fixture.hetzner).must("POST", "/ssh_keys", key)).ssh_key;
-        const invoke = async () => fixture.driver.provider.invoke?.(token, args);
-        if (error) {
-          expect(await failureOf(invoke)).to.equal(error);
-        } else {
-          // The recorded fingerprint is not that of the recorded key.
-          const traced: unknown = JSON.parse(JSON.stringify(result).replace(/(\w\w:){15}\w\w/, fingerprint));
-          expect(abridged(await invoke(), name)).to.eql(abridged(traced, name));
-        }
-        expect(comparable(fixture.takeRequests(), String)).to.eql(comparable(requests, String));
-        expect(violations(fixture.exchanges)).to.eql([]);
-      });
+  it("are of edits that were traced, and that the stand-in refuses", async () => {
+    for (const name of LEFT_OUT_EDITS) {
+      const [type, input = ""] = name.split(" ");
+      const edit = recorded.edits.find((one) => one.type === type && input in one.to) ?? expect.fail(name);
+      const fixture = await Fixture.start();
+      const failure = await failureOf(async () => {
+        const news = await fixture.inputs({ ...sampleOf(edit.sample).programInputs, ...edit.to });
+        const { initError } = await fixture.driver.update(await fixture.make(edit.sample), news);
+        if (initError) throw new Error(initError);
+      }).finally(() => fixture.stop());
+      expect(failure, name).to.include("sandbox");
     }
   });
 });

@@ -117,7 +117,5 @@ describe("Hetzner simulator: networks, balancers and DNS", () => {
     }
     expect([await add(), await add()]).to.eql(["ok", "409 uniqueness_error"]);
     expect(api.hetzner.inventory()).to.eql(["rrset @/A"]);
-    await api.must("POST", "/zones/example.com/rrsets/@/A/actions/change_protection", { change: true });
-    expect(await api.outcome("DELETE", "/zones/example.com/rrsets/@/A")).to.equal("423 protected");
   });
 });

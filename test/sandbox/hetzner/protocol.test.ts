@@ -107,13 +107,6 @@ describe("Hetzner simulator: the API as a whole", () => {
       expect(await get()).to.equal("ok");
     });
 
-    it("ends an action in error, leaving its change unmade", async () => {
-      const api = await start();
-      api.hetzner.faults.add({ path: "/servers", code: "action_failed", inAction: true });
-      const { action, server } = await api.must("POST", "/servers", api.serverBody());
-      expect([action?.status, action?.error?.code, server.status]).to.eql(["error", "action_failed", "off"]);
-    });
-
     it("repeats its random faults for the same seed", async () => {
       const api = await start();
       const run = async (seed: number) => {

@@ -98,18 +98,6 @@ describe("Hetzner simulator: servers and what they hold", () => {
     expect(await add("b", ` ${publicKey(2)}`)).to.equal("422 invalid_input");
   });
 
-  it("lends a primary IP to one server, and keeps it afterwards", async () => {
-    const api = await start();
-    const { id } = (await api.must("POST", "/primary_ips", { name: "ip", type: "ipv4", location: "fsn1" })).primary_ip;
-    const server = await api.server({ public_net: { ipv4: id } });
-    const second = api.serverBody({ public_net: { ipv4: id } });
-    expect(await api.outcome("POST", "/servers", second)).to.equal("422 primary_ip_assigned");
-    expect(await api.outcome("DELETE", `/primary_ips/${id}`)).to.equal("422 must_be_unassigned");
-    await api.must("DELETE", `/servers/${server}`);
-    expect(api.hetzner.inventory()).to.eql(["primary_ip ip"]);
-    expect(api.hetzner.project.primaryIps.get(id)).to.include({ assignee_id: null, assignee_type: "unassigned" });
-  });
-
   it("attaches a volume in its own location, and only grows it", async () => {
     const api = await start();
     const path = `/volumes/${(await api.must("POST", "/volumes", { name: "v", size: 20, location: "fsn1" })).volume.id}`;
@@ -126,13 +114,12 @@ describe("Hetzner simulator: servers and what they hold", () => {
   describe("firewalls", () => {
     const ssh = { direction: "in", protocol: "tcp", port: "22", source_ips: ["192.0.2.0/24"] };
 
-    it("apply by id or by label, and cannot go while they do", async () => {
+    it("apply to the public servers that name them, and cannot go while they do", async () => {
       const api = await start();
-      const apply_to = [{ type: "label_selector", label_selector: { selector: "role=web" } }];
-      const { id } = (await api.must("POST", "/firewalls", { name: "f", rules: [ssh], apply_to })).firewall;
-      for (const extra of [{ firewalls: [{ firewall: id }] }, { labels: { role: "web" } }, {}]) await api.server(extra);
+      const { id } = (await api.must("POST", "/firewalls", { name: "f", rules: [ssh] })).firewall;
+      for (const extra of [{ firewalls: [{ firewall: id }] }, {}]) await api.server(extra);
       const ports = [...api.hetzner.project.servers.values()].map((server) => api.hetzner.rulesFor(server)?.[0]?.port);
-      expect(ports).to.eql(["22", "22", undefined]);
+      expect(ports).to.eql(["22", undefined]);
       expect(await api.outcome("DELETE", `/firewalls/${id}`)).to.equal("422 resource_in_use");
       const hidden = api.serverBody({ ...PRIVATE, start_after_create: false, firewalls: [{ firewall: id }] });
       expect(await api.outcome("POST", "/servers", hidden)).to.equal("422 private_net_only_server");

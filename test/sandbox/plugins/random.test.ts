@@ -5,7 +5,6 @@ import { randomProvider } from "../../../sandbox/plugins/random/provider";
 import { resource } from "./support";
 
 const password = resource(randomProvider, "random:index/randomPassword:RandomPassword");
-const text = resource(randomProvider, "random:index/randomString:RandomString");
 
 describe("the random stand-in", () => {
   it("hashes a password as Go's bcrypt does", async () => {
@@ -16,9 +15,9 @@ describe("the random stand-in", () => {
   });
 
   it("honours minimums and alphabets", async () => {
-    const { result = "" } = await text.create({ length: 5, minSpecial: 3, minNumeric: 2, overrideSpecial: "_" });
+    const { result = "" } = await password.create({ length: 5, minSpecial: 3, minNumeric: 2, overrideSpecial: "_" });
     expect(result.split("").sort().join("")).to.match(/^\d\d___$/);
-    const letters = await text.create({ length: 200, numeric: false, upper: false, special: false });
+    const letters = await password.create({ length: 200, numeric: false, upper: false, special: false });
     expect(letters.result).to.match(/^[a-z]{200}$/);
   });
 
@@ -26,18 +25,14 @@ describe("the random stand-in", () => {
     const id = await resource(randomProvider, "random:index/randomId:RandomId").create({ byteLength: 4, prefix: "p" });
     const bytes = Buffer.from(id.hex?.slice(1) ?? "", "hex");
     expect(id).to.include({ dec: `p${bytes.readUInt32BE()}`, b64Url: `p${bytes.toString("base64url")}` });
-    const raw = await resource(randomProvider, "random:index/randomBytes:RandomBytes").create({ length: 3 });
-    expect(Buffer.from(raw.base64 ?? "", "base64").toString("hex"))
-      .to.equal(raw.hex)
-      .and.have.length(6);
   });
 
   it("is replaced when a keeper changes or is unknown, but not when a default is spelled out", async () => {
     const inputs = { length: 8, keepers: { generation: "1" } };
-    const state = await text.create(inputs);
-    expect((await text.diff(state, { ...inputs, upper: true })).changed).to.deep.equal([]);
+    const state = await password.create(inputs);
+    expect((await password.diff(state, { ...inputs, upper: true })).changed).to.deep.equal([]);
     for (const generation of ["2", UNKNOWN]) {
-      expect((await text.diff(state, { ...inputs, keepers: { generation } })).replaces).to.deep.equal(["keepers"]);
+      expect((await password.diff(state, { ...inputs, keepers: { generation } })).replaces).to.deep.equal(["keepers"]);
     }
   });
 
@@ -51,7 +46,7 @@ describe("the random stand-in", () => {
   });
 
   it("refuses what cannot be generated", async () => {
-    expect(await text.refusals({ length: 0 })).to.include("length");
-    expect(await text.refusals({ length: 2, minLower: 3 })).to.include("at least the sum");
+    expect(await password.refusals({ length: 0 })).to.include("length");
+    expect(await password.refusals({ length: 2, minLower: 3 })).to.include("at least the sum");
   });
 });

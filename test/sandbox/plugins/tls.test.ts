@@ -10,11 +10,10 @@ const selfSigned = resource(tlsProvider, "tls:index/selfSignedCert:SelfSignedCer
 const request = resource(tlsProvider, "tls:index/certRequest:CertRequest");
 const signed = resource(tlsProvider, "tls:index/locallySignedCert:LocallySignedCert");
 
+const P256 = { algorithm: "ECDSA", ecdsaCurve: "P256" };
 const KINDS = [
-  { inputs: { algorithm: "RSA", rsaBits: 1024 }, pem: "RSA PRIVATE KEY", ssh: /^ssh-rsa \S+\n$/ },
-  { inputs: { algorithm: "ECDSA" }, pem: "EC PRIVATE KEY", ssh: /^$/ },
-  { inputs: { algorithm: "ECDSA", ecdsaCurve: "P384" }, pem: "EC PRIVATE KEY", ssh: /^ecdsa-sha2-nistp384 \S+\n$/ },
-  { inputs: { algorithm: "ED25519" }, pem: "PRIVATE KEY", ssh: /^ssh-ed25519 \S{68}\n$/ },
+  { inputs: { algorithm: "RSA", rsaBits: 1024 }, pem: "RSA PRIVATE KEY" },
+  { inputs: P256, pem: "EC PRIVATE KEY" },
 ];
 
 const caInputs = (privateKeyPem: unknown) => ({
@@ -26,7 +25,7 @@ const caInputs = (privateKeyPem: unknown) => ({
 });
 
 async function signLeaf(caCertPem: unknown, caPrivateKeyPem: unknown) {
-  const { privateKeyPem } = await key.create({ algorithm: "ED25519" });
+  const { privateKeyPem } = await key.create(P256);
   const { certRequestPem } = await request.create({
     privateKeyPem,
     subject: { commonName: "system:admin", organization: "system:masters" },
@@ -40,11 +39,10 @@ async function signLeaf(caCertPem: unknown, caPrivateKeyPem: unknown) {
 }
 
 describe("the tls stand-in", () => {
-  for (const { inputs, pem, ssh } of KINDS) {
+  for (const { inputs, pem } of KINDS) {
     it(`makes a key and a chain with ${Object.values(inputs).join(" ")}`, async () => {
-      const { privateKeyPem, publicKeyOpenssh } = await key.create(inputs);
+      const { privateKeyPem } = await key.create(inputs);
       expect(privateKeyPem).to.match(new RegExp(`^-----BEGIN ${pem}-----\n[^]+-----\n$`));
-      expect(publicKeyOpenssh).to.match(ssh);
 
       const { certPem = "" } = await selfSigned.create(caInputs(privateKeyPem));
       const ca = new X509Certificate(certPem);
@@ -58,13 +56,20 @@ describe("the tls stand-in", () => {
     });
   }
 
+  it("writes an Ed25519 key's public half for OpenSSH", async () => {
+    const { privateKeyPem = "", publicKeyOpenssh = "" } = await key.create({ algorithm: "ED25519" });
+    expect(publicKeyOpenssh).to.match(/^ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI\S{43}\n$/);
+    const point = Buffer.from(publicKeyOpenssh.slice(12), "base64").subarray(-32);
+    expect(point.toString("base64url")).to.equal(createPrivateKey(privateKeyPem).export({ format: "jwk" }).x);
+  });
+
   it("defaults to the curve P-224", async () => {
     const { privateKeyPem = "" } = await key.create({ algorithm: "ECDSA" });
     expect(createPrivateKey(privateKeyPem).asymmetricKeyDetails?.namedCurve).to.equal("secp224r1");
   });
 
   it("replaces a certificate for any edit but its renewal time, and when that time has come", async () => {
-    const inputs = caInputs((await key.create({ algorithm: "ED25519" })).privateKeyPem);
+    const inputs = caInputs((await key.create(P256)).privateKeyPem);
     const state = await selfSigned.create(inputs);
     const diff = (edit: object) => selfSigned.diff(state, { ...inputs, ...edit });
 
@@ -78,7 +83,7 @@ describe("the tls stand-in", () => {
 
   it("refuses an unknown use, and a CA key that is not the certificate's", async () => {
     expect(await selfSigned.refusals({ ...caInputs(UNKNOWN), allowedUses: ["signing"] })).to.include("allowedUses");
-    const [right, wrong] = await Promise.all([1, 2].map(() => key.create({ algorithm: "ED25519" })));
+    const [right, wrong] = await Promise.all([1, 2].map(() => key.create(P256)));
     const { certPem } = await selfSigned.create(caInputs(right?.privateKeyPem));
     expect(await rejection(signLeaf(certPem, wrong?.privateKeyPem))).to.include("not the key of caCertPem");
   });

@@ -2,7 +2,7 @@ import type * as api from "../../../hetzner/core/types";
 import type { Settings } from "./config";
 
 export type Sleep = (milliseconds: number) => Promise<unknown>;
-export type Query = Record<string, string | number | boolean | undefined>;
+type Query = Record<string, string>;
 
 export class HcloudError extends Error {
   constructor(
@@ -34,15 +34,11 @@ export interface Objects {
   firewall: api.Firewall;
   placement_group: api.PlacementGroup;
   ssh_key: api.SshKey;
-  primary_ip: api.PrimaryIp;
   volume: api.Volume;
   load_balancer: api.LoadBalancer;
   certificate: api.Certificate;
-  zone: api.Zone;
   rrset: api.Rrset;
   server_type: api.ServerType;
-  load_balancer_type: api.LoadBalancerType;
-  location: api.Location;
   image: api.Image;
 }
 type Noun = keyof Objects;
@@ -52,7 +48,6 @@ export type Reply = Objects & { [N in Noun as `${N}s`]: Objects[N][] } & {
   action?: api.Action | null;
   actions?: api.Action[];
   next_actions?: api.Action[];
-  meta?: { pagination: { next_page: number | null } };
   error?: { code: string; message: string };
 };
 
@@ -62,7 +57,7 @@ const RETRIES = 5;
 export class Client {
   constructor(
     private readonly settings: Settings,
-    readonly sleep: Sleep,
+    private readonly sleep: Sleep,
   ) {}
 
   async send(method: string, path: string, body?: object): Promise<Reply> {
@@ -142,32 +137,13 @@ export class Client {
 
   async findByIdOrName<N extends Noun>(noun: N, key: string, query: Query = {}): Promise<Objects[N] | undefined> {
     const byId = /^\d+$/.test(key) ? await this.find(noun, key) : undefined;
-    return byId ?? this.first(noun, { ...query, name: key });
+    return byId ?? this.findByName(noun, { ...query, name: key });
   }
 
-  async first<N extends Noun>(noun: N, query: Query): Promise<Objects[N] | undefined> {
-    return (await this.page(noun, query)).items[0];
-  }
-
-  async all<N extends Noun>(noun: N, query: Query = {}): Promise<Objects[N][]> {
-    const found: Objects[N][] = [];
-    for (let page: number | null | undefined = 1; page;) {
-      const reply: { items: Objects[N][]; next?: number | null } = await this.page(noun, {
-        ...query,
-        page,
-        per_page: 50,
-      });
-      found.push(...reply.items);
-      page = reply.next;
-    }
-    return found;
-  }
-
-  private async page<N extends Noun>(noun: N, query: Query) {
-    const search = new URLSearchParams();
-    for (const [key, value] of Object.entries(query)) if (value) search.set(key, String(value));
+  private async findByName<N extends Noun>(noun: N, query: Query): Promise<Objects[N] | undefined> {
+    const search = new URLSearchParams(query);
     search.sort();
     const reply = await this.send("GET", `/${noun}s?${search.toString()}`);
-    return { items: reply[`${noun}s`] as Objects[N][], next: reply.meta?.pagination.next_page };
+    return (reply[`${noun}s`] as Objects[N][])[0];
   }
 }

@@ -49,6 +49,14 @@ export const aValid =
 
 export const refused = (reason: string): Field => text({ check: (_, path) => `"${path}" ${reason}` });
 
+const NOT_SIMULATED = "is not simulated in the sandbox";
+export const notSimulated = refused(NOT_SIMULATED);
+/** A switch that the program never turns on. */
+export const alwaysOff = flag({
+  default: false,
+  check: (value, path) => (value === "true" ? `"${path}" ${NOT_SIMULATED}` : undefined),
+});
+
 export const labelsField = (prefix = ""): Field => ({
   type: "map",
   check(value, _, key) {

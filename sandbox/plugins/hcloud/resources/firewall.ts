@@ -1,7 +1,6 @@
 import { isIP } from "node:net";
-import { isDeepStrictEqual } from "node:util";
 import { anyCidr, canonical, hasHostBits } from "../../../hetzner/core/ranges";
-import type { Firewall, FirewallTarget } from "../../../hetzner/core/types";
+import type { Firewall } from "../../../hetzner/core/types";
 import type { Client } from "../core/client";
 import { aValid, block, computed, labelsField, number, required, text } from "../core/fields";
 import { same } from "../core/plan";
@@ -15,8 +14,7 @@ type Rule = {
   sourceIps?: string[];
   destinationIps?: string[];
 };
-type ApplyTo = { labelSelector?: string; server?: number };
-type State = Named & { rules?: Rule[] | null; applyTos?: ApplyTo[] | null };
+type State = Named & { rules?: Rule[] | null; applyTos?: { server: number }[] | null };
 
 const asCidr = (value: string) => (isIP(value) ? `${value}/${isIP(value) === 4 ? 32 : 128}` : value);
 const normalized = (value: string) => canonical(asCidr(value));
@@ -46,20 +44,10 @@ const ruleBody = (rule: Rule) => ({
   destination_ips: unlessEmpty(rule.destinationIps?.map(normalized)),
 });
 
-const targetBody = ({ labelSelector, server = 0 }: ApplyTo): FirewallTarget =>
-  labelSelector
-    ? { type: "label_selector", label_selector: { selector: labelSelector } }
-    : { type: "server", server: { id: server } };
-
-const appliedTo = ({ applied_to }: Firewall): ApplyTo[] =>
-  applied_to.map((to) =>
-    to.type === "server" ? { server: to.server.id } : { labelSelector: to.label_selector.selector },
-  );
-
 const stateOf = (found: Firewall): State => ({
   name: found.name,
   labels: found.labels,
-  applyTos: appliedTo(found),
+  applyTos: found.applied_to.map(({ server }) => ({ server: server.id })),
   rules: found.rules.map(({ source_ips, destination_ips, ...rule }) => ({
     ...rule,
     sourceIps: source_ips,
@@ -80,14 +68,6 @@ async function setRules(client: Client, path: string, { old, want, changed }: Ed
   return lost;
 }
 
-async function reapply(client: Client, found: Firewall, wanted: ApplyTo[]): Promise<void> {
-  const [before, after] = [appliedTo(found).map(targetBody), wanted.map(targetBody)];
-  const without = (all: object[], others: object[]) => all.filter((a) => !others.some((b) => isDeepStrictEqual(a, b)));
-  const [remove_from, apply_to] = [without(before, after), without(after, before)];
-  if (remove_from.length > 0) await client.act(`/firewalls/${found.id}`, "remove_from_resources", { remove_from });
-  if (apply_to.length > 0) await client.act(`/firewalls/${found.id}`, "apply_to_resources", { apply_to });
-}
-
 export const firewall: Resource<State> = {
   fields: {
     name: text(required),
@@ -95,12 +75,11 @@ export const firewall: Resource<State> = {
     rules: { ...ruleField, many: "set" },
     applyTos: block({ labelSelector: text(computed), server: number(computed) }, { many: "set", computed: "silently" }),
   },
-  async create(client, { name, labels, rules, applyTos }, exists) {
-    const body = {
-      name,
+  checkInputs: ({ applyTos }) => (applyTos ? "The sandbox has no applyTos; use a server's firewallIds." : undefined),
+  async create(client, { name, labels, rules }, exists) {
+    const body = {      name,
       labels,
       rules: unlessEmpty(rules?.map(ruleBody)),
-      apply_to: unlessEmpty(applyTos?.map(targetBody)),
     };
     const reply = await client.send("POST", "/firewalls", body);
     exists(reply.firewall.id);
@@ -112,11 +91,10 @@ export const firewall: Resource<State> = {
     return found && stateOf(found);
   },
   async update(client, edit) {
-    const { want, changed } = edit;
+    const { want } = edit;
     const found = await client.get("firewall", want.id);
     const path = `/firewalls/${found.id}`;
     const lost = await setRules(client, path, edit);
-    if (changed("applyTos")) await reapply(client, found, want.applyTos ?? []);
     await putNameAndLabels(client, path, edit);
     // Only a refresh notices a lost rule.
     return { ...stateOf(await client.get("firewall", want.id)), ...(lost && { rules: want.rules }) };
@@ -124,7 +102,8 @@ export const firewall: Resource<State> = {
   async remove(client, { id }) {
     const found = await client.find("firewall", id);
     if (!found) throw new Crash(`panic: nil pointer dereference, as firewall ${id} no longer exists`);
-    await reapply(client, found, []);
+    const remove_from = found.applied_to;
+    if (remove_from.length > 0) await client.act(`/firewalls/${id}`, "remove_from_resources", { remove_from });
     await client.retry(["resource_in_use", "conflict", "locked"], () => client.send("DELETE", `/firewalls/${id}`), 10);
   },
 };

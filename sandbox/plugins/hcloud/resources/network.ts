@@ -1,7 +1,7 @@
 import { anyCidr, canonical } from "../../../hetzner/core/ranges";
 import type { Network } from "../../../hetzner/core/types";
 import { ignoring, type Client } from "../core/client";
-import { computed, flag, identifying, labelsField, number, oneOf, replaces, required, text } from "../core/fields";
+import { alwaysOff, computed, flag, identifying, labelsField, number, oneOf, replaces, required, text } from "../core/fields";
 import { protect, putNameAndLabels, requireSplitId, type Named, type Resource } from "../core/resource";
 
 const BUSY = ["conflict", "locked"];
@@ -36,7 +36,7 @@ export const network: Resource<NetworkState> = {
     }),
     labels: labelsField(),
     deleteProtection: flag({ default: false }),
-    exposeRoutesToVswitch: flag({ default: false }),
+    exposeRoutesToVswitch: alwaysOff,
   },
   async create(client, want, exists) {
     const { network: made } = await client.send("POST", "/networks", {
@@ -57,9 +57,6 @@ export const network: Resource<NetworkState> = {
     const { want, changed } = edit;
     const path = `/networks/${(await client.get("network", want.id)).id}`;
     await putNameAndLabels(client, path, edit);
-    if (changed("exposeRoutesToVswitch")) {
-      await client.send("PUT", path, { expose_routes_to_vswitch: want.exposeRoutesToVswitch });
-    }
     if (changed("deleteProtection")) await protect(client, path, want.deleteProtection);
     return stateOf(await client.get("network", want.id));
   },

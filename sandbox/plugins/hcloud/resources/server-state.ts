@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Server } from "../../../hetzner/core/types";
 import {
+  alwaysOff,
   block,
   computed,
   flag,
   labelsField,
+  notSimulated,
   number,
   refused,
   replaces,
@@ -13,7 +15,7 @@ import {
   type Fields,
 } from "../core/fields";
 import type { Named } from "../core/resource";
-import { networksOf, type Net, type PublicNet } from "./server-networks";
+import { networksOf, type Net } from "./server-networks";
 
 export type State = Named & {
   serverType: string;
@@ -24,13 +26,11 @@ export type State = Named & {
   firewallIds?: number[];
   placementGroupId?: number;
   networks?: Net[] | null;
-  publicNets?: PublicNet[] | null;
+  publicNets?: { ipv4Enabled: boolean; ipv6Enabled: boolean }[] | null;
   backups: boolean;
   keepDisk: boolean;
   deleteProtection: boolean;
   rebuildProtection: boolean;
-  shutdownBeforeDeletion: boolean;
-  ignoreRemoteFirewallIds: boolean;
   allowDeprecatedImages?: boolean;
   backupWindow?: string;
   ipv4Address?: string;
@@ -66,7 +66,7 @@ export const fields: Fields = {
       networkId: number(computed),
       subnetId: text(computed),
       ip: text(computed),
-      aliasIps: text({ many: "set", default: [] }),
+      aliasIps: { ...notSimulated, many: "set", default: [] },
       macAddress: text(computed),
     },
     { many: "set" },
@@ -75,20 +75,20 @@ export const fields: Fields = {
     {
       ipv4Enabled: flag({ default: true }),
       ipv6Enabled: flag({ default: true }),
-      ipv4: number(computed),
-      ipv6: number(computed),
+      ipv4: { ...notSimulated, type: "number", ...computed },
+      ipv6: { ...notSimulated, type: "number", ...computed },
     },
     { many: "set" },
   ),
-  backups: off,
+  backups: alwaysOff,
   keepDisk: off,
   deleteProtection: off,
   rebuildProtection: off,
-  shutdownBeforeDeletion: off,
-  ignoreRemoteFirewallIds: off,
+  shutdownBeforeDeletion: alwaysOff,
+  ignoreRemoteFirewallIds: alwaysOff,
   allowDeprecatedImages: flag(),
-  iso: refused("is not simulated in the sandbox"),
-  rescue: refused("is not simulated in the sandbox"),
+  iso: notSimulated,
+  rescue: notSimulated,
   backupWindow: text(computed),
   ipv4Address: text(computed),
   ipv6Address: text(computed),
@@ -116,7 +116,7 @@ export function stateOf(server: Server, known: Partial<State>): Partial<State> {
     ipv6Network: ipv6?.ip ?? "<nil>",
     primaryDiskSize: server.primary_disk_size,
     status: server.status,
-    ...(!known.ignoreRemoteFirewallIds && { firewallIds: firewalls.map(({ id }) => id) }),
+    firewallIds: firewalls.map(({ id }) => id),
     ...(known.networks?.length && { networks: networksOf(server, known.networks) }),
   };
 }

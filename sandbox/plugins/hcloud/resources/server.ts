@@ -2,10 +2,9 @@ import { isGone } from "../../../hetzner/core/catalog";
 import type { Server } from "../../../hetzner/core/types";
 import type { Client } from "../core/client";
 import { putNameAndLabels, unlessEmpty, type Resource } from "../core/resource";
-import { attach, checkNetworks, updateNetworks, updatePublicNet } from "./server-networks";
+import { attach, checkNetworks, updateNetworks } from "./server-networks";
 import { fields, stateOf, type State } from "./server-state";
 
-const SHUTDOWN_POLLS = 60;
 
 const isPrivateOnly = ({ publicNets }: State) =>
   publicNets?.some((net) => !net.ipv4Enabled && !net.ipv6Enabled) ?? false;
@@ -19,7 +18,7 @@ async function creationBody(client: Client, want: State): Promise<object> {
   }
   const { architecture } = type;
   const image =
-    want.image && (await client.findByIdOrName("image", want.image, { architecture, include_deprecated: true }));
+    want.image && (await client.findByIdOrName("image", want.image, { architecture, include_deprecated: "true" }));
   if (!image) throw new Error(`image ${want.image ?? ""} for architecture ${architecture} not found`);
   if (image.deprecation && !want.allowDeprecatedImages) {
     throw new Error(`image ${image.name} is deprecated; set allowDeprecatedImages to use it`);
@@ -43,11 +42,8 @@ async function creationBody(client: Client, want: State): Promise<object> {
     labels: want.labels,
     firewalls: unlessEmpty(want.firewallIds?.map((firewall) => ({ firewall }))),
     placement_group: group?.id,
-    public_net: net && {
-      enable_ipv4: net.ipv4Enabled,
+    public_net: net && {      enable_ipv4: net.ipv4Enabled,
       enable_ipv6: net.ipv6Enabled,
-      ipv4: unlessEmpty(net.ipv4),
-      ipv6: unlessEmpty(net.ipv6),
     },
   };
 }
@@ -78,13 +74,6 @@ async function updatePlacement(client: Client, found: Server, group: number | un
   if (group) await client.act(path, "add_to_placement_group", { placement_group: group });
 }
 
-async function shutDown(client: Client, id: string): Promise<void> {
-  await client.act(`/servers/${id}`, "shutdown");
-  for (let poll = 0; poll < SHUTDOWN_POLLS && (await client.get("server", id)).status !== "off"; poll++) {
-    await client.sleep(500);
-  }
-}
-
 export const server: Resource<State> = {
   fields,
   checkPlan: checkNetworks,
@@ -96,7 +85,6 @@ export const server: Resource<State> = {
     await client.settle(reply);
     for (const net of want.networks ?? []) await attach(client, id, net);
     if (isPrivateOnly(want)) await client.act(path, "poweron");
-    if (want.backups) await client.act(path, "enable_backup");
     if (want.deleteProtection || want.rebuildProtection) await setProtection(client, path, want);
     return stateOf(await client.get("server", id), want);
   },
@@ -106,6 +94,7 @@ export const server: Resource<State> = {
   },
   async update(client, edit) {
     const { old, want, changed } = edit;
+    if (changed("publicNets")) throw new Error("The sandbox does not simulate a change of public addresses.");
     const found = await client.get("server", want.id);
     const path = `/servers/${found.id}`;
     await putNameAndLabels(client, path, edit);
@@ -113,18 +102,15 @@ export const server: Resource<State> = {
       if (found.status === "running") await client.act(path, "poweroff");
       await client.act(path, "change_type", { server_type: want.serverType, upgrade_disk: !want.keepDisk });
     }
-    if (changed("backups")) await client.act(path, want.backups ? "enable_backup" : "disable_backup");
     if (changed("firewallIds")) await updateFirewalls(client, found, want.firewallIds ?? []);
     if (changed("networks")) await updateNetworks(client, found, want.networks ?? []);
-    if (changed("publicNets")) await updatePublicNet(client, found, old.publicNets?.[0], want.publicNets?.[0]);
     if (changed("placementGroupId")) await updatePlacement(client, found, want.placementGroupId);
     if (changed("deleteProtection") || changed("rebuildProtection")) await setProtection(client, path, want);
     const state = stateOf(await client.get("server", want.id), want);
     // So a half-created server goes on claiming a network that it never joined.
     return changed("networks") ? state : { ...state, networks: old.networks };
   },
-  async remove(client, { id, shutdownBeforeDeletion }) {
-    if (shutdownBeforeDeletion) await shutDown(client, id);
+  async remove(client, { id }) {
     await client.settle(await client.send("DELETE", `/servers/${id}`));
   },
 };

@@ -74,22 +74,3 @@ export const volume: Resource<VolumeState> = {
     if (found) await client.retry(["locked"], () => client.send("DELETE", `/volumes/${id}`));
   },
 };
-
-type AttachmentState = { volumeId: number; serverId: number; automount?: boolean };
-
-async function readAttachment(client: Client, id: string | number): Promise<AttachmentState | undefined> {
-  const found = await client.find("volume", id);
-  const server = found?.server ? await client.find("server", found.server) : undefined;
-  return server && { volumeId: Number(id), serverId: server.id };
-}
-
-export const volumeAttachment: Resource<AttachmentState> = {
-  fields: { volumeId: number(identifying), serverId: number(identifying), automount: flag(computed) },
-  async create(client, { volumeId, serverId, automount }, exists) {
-    await attach(client, volumeId, serverId, automount);
-    exists(volumeId);
-    return (await readAttachment(client, volumeId)) ?? {};
-  },
-  read: (client, { id }) => readAttachment(client, id),
-  remove: async (client, { id }) => detach(client, await client.find("volume", id)),
-};

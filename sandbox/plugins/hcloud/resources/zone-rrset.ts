@@ -1,6 +1,6 @@
 import type { Rrset } from "../../../hetzner/core/types";
 import { ignoring } from "../core/client";
-import { block, flag, identifying, labelsField, number, required, text } from "../core/fields";
+import { alwaysOff, block, identifying, labelsField, number, required, text } from "../core/fields";
 import { nameAndLabels, type Named, type Resource } from "../core/resource";
 
 type State = Named & {
@@ -27,18 +27,17 @@ export const zoneRrset: Resource<State> = {
     ttl: number(),
     labels: labelsField("Invalid label. "),
     records: block({ value: text(required), comment: text() }, { many: "set", ...required }),
-    changeProtection: flag({ computed: "always" }),
+    changeProtection: { ...alwaysOff, default: undefined, computed: "always" },
   },
   checkInputs: ({ records }) =>
     Array.isArray(records) && records.length === 0
       ? "Invalid Attribute Value. Attribute records set must contain at least 1 elements, got: 0"
       : undefined,
-  async create(client, { zone, name, type, ttl, labels, records, changeProtection }, exists) {
+  async create(client, { zone, name, type, ttl, labels, records }, exists) {
     const reply = await client.send("POST", `/zones/${zone}/rrsets`, { name, type, ttl, labels, records });
     const path = pathOf({ zone, id: reply.rrset.id });
     exists(reply.rrset.id);
     await client.settle(reply);
-    if (changeProtection) await client.act(path, "change_protection", { change: true });
     return stateOf((await client.send("GET", path)).rrset);
   },
   async read(client, state) {
@@ -48,13 +47,10 @@ export const zoneRrset: Resource<State> = {
   async update(client, edit) {
     const { want, changed } = edit;
     const path = pathOf(want);
-    const change = want.changeProtection ?? false;
-    if (changed("changeProtection") && !change) await client.act(path, "change_protection", { change });
     if (changed("ttl")) await client.act(path, "change_ttl", { ttl: want.ttl ?? null });
     if (changed("records")) await client.act(path, "set_records", { records: want.records });
     const { rrset } = await client.send("PUT", path, nameAndLabels(edit));
-    if (changed("changeProtection") && change) await client.act(path, "change_protection", { change });
-    return { ...stateOf(rrset), changeProtection: change };
+    return stateOf(rrset);
   },
   async remove(client, state) {
     const reply = await ignoring(client.send("DELETE", pathOf(state)), "not_found");

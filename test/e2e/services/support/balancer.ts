@@ -1,7 +1,7 @@
 /** Connects to the edge as the load balancer does. Clients' addresses are only data in its PROXY header. */
 import { once } from "node:events";
-import { connect, type Socket } from "node:net";
-import * as ipaddr from "ipaddr.js";
+import { connect, isIPv4, type Socket } from "node:net";
+import { proxyHeader } from "../../../../sandbox/cluster/proxy-protocol";
 
 /** Linux answers for all of 127.0.0.0/8, so senders on one machine can differ. */
 export const BALANCER = "127.0.0.2";
@@ -16,21 +16,16 @@ export interface Caller {
   sender?: string;
 }
 
-const V2_SIGNATURE = Buffer.from("\r\n\r\n\0\r\nQUIT\n");
-
-function proxyHeader(client: string, version: 1 | 2): Buffer {
-  const source = ipaddr.parse(client);
-  const isV4 = source.kind() === "ipv4";
+function header(client: string, version: 1 | 2): Buffer {
+  const isV4 = isIPv4(client);
   const target = isV4 ? "192.0.2.1" : "2001:db8::1";
   if (version === 1) return Buffer.from(`PROXY ${isV4 ? "TCP4" : "TCP6"} ${client} ${target} 40000 443\r\n`);
-  const ports = [0x9c, 0x40, 0x01, 0xbb];
-  const addresses = [...source.toByteArray(), ...ipaddr.parse(target).toByteArray(), ...ports];
-  return Buffer.from([...V2_SIGNATURE, 0x21, isV4 ? 0x11 : 0x21, 0, addresses.length, ...addresses]);
+  return proxyHeader({ address: client, port: 40000 }, { address: target, port: 443 });
 }
 
 export async function dial(port: number, { client, version = 2, sender = BALANCER }: Caller): Promise<Socket> {
   const socket = connect({ host: "127.0.0.1", port, localAddress: sender });
   await once(socket, "connect");
-  if (client) await new Promise((sent) => socket.write(proxyHeader(client, version), sent));
+  if (client) await new Promise((sent) => socket.write(header(client, version), sent));
   return socket;
 }
