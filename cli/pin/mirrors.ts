@@ -1,11 +1,11 @@
 /** Where to ask in place of a registry or of GitHub. */
 import { Option } from "commander";
+import { isLoopback } from "../../config/values/loopback";
 
 /** Base URLs by host. `*` stands for every other host. */
 export type Mirrors = Map<string, string>;
 
-export const isSafe = ({ protocol, hostname }: URL): boolean =>
-  protocol === "https:" || (protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
+export const isSafe = (url: URL): boolean => url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
 
 export const mirrorOption = new Option(
   "--mirror <host=url>",

@@ -1,5 +1,6 @@
 /** Where a bucket is, and the keys to it. */
 import { Refusal, scalar, word } from "../values";
+import { isLoopback } from "../values/loopback";
 import { credential } from "./secrets";
 
 export interface Bucket {
@@ -55,7 +56,6 @@ export function regionOf(address: string): string {
 /** CLAWFLEET_S3_ENDPOINT is for a machine that reaches remote buckets by another way than the cluster does. */
 export function endpointFromHere(address: string): URL {
   const url = new URL(address);
-  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname);
   const { CLAWFLEET_S3_ENDPOINT: other } = process.env;
-  return other && !isLocal ? new URL(other) : url;
+  return other && !isLoopback(url) ? new URL(other) : url;
 }

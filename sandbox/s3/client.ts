@@ -1,5 +1,6 @@
 // How the simulated Longhorn and k3s reach a bucket.
 import { buffer } from "node:stream/consumers";
+import { isLoopback } from "../../config/values/loopback";
 import { messageOf } from "../system/log";
 
 export interface BucketAccess {
@@ -19,8 +20,6 @@ export interface RemoteBucket {
 }
 
 export type OpenBucket = (access: BucketAccess) => RemoteBucket;
-
-const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 /** Dials an endpoint on loopback as it is, and the sandbox's S3 in place of any other. */
 export function bucketsBehind(sandboxEndpoint: string | undefined): OpenBucket {

@@ -86,9 +86,7 @@ export async function reconcileReplicas(context: ClusterContext, volume: VolumeO
     const evicting = isEvicting(kube, replica, hasSpare, disks);
     // The timeout is minutes long on a real cluster.
     const stale =
-      failedAt !== "" &&
-      staleReplicaTimeout > 0 &&
-      context.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, 0);
+      failedAt !== "" && staleReplicaTimeout > 0 && context.elapsed(`stale ${replica.metadata.uid} ${failedAt}`, 0);
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
     return { name: replica.metadata.name, node: nodeID, state, evicting, stale };
   });

@@ -1,9 +1,4 @@
-import {
-  createPrivateKey,
-  generateKeyPairSync,
-  createPublicKey,
-  X509Certificate,
-} from "node:crypto";
+import { createPrivateKey, generateKeyPairSync, createPublicKey, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 import { signerOf } from "../../system/signing";
@@ -67,17 +62,15 @@ async function sign(
   issuerKey: string,
 ): Promise<KeyPair> {
   const { privateKey, signingAlgorithm } = await signerOf(issuerKey);
-  const certificate = await x509.X509CertificateGenerator.create(
-    {
-      subject,
-      issuer,
-      notBefore: new Date(Date.now() - 60_000),
-      notAfter: new Date(Date.now() + days * dayMs),
-      publicKey: createPublicKey(key).export({ type: "spki", format: "der" }),
-      signingKey: privateKey,
-      signingAlgorithm,
-      extensions,
-    },
-  );
+  const certificate = await x509.X509CertificateGenerator.create({
+    subject,
+    issuer,
+    notBefore: new Date(Date.now() - 60_000),
+    notAfter: new Date(Date.now() + days * dayMs),
+    publicKey: createPublicKey(key).export({ type: "spki", format: "der" }),
+    signingKey: privateKey,
+    signingAlgorithm,
+    extensions,
+  });
   return { cert: `${certificate.toString("pem")}\n`, key };
 }

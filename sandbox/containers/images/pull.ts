@@ -1,6 +1,7 @@
 // Images from their registries, fetched by skopeo and kept in the cache.
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { isLoopback } from "../../../config/values/loopback";
 import type { Log } from "../../system/log";
 import { capture } from "../../system/process";
 import { cacheEntry, installOnce } from "../../tools/cache";
@@ -8,7 +9,8 @@ import { debianPackages, librariesIn } from "../../tools/debian";
 import { runStep } from "../../tools/step";
 import { sha256, writeBlob, type Image } from "./image";
 
-export const isOnLoopback = (reference: string): boolean => /^(localhost|127\.[\d.]+)[:/]/.test(reference);
+export const isOnLoopback = (reference: string): boolean =>
+  URL.canParse(`http://${reference}`) && isLoopback(new URL(`http://${reference}`));
 
 export async function installSkopeo(log: Log): Promise<{ skopeo: string; env: NodeJS.ProcessEnv }> {
   const root = await debianPackages("skopeo", ["skopeo"], log);

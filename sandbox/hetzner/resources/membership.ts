@@ -9,7 +9,12 @@ import type { LoadBalancer, Location, Network, Server } from "../core/types";
 /** Whether balancers count too is not confirmed. */
 const MAX_SERVERS = 100;
 
-export const attachment = z.object({ network: z.int(), ip: z.ipv4().optional(), ip_range: z.cidrv4().optional(), alias_ips: z.array(z.unknown()).max(0, "is not simulated").optional() });
+export const attachment = z.object({
+  network: z.int(),
+  ip: z.ipv4().optional(),
+  ip_range: z.cidrv4().optional(),
+  alias_ips: z.array(z.unknown()).max(0, "is not simulated").optional(),
+});
 
 export interface Member {
   type: "server" | "load_balancer";
@@ -18,9 +23,7 @@ export interface Member {
 
 export function membersOf(cloud: Cloud, network: Network): Member[] {
   const of = (type: Member["type"], { private_net }: Server | LoadBalancer) =>
-    private_net
-      .filter((net) => net.network === network.id)
-      .map(({ ip }) => ({ type, ip }));
+    private_net.filter((net) => net.network === network.id).map(({ ip }) => ({ type, ip }));
   return [
     ...cloud.all("servers").flatMap((server) => of("server", server)),
     ...cloud.all("loadBalancers").flatMap((balancer) => of("load_balancer", balancer)),

@@ -111,6 +111,5 @@ export function hcloudProvider(env = process.env, sleep: Sleep = setTimeout): Pr
         throw error;
       }
     },
-
   };
 }

@@ -201,7 +201,9 @@ export function providerMethods(provider: Provider): grpc.UntypedServiceImplemen
       return new Empty();
     }),
     invoke: unary((request: pb.InvokeRequest) => {
-      throw new Error(`The sandbox has no stand-in for ${request.getTok()}; CLAWFLEET_PLUGINS can name the real plugin.`);
+      throw new Error(
+        `The sandbox has no stand-in for ${request.getTok()}; CLAWFLEET_PLUGINS can name the real plugin.`,
+      );
     }),
   };
 }

@@ -1,7 +1,10 @@
 import { startHetzner, type Hetzner, type Options } from "../../../sandbox/hetzner";
 import type { Reply } from "../../../sandbox/plugins/hcloud/core/client";
 
-export type Answer = Reply & { meta?: { pagination: { next_page: number | null } } } & { status: number; headers: Headers };
+export type Answer = Reply & { meta?: { pagination: { next_page: number | null } } } & {
+  status: number;
+  headers: Headers;
+};
 
 /** A public key that is well formed, and differs for each `fill`. */
 export function publicKey(fill: number): string {

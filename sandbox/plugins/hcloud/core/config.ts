@@ -1,4 +1,4 @@
-import ipaddr from "ipaddr.js";
+import { isLoopback } from "../../../../config/values/loopback";
 import { UNKNOWN, type Failure, type Props } from "../../protocol/serve";
 
 export interface Settings {
@@ -26,9 +26,7 @@ function setting(value: unknown): string | undefined {
 }
 
 function requireLoopback(endpoint: string | undefined): string {
-  const host = endpoint && URL.canParse(endpoint) ? new URL(endpoint).hostname.replace(/^\[|\]$/g, "") : "";
-  if (endpoint && ipaddr.isValid(host) && ipaddr.parse(host).range() === "loopback")
-    return endpoint.replace(/\/+$/, "");
+  if (endpoint && URL.canParse(endpoint) && isLoopback(new URL(endpoint))) return endpoint.replace(/\/+$/, "");
   throw new Error(
     "The sandbox's hcloud stand-in talks only to the simulator: HCLOUD_ENDPOINT must name a loopback address, " +
       `but it is ${endpoint ?? "not set"}.`,

@@ -77,10 +77,7 @@ export const firewall: Resource<State> = {
   },
   checkInputs: ({ applyTos }) => (applyTos ? "The sandbox has no applyTos; use a server's firewallIds." : undefined),
   async create(client, { name, labels, rules }, exists) {
-    const body = {      name,
-      labels,
-      rules: unlessEmpty(rules?.map(ruleBody)),
-    };
+    const body = { name, labels, rules: unlessEmpty(rules?.map(ruleBody)) };
     const reply = await client.send("POST", "/firewalls", body);
     exists(reply.firewall.id);
     await client.settle(reply);

@@ -31,7 +31,8 @@ const RESOURCES: Partial<Record<string, Pick<Resource, "fields">>> = {
 
 export function resourceOf(type: string): Resource {
   const resource = RESOURCES[type.slice(type.lastIndexOf(":") + 1)];
-  if (!resource) throw new Error(`The sandbox has no stand-in for ${type}; CLAWFLEET_PLUGINS can name the real plugin.`);
+  if (!resource)
+    throw new Error(`The sandbox has no stand-in for ${type}; CLAWFLEET_PLUGINS can name the real plugin.`);
   // Check holds the inputs to `fields`, which is what each resource's own state type describes.
   return resource as Resource;
 }

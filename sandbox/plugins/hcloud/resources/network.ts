@@ -1,7 +1,18 @@
 import { anyCidr, canonical } from "../../../hetzner/core/ranges";
 import type { Network } from "../../../hetzner/core/types";
 import { ignoring, type Client } from "../core/client";
-import { alwaysOff, computed, flag, identifying, labelsField, number, oneOf, replaces, required, text } from "../core/fields";
+import {
+  alwaysOff,
+  computed,
+  flag,
+  identifying,
+  labelsField,
+  number,
+  oneOf,
+  replaces,
+  required,
+  text,
+} from "../core/fields";
 import { protect, putNameAndLabels, requireSplitId, type Named, type Resource } from "../core/resource";
 
 const BUSY = ["conflict", "locked"];

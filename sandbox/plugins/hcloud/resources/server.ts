@@ -5,7 +5,6 @@ import { putNameAndLabels, unlessEmpty, type Resource } from "../core/resource";
 import { attach, checkNetworks, updateNetworks } from "./server-networks";
 import { fields, stateOf, type State } from "./server-state";
 
-
 const isPrivateOnly = ({ publicNets }: State) =>
   publicNets?.some((net) => !net.ipv4Enabled && !net.ipv6Enabled) ?? false;
 
@@ -42,9 +41,7 @@ async function creationBody(client: Client, want: State): Promise<object> {
     labels: want.labels,
     firewalls: unlessEmpty(want.firewallIds?.map((firewall) => ({ firewall }))),
     placement_group: group?.id,
-    public_net: net && {      enable_ipv4: net.ipv4Enabled,
-      enable_ipv6: net.ipv6Enabled,
-    },
+    public_net: net && { enable_ipv4: net.ipv4Enabled, enable_ipv6: net.ipv6Enabled },
   };
 }
 
