@@ -1,4 +1,4 @@
-/** What is accepted, but may not be what its author meant. */
+/** Warnings about config that is valid, but may not be what its author meant. */
 import { dotted, fromJson, leaves } from "./values";
 
 /** Maps in which a key alone means something: an empty text, or a pool with the defaults. */
@@ -8,7 +8,7 @@ const OPENS: Partial<Record<string, string>> = {
   "access.apiCidrs": "the Kubernetes API is",
   "access.webCidrs": "the site is",
 };
-/** Text in which every character counts. */
+/** Keys whose values are text in which every character counts. */
 const EXACT = /^(release\.images|secrets)\.|\.(accessKey|secretKey|password|passphrase)$/;
 
 function noticeOf(key: string, value: unknown): string | undefined {
@@ -22,7 +22,7 @@ function noticeOf(key: string, value: unknown): string | undefined {
   );
 }
 
-/** @param raw the project's keys, which `parseConfig` has accepted */
+/** @param raw clawfleet's settings, which `parseConfig` has accepted */
 export function noticesOf(raw: Record<string, unknown>): string[] {
   return Object.entries(raw).flatMap(([name, section]) =>
     [...leaves(fromJson(section), undefined, [name])].flatMap(([path, value]) => noticeOf(dotted(path), value) ?? []),

@@ -8,7 +8,9 @@ import { toProblems, unknownKey } from "./values/issues";
 import { excessOf } from "./values/limits";
 import { HIDDEN, refuse, type Problem } from "./values/problems";
 
-/** `project-stack`, made fit for host names without letting two stacks share the result. */
+/**
+ * The default `name` is `project-stack`. If that is no valid host name, it is shortened and gets a hash to stay unique.
+ */
 export function defaultName(project: string, stack: string): string {
   const name = `${project}-${stack}`;
   if (NAME_PATTERN.test(name)) return name;
@@ -37,16 +39,16 @@ function refuseExcess(raw: Record<string, unknown>): void {
   refuse([{ key, value: HIDDEN, fix: `but ${excess}, which is the limit; make it smaller` }]);
 }
 
-/** The planner works node by node, so it is not asked for its problems with a fleet far past the limit. */
+/** Whether a fleet is so far past the limit that the planner, which works node by node, would take too long over it. */
 const isVast = ({ controlPlane, nodePools }: Partial<Config>): boolean =>
   controlPlane !== undefined &&
   nodePools !== undefined &&
   countNodes(allPools({ controlPlane, nodePools })) > 2 * MAX_SERVERS;
 
 /**
- * Validates the keys of the project's namespace.
+ * Validates the keys of the Pulumi project's namespace.
  * @param earlier problems found elsewhere, to be reported together with these
- * @param isMoot whether a broken rule says nothing, because a value that it read is a stand-in
+ * @param isMoot whether to ignore a broken rule, because a value that it read is a stand-in for an encrypted one
  * @returns config that is well-formed, and the rules that it breaks, for the planner to report with its own
  */
 export function parseConfig(

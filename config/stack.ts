@@ -14,9 +14,9 @@ import type { Problem } from "./values/problems";
 
 export interface StackConfig {
   config: Config;
-  /** Rules across keys that it breaks. `planStack` refuses them. */
+  /** The rules across keys that the config breaks. `planStack` reports them together with its own problems. */
   ruleProblems: Problem[];
-  /** What the user should know of it. */
+  /** Warnings to show to the user. */
   notices: string[];
   hetzner: HetznerAccess;
   /** The part of `hetzner` that config sets. The rest comes from the environment, and so stays out of state. */
@@ -51,7 +51,7 @@ export function readStackConfig(ofFile?: Record<string, unknown>): StackConfig {
   const hetzner = hetznerAccess(text);
   const ours = ourSettings(all, project, projectDir);
   const { settings, unseen } = ofFile ? withStandIns(ours) : { settings: ours, unseen: [] };
-  // A blank value under an unknown key is no setting: it is how a key that Pulumi.yaml declares is left out.
+  // A key with no value counts as left out, even an unknown one.
   const given = Object.entries(settings).filter(([, value]) => !isBlank(value));
   const raw: Record<string, unknown> = { name: defaultName(project, pulumi.getStack()), ...Object.fromEntries(given) };
   const problems = [...(raw.cluster ? [] : tokenProblems(hetzner)), ...namespaceProblems(all, project)];

@@ -48,11 +48,11 @@ export interface OwnClusterPlan extends ServicesPlan {
   cost: MonthlyCost;
 }
 
-/** Admission policies and `sleep` hooks need it. */
+/** Our admission policies and `sleep` hooks need Kubernetes 1.30. */
 const OLDEST_MINOR = 30;
 const OUR_NAMESPACES = [NAMESPACE, EDGE.namespace];
 
-/** A cluster that has what config asks for, for `render`, which may look at none. */
+/** Describes a cluster that has all that config asks for. `render` uses it, since it looks at no real cluster. */
 export function suitableCluster({ cluster, release, storage }: Config): OwnClusterFacts {
   return {
     kubeconfig: "",

@@ -38,8 +38,8 @@ export interface StackPlan extends ServicesPlan {
 }
 
 /**
- * Everything that the stack will be, or a ConfigError that lists why it cannot be.
- * @param broken what `parseConfig` found
+ * Plans everything that the stack will be, or throws a ConfigError that lists why it cannot be.
+ * @param ruleProblems what `parseConfig` found
  */
 export function planStack(
   config: Config,

@@ -5,7 +5,7 @@ export interface HetznerAccess {
   endpoint: string;
 }
 
-/** The same settings, in the same order, as the hcloud provider reads, so that both talk to one project. */
+/** Reads the same settings in the same order as the hcloud provider, so that both talk to one Hetzner project. */
 export function hetznerAccess(get: (key: string) => string | undefined): HetznerAccess {
   const first = (...values: (string | undefined)[]): string => values.find(Boolean) ?? "";
   return {

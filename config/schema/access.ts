@@ -17,7 +17,7 @@ const allowList = list(cidr)
 const sshKey = scalar("but must be the text of a public key, such as that of ~/.ssh/id_ed25519.pub", (text) => {
   const [, type = "", body = ""] = /^((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+([A-Za-z0-9+/]+=*)(?:\s.*)?$/.exec(text) ?? [];
   if (!type) return undefined;
-  // A key is a run of length-prefixed fields, the first of which repeats its type.
+  // A key is a series of length-prefixed fields, the first of which repeats its type.
   const bytes = Buffer.from(body, "base64");
   let end = 0;
   while (end + 4 <= bytes.length) end += 4 + bytes.readUInt32BE(end);
@@ -32,7 +32,8 @@ export const access = defaulted({
     "The ranges of a CDN or proxy in front of the site, whose X-Forwarded headers are believed.",
   ),
   sshCidrs: allowList.describe("Who may reach SSH on public nodes; no one if empty."),
-  // A private key is left in one piece, so that the refusal can hide it.
+  // The text is split only before public keys. A pasted private key stays in one piece, so that the refusal can hide
+  // it.
   sshKeys: list(sshKey, /\r?\n(?=\s*(?:ssh|ecdsa|sk)-)/)
     .transform(unique)
     .default([])

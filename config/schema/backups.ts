@@ -5,7 +5,7 @@ import { BUCKET_KEYS, regionOf } from "./s3";
 
 const SHORTHANDS: Record<string, string> = { hourly: "0 * * * *", daily: "0 0 * * *", weekly: "0 0 * * 0" };
 
-/** The dialect that Kubernetes, Longhorn and k3s all read. */
+/** A cron line in the dialect that Kubernetes, Longhorn and k3s all read. */
 export const cron = scalar(
   'but must be a cron line in UTC, such as "0 */6 * * *", or hourly, daily or weekly',
   (text) => {
@@ -22,7 +22,7 @@ export const cron = scalar(
   },
 );
 
-/** Slashes at its ends mean nothing. */
+/** A folder in a bucket. Slashes at its ends are dropped. */
 export function folder(depth: number) {
   return scalar(`but must be a folder such as claw/prod: up to ${depth} parts of letters, digits and _.-`, (text) => {
     const parts = text.replace(/^\/+|\/+$/g, "").split("/");
@@ -31,7 +31,7 @@ export function folder(depth: number) {
 }
 
 export const PREFIX_DEPTH = 3;
-/** Longhorn's limit. */
+/** Longhorn keeps at most 100 backups or snapshots for one job. */
 const retention = integer(1, 100);
 
 export const backups = section({

@@ -1,4 +1,4 @@
-/** The balancers of the API and the site, and those that the user adds. */
+/** The balancers of the Kubernetes API and the website, and those that the user adds. */
 import { z } from "zod";
 import { defaulted, dictionary, flag, integer, list, matching, oneOf, section, word } from "../values";
 import { address, ipv4 } from "../values/addresses";
@@ -16,7 +16,7 @@ export const BALANCER_LIMITS = {
 } as const;
 export type BalancerType = keyof typeof BALANCER_LIMITS;
 
-/** The cheapest type that takes so many. */
+/** The cheapest type that takes this many targets, listeners or certificates. */
 export function typeFor(what: keyof (typeof BALANCER_LIMITS)[BalancerType], count: number): string | undefined {
   return Object.entries(BALANCER_LIMITS).find(([, limits]) => limits[what] >= count)?.[0];
 }
@@ -30,7 +30,7 @@ const protocol = oneOf("a protocol that Hetzner balances", ["tcp", "http", "http
 const hostName = /^(?=.{1,253}$)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const certifiable = /^(?=.{1,253}$)(\*\.)?([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z][a-z0-9-]{1,62}$/;
 
-/** In one order and without repeats, so that reordering config changes nothing. */
+/** A list that is sorted and has no repeats, so that reordering config changes nothing. */
 const setOf = (item: z.ZodType<string>, separator?: RegExp) =>
   list(item, separator)
     .transform((all) => [...new Set(all)].sort())

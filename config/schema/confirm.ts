@@ -1,4 +1,7 @@
-/** Each key names what the stack goes away from, so that one left in the file allows no later edit. */
+/**
+ * Confirmations of risky edits. Each names the value that the stack is leaving, so that a confirmation left in the file
+ * does not allow a later edit.
+ */
 import { defaulted, matching } from "../values";
 
 const tag = matching(/^\w[\w.-]*$/, "but must be the tag of the image that has run, as the refusal names it");

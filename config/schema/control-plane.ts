@@ -8,7 +8,7 @@ const planeSize = integer(1, 7);
 export const controlPlane = defaulted({
   count: planeSize.optional().describe("How many servers run etcd and the API: 1, 3, 5 or 7. By default 1."),
   ...servers,
-  // Not derived from the pools: adding one must change nothing about these nodes.
+  // The default does not depend on the pools, because adding a pool must change nothing about these nodes.
   schedulable: flag.default(true).describe("Whether workloads may run on these nodes."),
   storage: flag.optional().describe("Whether these nodes hold volume replicas; by default as schedulable."),
 })

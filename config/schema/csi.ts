@@ -2,14 +2,14 @@
 import { defaulted, eachOf, flag, list, matching, oneOf, section, word } from "../values";
 import { rule, type Rule } from "./rule";
 
-/** The single-writer claims, by their keys under `storage.volumes` and `workloads`. */
+/** The claims that only one pod writes to, by their keys under `storage.volumes` and `workloads`. */
 export const CSI_VOLUMES = ["mysql", "objectStore", "redis", "teamRedis"] as const;
 export type CsiVolume = (typeof CSI_VOLUMES)[number];
 
-/** Hetzner's limits. Its GB is a GiB. */
+/** The sizes that a Hetzner Volume can have. What Hetzner calls a GB is a GiB. */
 export const VOLUME_GB = { min: 10, max: 10_240 };
 
-/** Those of the driver's own manifest at v2.22.1, which supports Kubernetes 1.33 to 1.36. */
+/** The images in the driver's own manifest at v2.22.1, which supports Kubernetes 1.33 to 1.36. */
 export const CSI_IMAGES = {
   driver: "docker.io/hetznercloud/hcloud-csi-driver:v2.22.1",
   provisioner: "registry.k8s.io/sig-storage/csi-provisioner:v6.2.0",
@@ -57,7 +57,7 @@ const volumesCanExist = rule(["csi", "storage", "objectStorage"], function* ({ c
 });
 
 const backupsCoverThem = rule(["csi", "backups"], function* ({ csi, backups }) {
-  // MySQL has its dumps.
+  // MySQL is left out, because its dumps back it up.
   const bare = [...new Set(csi?.volumes)].filter((name) => name !== "mysql");
   if (!csi || !backups || csi.withoutBackups || bare.length === 0) return;
   const fix =

@@ -21,7 +21,8 @@ export const serverType = word(/^[a-z]+\d+$/, "but must name a Hetzner server ty
 export const generation = integer(0, 1_000_000).default(1);
 export const osImage = oneOf("an image that clawfleet can boot", ["ubuntu-22.04", "ubuntu-24.04", "ubuntu-26.04"]);
 
-// The defaults of serverType, image, locations and generation are part of node names: a change rolls users' fleets.
+// Node names are derived from serverType, image, locations and generation, so a change of one of these defaults would
+// replace users' servers.
 export const servers = {
   serverType: serverType.default("cpx32").describe("Hetzner's server type; a change replaces the nodes one at a time."),
   image: osImage

@@ -4,10 +4,10 @@ import { defaulted, flag, fromJson, integer, isRecord, list, matching } from "..
 import { HIDDEN } from "../values/problems";
 import { cron } from "./backups";
 
-/** Keys of k3s's config.yaml. Agents get only those in `AGENT_SETTINGS`. */
+/** Keys of k3s's config.yaml. Worker nodes get only those in `AGENT_SETTINGS`. */
 export type K3sSettings = Record<string, string | number | boolean | string[] | undefined>;
 
-// Commas belong to the values here.
+// These lists are split only at line ends, since a flag's value may hold commas.
 const argsOf = (program: string) =>
   list(
     matching(/^(--)?[a-z][a-z0-9-]*=[ -~]*$/, "but must be flag=value, such as max-pods=200").transform((arg) =>
@@ -88,7 +88,7 @@ export const k3s = z
     for (const key of refused) {
       context.addIssue({ code: "custom", path: [key], input: HIDDEN, message: reasonAgainst(key) });
     }
-    // An issue here ends the parse, and the other keys' problems belong in the same report.
+    // zod stops after an issue here, so the other keys are checked now, to be in the same report.
     const rest = Object.fromEntries(Object.entries(value).filter(([key]) => !refused.includes(key)));
     for (const issue of settable.safeParse(rest, { reportInput: true }).error?.issues ?? []) {
       context.addIssue({ ...issue });

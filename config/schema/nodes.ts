@@ -5,7 +5,9 @@ import { MAX_SERVERS, osImage, serverType } from "./fleet";
 import { allPools, countNodes, POOL_KEYS } from "./pools";
 import { rule, type Rule } from "./rule";
 
-/** Each number stands for another server. `true` is 1, and `false` is 0, the one that the pool describes. */
+/**
+ * A new number asks for a new server in the node's slot. `true` counts as 1, and `false` as 0, which is the original.
+ */
 const replacement = scalar("but must be true, or a number to raise at each replacement", (text) => {
   const chosen = flag.safeParse(text).data;
   return readInteger(text) ?? (chosen === undefined ? undefined : Number(chosen));

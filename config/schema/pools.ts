@@ -3,7 +3,7 @@ import type { Config } from ".";
 import { CONTROL_PLANE } from "./fleet";
 import type { Pool } from "./node-pools";
 
-/** The control plane or a node pool, seen alike. */
+/** A node pool, or the control plane seen as one. */
 export interface NamedPool extends Pool {
   name: string;
   /** Its place in config, for messages. */
@@ -36,7 +36,7 @@ export function poolsFor(pools: NamedPool[], pinned: string | undefined): NamedP
 
 export const countNodes = (pools: NamedPool[]): number => pools.reduce((sum, pool) => sum + pool.count, 0);
 
-/** An allow-list for the API that keeps no one out is the same as none. The API is reached over IPv4 only. */
+/** Drops an allow-list for the API that keeps no one out. Only IPv4 counts, since the API is not reached over IPv6. */
 export function withoutOpenList<T extends Pick<Config, "access">>(config: T): T {
   return coverIpv4(config.access.apiCidrs) ? { ...config, access: { ...config.access, apiCidrs: [] } } : config;
 }

@@ -28,7 +28,7 @@ const authority = scalar("but must be a CA certificate in PEM form", (text) => {
   }
 });
 
-/** k3s would reject registries.yaml with one of these in it, or end a line there. */
+/** Invisible characters for which k3s would reject registries.yaml, or at which it would end a line. */
 const INVISIBLE = /[^\P{Cc}\t\n\r]|[\u2028\u2029\ufffe\uffff]/u;
 const INVISIBLE_FIX = "but holds an invisible control character; type it again";
 

@@ -1,4 +1,4 @@
-/** Versions: what promotion moves from one stack to the next. */
+/** The versions that a stack runs, which `promote` moves from one stack to the next. */
 import type { z } from "zod";
 import { defaulted, eachOf, Refusal, scalar, word } from "../values";
 import { rule, type Rule } from "./rule";
@@ -26,7 +26,10 @@ export const DEFAULT_IMAGES = {
 };
 export type ImageName = keyof typeof DEFAULT_IMAGES;
 
-/** What ClawManager starts for a desktop unless told otherwise. No defaults of ours: no version of them is confirmed. */
+/**
+ * The images that ClawManager starts for a desktop unless told otherwise. We set no default, since no version of them
+ * is confirmed.
+ */
 export const UPSTREAM_DESKTOPS = {
   openclawDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/openclaw:latest",
   hermesDesktop: "ghcr.io/yuan-lab-llm/agentsruntime/hermes:latest",

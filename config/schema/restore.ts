@@ -9,7 +9,7 @@ import { BUCKET_KEYS } from "./s3";
 
 const DUMP_ID = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-([a-z]+)$/;
 
-/** When the dump of this id began, or undefined for what is no id. */
+/** When the dump with this id began, or undefined if the text is not a dump's id. */
 export function timeOfDump(id: string): string | undefined {
   return DUMP_ID.test(id) ? id.replace(DUMP_ID, "$1-$2-$3T$4:$5:$6.000Z") : undefined;
 }
@@ -19,7 +19,7 @@ function readDumpId(text: string): string | undefined {
   return DUMP_ID.test(id) ? id : undefined;
 }
 
-/** In UTC unless it names a zone. A day alone means its end. */
+/** Reads a time, which is in UTC unless it names a zone. A date alone means the end of that day. */
 function readTime(typed: string): string | Refusal | undefined {
   // Pulumi rewrites a time without quotes as Go prints it, and a day alone as its midnight.
   const [, midnight] = /^(\S+) 00:00:00 \+0000 UTC$/.exec(typed) ?? [];

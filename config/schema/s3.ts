@@ -11,7 +11,10 @@ export interface Bucket {
   secretKey: string;
 }
 
-/** A bucket's own host, at the providers whose host names we know. Elsewhere a server may be named as its bucket is. */
+/**
+ * Matches a host name that begins with a bucket's name, at the providers whose host names we know. Elsewhere we cannot
+ * tell, since a server may have the same name as its bucket.
+ */
 const BUCKET_HOST = new RegExp(
   `^(.+?)\\.(${[
     String.raw`\w+\.your-objectstorage\.com`,
@@ -47,13 +50,16 @@ export const BUCKET_KEYS = {
   secretKey: credential(8).describe("The S3 secret key. Set it with --secret."),
 };
 
-/** Hetzner's and Amazon's host names hold the region. Most other servers take any. */
+/** Hetzner's and Amazon's host names hold the region. Most other servers accept any region. */
 export function regionOf(address: string): string {
   const named = /^(?:(\w+)\.your-objectstorage\.com|s3[.-]([\w-]+)\.amazonaws\.com)$/.exec(new URL(address).hostname);
   return named?.[1] ?? named?.[2] ?? "us-east-1";
 }
 
-/** CLAWFLEET_S3_ENDPOINT is for a machine that reaches remote buckets by another way than the cluster does. */
+/**
+ * The address at which this machine reaches a bucket. CLAWFLEET_S3_ENDPOINT overrides it where this machine takes
+ * another way to remote buckets than the cluster does.
+ */
 export function endpointFromHere(address: string): URL {
   const url = new URL(address);
   const { CLAWFLEET_S3_ENDPOINT: other } = process.env;

@@ -24,7 +24,7 @@ export const SECRET_NAMES = [
 ] as const;
 export type SecretName = (typeof SECRET_NAMES)[number];
 
-/** Data is encrypted under these, so they are never generated anew, and go wherever the data goes. */
+/** Data is encrypted with these keys, so they are never rotated, and a restore takes them along with the data. */
 export const DATA_KEYS = ["volume-key", "auth-config-key"];
 
 const PURPOSE: Record<SecretName, string> = {
@@ -47,7 +47,7 @@ export const isAccountName = (name: SecretName): boolean => name === "minio-root
 
 const PUBLISHED_DEFAULT = /^(change-me.*|minioadmin\d*|root123|clawreef123|admin123)$/i;
 
-/** Visible ASCII and spaces: every consumer, from SQL to HTTP headers, can carry those. */
+/** A password or key of visible ASCII and spaces, which every consumer, from SQL to HTTP headers, can carry. */
 export function credential(minLength: number) {
   return scalar(`but must be ${minLength} to 128 ASCII characters on one line`, (text) => {
     if (PUBLISHED_DEFAULT.test(text)) return new Refusal("a published default; remove it to have one generated");

@@ -3,7 +3,7 @@ import { fromJson, isRecord, Misread } from "../values";
 import { openStackFile } from ".";
 import { Unreadable } from "./text";
 
-/** Marks a value only where it is what Pulumi makes of the file's, since it may have come from somewhere else. */
+/** Marks a value as `Misread` only if it is what Pulumi makes of the file's, since it may have come from elsewhere. */
 function marked(handed: unknown, inFile: unknown): unknown {
   if (inFile instanceof Misread) {
     const isScalar = typeof handed === "string" || typeof handed === "number";
@@ -27,7 +27,7 @@ export function asTyped(handed: Record<string, string>, file: string, project: s
     const entries = Object.entries(handed).map(([key, value]): [string, unknown] => [key, marked(value, config[key])]);
     return { all: Object.fromEntries(entries), inFile: config, notices };
   } catch (error) {
-    // Pulumi has read it, so its parser is the more lenient one here, and its word counts.
+    // Pulumi has read the file, so its parser is more lenient here than ours, and we go by its result.
     if (!(error instanceof Unreadable)) throw error;
     return {
       all: handed,

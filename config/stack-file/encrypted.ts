@@ -20,7 +20,7 @@ const zeroKey = (header: string): Buffer => Buffer.concat([Buffer.from(header, "
 const privateKey = () =>
   createPrivateKey({ key: zeroKey("302e020100300506032b657004220420"), format: "der", type: "pkcs8" });
 
-/** A value of each shape that config has. A key gets the first that its schema takes. */
+/** One stand-in for each shape of value in config. A key gets the first that its schema accepts. */
 const SHAPES: ((name: string, section: string) => unknown)[] = [
   (name) => name,
   (name) => name.padEnd(64, "-"),

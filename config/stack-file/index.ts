@@ -1,4 +1,4 @@
-/** Stack files as Pulumi reads them. What it would pass over in silence is refused, or at least said. */
+/** Reads stack files as Pulumi does. What Pulumi would ignore in silence gets a refusal or a warning. */
 import path from "node:path";
 import { distance } from "fastest-levenshtein";
 import { SECTIONS } from "../schema";
@@ -11,7 +11,10 @@ export { readText, withPlainLineEnds };
 const PULUMI_KEYS = ["config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
 
 export interface StackFileContents {
-  /** By keys with their namespace. An encrypted value is `{ secure }`, and one that YAML changes is a `Misread`. */
+  /**
+   * The settings, by keys with their namespace. An encrypted value is `{ secure }`, and one that YAML changes is a
+   * `Misread`.
+   */
   config: Record<string, unknown>;
   /** Whether it takes further settings from Pulumi ESC. */
   imports: boolean;
@@ -25,7 +28,10 @@ export function stackName(file: string): string {
   return name.replace(/^[.-]+/, "").slice(0, 90) || "sandbox";
 }
 
-/** Refuses a key beside `config` that may be a setting. One that holds a remark gets a notice, and anchors are free. */
+/**
+ * Refuses a key beside `config` that may be a misplaced setting. A key that holds a remark gets a warning, and one that
+ * holds anchors is accepted.
+ */
 function strayKey(file: string, key: string, value: unknown, { line, isUsed }: TopKey): string[] {
   if (PULUMI_KEYS.includes(key) || key === "<<") return [];
   const meant = PULUMI_KEYS.find((known) => distance(key.toLowerCase(), known) <= 2);
@@ -76,7 +82,7 @@ export function openStackFile(file: string, project: string): StackFileContents 
   try {
     return contentsOf(file, text, project);
   } catch (error) {
-    // Text that is copied from a web page has them, and they look like the spaces that YAML needs.
+    // Text that is copied from a web page has no-break spaces, which look like the spaces that YAML needs.
     const at = text.indexOf("\u00a0");
     if (at >= 0 && error instanceof Error) {
       error.message += ` Line ${lineAt(text, at)} holds a no-break space (U+00A0); replace it with a plain one.`;
@@ -85,7 +91,7 @@ export function openStackFile(file: string, project: string): StackFileContents 
   }
 }
 
-/** What a command that reads the file without Pulumi has to tell its user. */
+/** The warnings of a command that reads the file without Pulumi. */
 export function noticesAlone(file: string, { imports, notices }: StackFileContents): string[] {
   const unseen =
     `${file} takes settings from Pulumi ESC under \`environment:\`. This command reads only the file and cannot ` +

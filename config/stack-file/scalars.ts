@@ -17,10 +17,10 @@ function numberOf(typed: string): number | undefined {
   return FLOAT.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : undefined;
 }
 
-/** As Go prints a time. */
+/** Rewrites a YAML timestamp as Go prints it, which is how Pulumi hands it over. */
 function timeOf(typed: string): string | undefined {
   const [, year, month, day, separator = " ", hour, minute, second, fraction = "", zone] = TIME.exec(typed) ?? [];
-  // A zone goes with a T, and only with one.
+  // A timestamp has a zone if, and only if, a T separates its date from its time.
   if (!year || separator.startsWith(" ") !== (zone === undefined)) return undefined;
   const padded = (parts: (string | undefined)[]) => parts.map((part = "0") => part.padStart(2, "0"));
   const [date, clock] = [padded([year, month, day]).join("-"), padded([hour, minute, second]).join(":")];

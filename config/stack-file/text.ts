@@ -1,14 +1,14 @@
-/** From a file's bytes to its text. */
+/** Reads a file's bytes and decodes them as text. */
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { MAX_FILE_KIB } from "../values/limits";
 
 export class StackFileError extends Error {}
 
-/** For a file that Pulumi itself would reject, as far as we can tell. */
+/** The error for a file that Pulumi itself would reject, as far as we can tell. */
 export class Unreadable extends StackFileError {}
 
-/** Stops after the limit, since a pipe has no size to ask for. */
+/** Stops reading just past the size limit, since the file may be a pipe, whose size is not known in advance. */
 function readBytes(file: string): Buffer {
   const buffer = Buffer.alloc(MAX_FILE_KIB * 1024 + 1);
   let size = 0;
@@ -39,7 +39,7 @@ export function readText(file: string): string {
   throw new Unreadable(`${file} is not valid UTF-8 at line ${line}, so Pulumi would reject it; save it as UTF-8.`);
 }
 
-/** Pulumi ends a line at a lone CR too, where our YAML parser would read on, in a comment to the end of the file. */
+/** Pulumi ends a line at a lone CR too. Our YAML parser does not, so a comment would swallow the rest of the file. */
 export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
 export const lineAt = (text: string, offset: number): number =>

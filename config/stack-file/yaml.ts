@@ -20,7 +20,7 @@ import { lineAt, StackFileError, Unreadable } from "./text";
 const QUOTE = "put the value in quotes";
 const INDENT = "check the indentation, and that a space follows each key's colon";
 
-/** The parser's own messages quote the text. */
+/** Our own words for syntax errors. The parser's messages quote the text, which may hold a secret. */
 const SYNTAX: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "a backslash in double quotes begins an escape; use single quotes",
   BAD_INDENT: "the indentation is uneven, or a bracket is not closed",
@@ -31,7 +31,9 @@ const SYNTAX: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "a tab indents the line; use spaces",
 };
 
-/** Those that Pulumi rejects, and three at which it ends a line although no editor shows one. */
+/**
+ * The control characters that Pulumi rejects, and three at which it ends a line although no editor shows a line end.
+ */
 const CONTROL = /[^\P{Cc}\t\n]|[\u2028\u2029\ufffe\uffff]/u;
 const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge)$/;
 
@@ -63,7 +65,7 @@ class Reader {
     return new Unreadable(`${this.file} is not valid YAML at line ${lineAt(this.text, offset)}: ${reason}.`);
   }
 
-  /** For what Pulumi would let pass. */
+  /** The error for a slip that Pulumi would let pass. */
   refusal(offset: number, reason: string): Error {
     return new StackFileError(`${this.file}, line ${lineAt(this.text, offset)}: ${reason}.`);
   }
@@ -138,7 +140,7 @@ class Reader {
       if (!merged.every(isRecord)) throw this.invalid(offset, "<< merges only maps; give it an alias of one");
     }
     if (merged.length > 0) own.delete("<<");
-    // A map's own keys win, and then those of the first that is merged.
+    // A map's own keys win over merged ones. Among the merged maps, the first wins.
     for (const [name, value] of merged.filter(isRecord).flatMap((other) => Object.entries(other))) {
       if (!own.has(name)) own.set(name, value);
     }
@@ -163,14 +165,14 @@ class Reader {
   }
 }
 
-/** Parsing is slow for text that is all brackets or commas, so the limits are first held against its tokens. */
+/** Parsing is slow for text that is all brackets or commas, so the limits are first checked against its tokens. */
 function checkTokens(reader: Reader, text: string): void {
   let [offset, depth, marks] = [0, 0, 0];
   for (const token of new Lexer().lex(text)) {
     if (token === "[" || token === "{") depth++;
     if (token === "]" || token === "}") depth--;
     if (depth > MAX_DEPTH) throw reader.pastLimit(offset, TOO_DEEP);
-    // No value needs more than five: its key, a colon, two brackets and a comma.
+    // No value needs more than five other tokens: its key, a colon, two brackets and a comma.
     if (/^[^\s#\p{Cc}]/u.test(token) && ++marks > 5 * MAX_VALUES) throw reader.pastLimit(offset, TOO_MANY);
     if (!/^[^\P{Cc}\t\n]$/u.test(token)) offset += token.length;
   }

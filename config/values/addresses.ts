@@ -19,7 +19,7 @@ export function coverIpv4(ranges: string[]): boolean {
   return widest.reduce((share, range) => share + 2 ** -prefixOf(range), 0) === 1;
 }
 
-/** The one spelling of a range. The hcloud provider silently drops firewall rules that use any other. */
+/** Rewrites a range in its canonical spelling. The hcloud provider silently drops firewall rules that use any other. */
 function readCidr(text: string): string | Refusal | undefined {
   const [, host = "", bits] = /^([^/%]+)(?:\/(\d{1,3}))?$/.exec(text) ?? [];
   // ipaddr.js alone would read 010.1 as an address.

@@ -22,14 +22,14 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.preprocess(
     (raw) => {
       const value = isBlank(raw) ? {} : fromJson(raw);
-      // zod would take it for a map.
+      // zod would take a `Misread` for a map.
       if (value instanceof Misread) return value.typed;
       if (!isRecord(value)) return value;
       // An unknown key stays, to be refused: `{ count:4 }` is one, with no value.
       return Object.fromEntries(Object.entries(value).filter(([k, v]) => !(isBlank(v) && Object.hasOwn(shape, k))));
     },
     z.strictObject(shape, {
-      // parse.ts turns the known keys into one suggestion for each unknown one.
+      // The message lists the known keys, from which issues.ts makes a suggestion for each unknown one.
       error: (issue) =>
         issue.code === "unrecognized_keys" ? known : `but must be a map with the keys ${known.replaceAll(" ", ", ")}`,
     }),
@@ -46,7 +46,7 @@ const MAX_KEY_LENGTH = 1000;
 /** The maps that may also be typed as a list, for the editors' schema. */
 export const listable = new WeakSet<object>();
 
-/** A map with keys of the user's choice. `checkKey` says what is wrong with one. */
+/** A map with keys of the user's choice. `checkKey` returns what is wrong with a key, if anything. */
 export function dictionary<T extends z.ZodType>(
   example: string,
   checkKey: (key: string) => string | undefined,

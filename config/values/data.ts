@@ -22,7 +22,9 @@ export type Path = (string | number)[];
 export const dotted = (path: Path): string =>
   path.map((part, i) => (typeof part === "number" ? `[${part}]` : i > 0 ? `.${part}` : part)).join("");
 
-/** Every value that is no map or list, or that `isLeaf`, with its path. */
+/**
+ * Yields every value that is not a map or a list, with its path. It does not look inside a value that `isLeaf` accepts.
+ */
 export function* leaves(
   value: unknown,
   isLeaf?: (one: unknown) => boolean,
@@ -33,10 +35,13 @@ export function* leaves(
   else for (const [key, inner] of entries) yield* leaves(inner, isLeaf, [...path, key]);
 }
 
-/** The key under which a number's own digits pass through JSON.parse. */
+/** JSON.parse would lose how a number was typed, so such a number passes through it as text under this key. */
 const DIGITS = "\0digits";
 
-/** Pulumi hands over maps and lists as JSON text, and people pass such text to `config set` too. */
+/**
+ * Parses text that holds a JSON map or list, and returns any other value as it is. Pulumi hands over maps and lists as
+ * such text, and people pass it to `config set` too.
+ */
 export function fromJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {

@@ -1,4 +1,4 @@
-/** From what zod found to problems that name the key, the value and the fix, and that show no secret. */
+/** Turns zod's issues into problems that name the key, the value and the fix, and that show no secret. */
 import type { z } from "zod";
 import { dotted, isRecord, type Path } from ".";
 import { HIDDEN, suggest, type Problem } from "./problems";
@@ -42,7 +42,7 @@ export function unknownKey(path: Path, name: string, value: unknown, known: stri
   };
 }
 
-/** A key of the user's choice. What follows a colon or an equals sign in it may be a value. */
+/** The problem with a key that the user chose. What follows a colon or an equals sign in it may be a secret value. */
 function invalidKey(path: Path, fix: string): Problem {
   const [parent, name] = [path.slice(0, -1), String(path.at(-1))];
   const before = keyBefore(name);
@@ -59,7 +59,8 @@ function invalidValue(path: Path, { code, input, message }: z.core.$ZodIssue): P
   const mayBeSecret = HOLDS_SECRETS.test(String(path[0]));
   if (before && (!mayBeSecret || message.split(/,? /).includes(before))) return missingSpace(path, before);
   const isMisshapen = code === "invalid_type" || isRecord(input) || (code === "custom" && Array.isArray(input));
-  // Beyond what `describeProblem` hides: all under registries and app.env, and a password in an address if it is a simple one.
+  // This hides more than `describeProblem` does. That already hides all under registries and app.env, and a simple
+  // password in an address.
   const hide =
     (mayBeSecret && !/^(registries|app\.env)/.test(dotted(path)) && input !== undefined && isMisshapen) ||
     (isText && mayBeSecret && /[^/]:(?!\/\/)[^@]*[/:][^@]*@/.test(input) && !input.includes("@sha256")) ||

@@ -12,10 +12,10 @@ export interface Problem {
 /** A `value` that is there but must not be shown. */
 export const HIDDEN = Symbol("hidden");
 
-// Whole sections, since a mistyped key in one of them may hold a secret too.
+// These sections are hidden whole, since a mistyped key in one of them may hold a secret too.
 const SECRET_SECTION = /^(secrets|backups|restore|registries|hcloud:token|(app\.)?env\b)/i;
 const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
-/** What is known to be harmless in those sections. */
+/** The keys in those sections that are known to hold no secret. */
 const PLAIN = [
   /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/,
   /^registries\..+\.(mirrors(\[\d+\])?|rewrite(\..*)?|insecureSkipVerify)$/,
@@ -50,7 +50,7 @@ export function refuse(problems: readonly Problem[]): void {
   if (problems.length > 0) throw new ConfigError(problems);
 }
 
-/** The nearest of `known` if `word` looks like a slip for it, else all of them. */
+/** Suggests the nearest of `known` if `word` looks like a slip for it, and otherwise lists them all. */
 export function suggest(word: string, known: readonly string[]): string {
   const lower = known.map((name) => name.toLowerCase());
   const typed = word.toLowerCase();

@@ -10,14 +10,14 @@ function readMib(text: string): number | Refusal | undefined {
   return Math.ceil((Number(amount) * (BYTES[unit?.toLowerCase() ?? ""] ?? NaN)) / MIB) || undefined;
 }
 
-// The API server's own spellings, so that a refresh finds no difference.
+// Quantities are spelt as the API server spells them, so that a refresh finds no difference.
 export const showCpu = (milli: number): string => (milli % 1000 === 0 ? `${milli / 1000}` : `${milli}m`);
 export function showMib(mib: number): string {
   if (mib % 2 ** 20 === 0) return `${mib / 2 ** 20}Ti`;
   return mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`;
 }
 
-/** In thousandths of a core. */
+/** An amount of CPU, read as thousandths of a core. */
 export const cpu = scalar(
   "but must be a number of cores such as 0.5, or of thousandths such as 500m",
   (text) => {
@@ -27,10 +27,10 @@ export const cpu = scalar(
   { show: showCpu },
 );
 
-/** In MiB. */
+/** An amount of memory, read as MiB. */
 export const memory = scalar("but must be an amount with a unit, such as 512Mi or 2Gi", readMib, { show: showMib });
 
-/** In GiB, rounded up. */
+/** A volume's size, read as GiB and rounded up. */
 export const volumeSize = scalar(
   "but must be a size with a unit, such as 20Gi",
   (text) => {

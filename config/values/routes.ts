@@ -3,7 +3,7 @@ import { flag, list, section } from ".";
 import { cidr, contains, ipv4, overlap, PRIVATE_RANGES } from "./addresses";
 
 export const DEFAULT_ROUTE = "0.0.0.0/0";
-/** Hetzner takes 100, and one is kept for the NAT. */
+/** Hetzner allows 100 routes, and one is kept for the NAT. */
 const MAX_ROUTES = 99;
 
 const destination = cidr.refine(
@@ -17,7 +17,7 @@ export interface Route {
   pods: boolean;
 }
 
-/** The default route covers every other, and Hetzner takes it beside them. */
+/** Whether two routes overlap. The default route covers every other, but Hetzner accepts it beside them. */
 export const routesClash = (a: string, b: string): boolean =>
   a === DEFAULT_ROUTE || b === DEFAULT_ROUTE ? a === b : overlap(a, b);
 

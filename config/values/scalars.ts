@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Misread } from "./data";
 import { suggest } from "./problems";
 
-/** What a reader returns to refuse a value for a more exact reason than its usual one. */
+/** A reader returns this to refuse a value for a more exact reason than its usual one. */
 export class Refusal {
   constructor(readonly fix: string) {}
 }
@@ -29,13 +29,14 @@ const isAccepted = <T>(value: T | Refusal | undefined): value is T =>
 const isHuge = (value: unknown): boolean => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 
 /**
- * Refuses if the two readings mean different things. Taking the typed one would not last, since `pulumi config set`
- * writes the other into the file, and it would change a stack that runs with the other.
+ * Reads a value both as it was typed and as YAML changed it, and refuses it if the two mean different things. Taking
+ * the typed one would not last, since `pulumi config set` writes the changed one into the file. It would also alter a
+ * stack that already runs with the changed one.
  */
 function readBothWays<T>(misread: Misread, read: Reader<T>): ReturnType<Reader<T>> {
   const [typed, changed] = [read(misread.typed), read(String(misread.read))];
   if (!isAccepted(changed) || isDeepStrictEqual(typed, changed)) return typed;
-  // Such as 1_000, which only YAML reads.
+  // Only YAML can read some numbers, such as 1_000.
   if (!isAccepted(typed)) return typeof changed === "number" ? changed : typed;
   return new Refusal(
     typeof changed === "number"
@@ -70,7 +71,7 @@ export function matching(pattern: RegExp, fix: string) {
   return scalar(fix, (text) => (pattern.test(text) ? text : undefined));
 }
 
-/** Like `matching`, for names in which case means nothing. */
+/** Like `matching`, but for names in which case does not matter. It returns them in lower case. */
 export function word(pattern: RegExp, fix: string) {
   return scalar(fix, (text) => (pattern.test(text.toLowerCase()) ? text.toLowerCase() : undefined));
 }

@@ -52,7 +52,7 @@ function labelsIn(entry: unknown): [string, unknown][] | undefined {
   return typeof key === "string" && Object.keys(rest).length === 0 ? [[key.trim(), value]] : undefined;
 }
 
-/** A map, or a list in either of the forms that taints have. */
+/** Node labels, typed as a map or as a list in either of the forms that taints have. */
 export const labels = z
   .preprocess((raw, context) => {
     const given = fromJson(raw);
@@ -71,7 +71,7 @@ export const labels = z
   }, labelMap)
   .prefault({});
 
-/** Labels that must all match, in one spelling. */
+/** A selector of labels that must all match, rewritten in a canonical spelling. */
 export const selector = scalar("but must be key=value, or several of those with commas between them", (text) => {
   const terms = text.split(",").map((term) => term.trim().replace(/ *==? */, "="));
   return terms.every((term) => new RegExp(`^${KEY}=${NAME}$`).test(term)) ? terms.sort().join(",") : undefined;

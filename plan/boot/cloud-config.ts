@@ -16,15 +16,15 @@ export function file(at: string, content: string, permissions = "0600"): HostFil
 }
 
 /**
- * A file from `files/` that is the same on every host. Its comment lines stay behind: user data is short of room, and
- * an edit of a comment should restart no node.
+ * Reads a file from `files/`, which is the same on every host. Its comment lines are removed, because user data is
+ * short of room and an edit of a comment should restart no node.
  */
 export function shipped(directory: string, name: string, permissions = "0644"): HostFile {
   const text = readFileSync(path.join(__dirname, "files", name), "utf8");
   return file(`${directory}/${name}`, text.replace(/^ *# .*\n/gm, ""), permissions);
 }
 
-/** Shell assignments in which every value stays text. */
+/** Writes shell assignments, quoted so that the shell expands nothing in a value. */
 export function envFile(values: Record<string, string | number>): string {
   return Object.entries(values)
     .map(([name, value]) => `${name}='${String(value).replaceAll("'", String.raw`'\''`)}'\n`)
@@ -37,7 +37,7 @@ export function nftDefines(values: Record<string, string | number>): string {
     .join("");
 }
 
-/** What nodes and the gateway have in common. */
+/** The files that both the nodes and the gateway get. */
 export function baseFiles(sshKeys: string[]): HostFile[] {
   return [
     // apt reads its files in name order, and this one must override the image's.
@@ -55,7 +55,8 @@ export function cloudConfig(files: HostFile[], service: string): string {
     write_files: files,
     runcmd: [
       ["systemctl", "daemon-reload"],
-      // Hetzner's images set up a late network card only after cloud-init has ended, so it must not wait.
+      // Hetzner's images set up a late network card only after cloud-init has ended, so cloud-init must not wait for
+      // the service.
       ["systemctl", "enable", "--now", "--no-block", service],
     ],
   };

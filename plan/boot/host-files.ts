@@ -13,18 +13,18 @@ import { proofPod } from "./proof-pod";
 import { registryFiles, type RegistriesPlan } from "./registries";
 import { closedRanges, POD_RESOLVERS, routeFiles, routeSettings } from "./routes";
 
-/** What all nodes' hosts have in common. */
+/** The settings that are the same on every node's host. */
 export interface HostPlan {
   fleet: string;
   network: NetworkPlan;
-  /** All but a default route. */
+  /** The network's routes, except for a default route. */
   routes: Route[];
   registries: RegistriesPlan;
   k3s: string;
   k3sSha256: Config["release"]["k3sSha256"];
   k3sSettings: Config["k3s"];
   sshKeys: string[];
-  /** Whether something reboots a node that asks for it. */
+  /** Whether the reboot daemon is installed, which reboots a node that asks for it. */
   reboots: boolean;
 }
 
@@ -66,11 +66,14 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     ...routeFiles(host, node),
     ...(node.volumeGib ? [shipped("/usr/local/sbin", "clawfleet-volume.sh", "0755")] : []),
   ];
-  // Tells a later update which files are ours to remove.
+  // This list tells a later update which files are ours to remove.
   return [...files, file("/etc/clawfleet/files", files.map(({ path }) => `${path}\n`).join(""))];
 }
 
-/** k3s reports it as a label once it runs with these files. Taints are left out: they go through the API. */
+/**
+ * A hash of a node's host files. k3s reports it as a label once it runs with those files. Taints are left out, since
+ * they are changed through the Kubernetes API.
+ */
 export function hostRevision(host: HostPlan, node: HostNode): string {
   const files = render(host, { ...node, taints: [] }, "");
   return `r${createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 10)}`;
@@ -81,8 +84,8 @@ export function hostFiles(host: HostPlan, node: HostNode, foundUntil?: number): 
 }
 
 /**
- * What a live host needs to reach this revision. The script stays out of user data, where space is short.
- * @param image any with `touch`, for the pod that tries the new files
+ * The files that bring a running host to this revision. The update script is not in user data, where space is short.
+ * @param image any image that has `touch`, for the pod that tests the updated node
  */
 export function updateBundle(host: HostPlan, node: HostNode, image: string): HostFile[] {
   return [...hostFiles(host, node), shipped("/usr/local/sbin", "clawfleet-update.sh", "0755"), proofPod(image)];

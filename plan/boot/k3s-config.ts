@@ -19,7 +19,7 @@ export interface JoinSecrets {
 /** The name that kubeconfigs verify, so that the API's address can change without new certificates. */
 export const apiServerName = (fleet: string): string => `api.${fleet}.clawfleet.internal`;
 
-/** The long form, with which a joining node trusts only our CA. */
+/** Makes a k3s token in its long form, which holds the CA's hash so that a joining node trusts only our CA. */
 function secureToken(serverCa: string, user: string, password: string): string {
   return `K10${createHash("sha256").update(serverCa).digest("hex")}::${user}:${password}`;
 }
@@ -37,7 +37,7 @@ function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: str
   const { cpuMilli, memoryMib } = RESERVED[node.role];
   const common = {
     "node-name": node.name,
-    // Not the labels in config: k3s sets these at every start, and never takes one away.
+    // The labels from config are not here, because k3s sets these at every start and never removes one.
     "node-label": [
       `${LABELS.pool}=${node.pool}`,
       `${LABELS.revision}=${revision}`,
@@ -52,7 +52,7 @@ function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: str
       // Longhorn places no replica on a disk that is over 75 % full, and by default unused images go only at 85 %.
       "image-gc-high-threshold=70",
       "image-gc-low-threshold=65",
-      // Agents are untrusted, and one fork bomb would otherwise take the node.
+      // The users' AI agents are untrusted, and one fork bomb would otherwise take the node down.
       "pod-max-pids=8192",
     ],
   };
@@ -67,15 +67,18 @@ function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: str
     "flannel-backend": "wireguard-native",
     "secrets-encryption": true,
     "embedded-registry": true,
-    // The edge and Longhorn take their places.
+    // Our edge proxy and Longhorn replace these parts of k3s.
     disable: ["traefik", "servicelb", "local-storage"],
   };
 }
 
-/** A node's config.yaml. Its tokens are kept apart. Its addresses, and whether it founds or joins, are settled on the node. */
+/**
+ * A node's config.yaml. Its tokens are in another file. The node itself works out its addresses, and whether it starts
+ * a new cluster or joins one.
+ */
 export function k3sConfig(host: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
   const config = ourSettings(host, node, revision);
-  // Sorted, because a step gets its inputs in another order than the program gave them.
+  // The keys are sorted, because a step gets its inputs in another order than the program gave them.
   for (const [key, value] of Object.entries(host.k3sSettings).sort(([a], [b]) => (a < b ? -1 : 1))) {
     if (node.role === "agent" && !AGENT_SETTINGS.includes(key)) continue;
     config[key] = Array.isArray(value) ? [config[key] ?? [], value].flat() : value;

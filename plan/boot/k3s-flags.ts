@@ -1,4 +1,6 @@
-/** Flags that k3s passes on unchecked, and with which a node would not start or the plan would not hold. */
+/**
+ * k3s passes flags on unchecked. This refuses those that would stop a node from starting or would contradict the plan.
+ */
 import path from "node:path";
 import type { Config } from "../../config/schema";
 import { HIDDEN, type Problem } from "../../config/values/problems";
@@ -7,14 +9,14 @@ import { findType, type Catalog } from "../fleet/project";
 import { countCpus, flagsOf, keptBack, pairsOf, quantity, threshold, type Flag } from "../fleet/reservations";
 import { PORTS } from "../names/labels";
 
-/** What is wrong with a flag's value, if anything. */
+/** Returns what is wrong with a flag's value, if anything. */
 type Check = (flag: Flag) => string | undefined;
 
 /** Flags whose value is a path that the program itself creates, or the name of a cgroup. */
 const NOT_READ =
   /^(audit-log-path|log-(file|dir|outputs)|lock-file|(flex-)?volume-plugin-dir|pod-manifest-path|cert-dir|[\w-]*cgroups?(-root)?)$/;
 const NAMES_FILE = /(^|-)((ca|cert|key|crl)?file|(kube)?config|conf|config-dir|bin-dir|sni-cert-key)$/;
-/** What every node has: from Ubuntu, from k3s, or from clawfleet. */
+/** The files that every node has, from Ubuntu, from k3s or from clawfleet. */
 const ON_EVERY_NODE = [
   /^\/etc\/ssl\/certs\/ca-certificates\.crt$/,
   /^\/(run\/systemd\/resolve|etc\/clawfleet)\/resolv\.conf$/,
@@ -26,7 +28,7 @@ const ON_EVERY_NODE = [
 const missingFile: Check = ({ name, value }) => {
   if (value === "" || NOT_READ.test(name) || !(NAMES_FILE.test(name) || /^\.{0,2}\/[\w.]/.test(value)))
     return undefined;
-  // These hold no file, though their names or values look like it.
+  // These flags name no file, though their names or values look as if they did.
   if (/^(true|false)$/.test(value) || /^runtime-config$|-(prefix|allow-paths)$/.test(name)) return undefined;
   if (name === "resolv-conf" && value === "/etc/resolv.conf") {
     return "but that file names a resolver on the node's loopback, which no pod can reach; remove the flag";
@@ -41,7 +43,7 @@ const ours =
   () =>
     `but clawfleet relies on ${what}; remove the flag`;
 
-/** A flag that may only repeat what is planned. */
+/** Checks that a flag only repeats the planned value. */
 const only =
   (planned: string | number, why: string): Check =>
   ({ value }) =>
@@ -56,7 +58,7 @@ const amounts: Check = (flag) => {
 
 /** A node's pods share one /24. */
 const MAX_PODS = 254;
-/** Longhorn's four on every node and kured, and about this many that run once or a few times. */
+/** Every node runs four pods of Longhorn and one of kured. About 30 more pods are spread over the cluster. */
 const PLATFORM_PODS = { perNode: 5, shared: 30 };
 
 function podSlots(nodes: number, slots: (value: number) => number): Check {
@@ -87,7 +89,7 @@ const keeps =
       ? undefined
       : `but ${why}; ${wanted ? "keep" : "leave out"} ${names.join(" and ")}`;
 
-/** By setting, then by a pattern for the flag's name. */
+/** The checks, keyed by k3s setting and then by a pattern for the flag's name. */
 function checksOf({ network, nodes }: FleetPlan, fewestCores: number): Record<string, Record<string, Check>> {
   const podCidr = only(network.podCidr, "as network.podCidr is");
   const serviceCidr = only(network.serviceCidr, "as network.serviceCidr is");
@@ -135,7 +137,7 @@ function checksOf({ network, nodes }: FleetPlan, fewestCores: number): Record<st
   };
 }
 
-/** A kubelet that would keep back more than its node has does not start, whether or not a workload needs that node. */
+/** A kubelet does not start if it reserves more than its node has, so this checks even nodes that no workload needs. */
 function* reservationProblems(config: Config, { nodes }: FleetPlan, catalog: Catalog): Iterable<Problem> {
   for (const { role, serverType, typeKey } of nodes) {
     const type = findType(catalog, serverType);
@@ -143,7 +145,7 @@ function* reservationProblems(config: Config, { nodes }: FleetPlan, catalog: Cat
     const mib = type.memoryGb * 1024;
     const [kept, usual] = [keptBack(config, role, mib), keptBack({ k3s: {} }, role, mib)];
     const isMore = kept.cpuMilli > usual.cpuMilli || kept.memoryMib > usual.memoryMib;
-    // Longhorn's pods run on every node.
+    // Some room must be left, since Longhorn's pods run on every node.
     if (!isMore || (kept.cpuMilli <= type.cores * 880 && kept.memoryMib <= mib * 0.9)) continue;
     const fix =
       `but with it the kubelet keeps back ${kept.cpuMilli}m of CPU and ${kept.memoryMib}Mi, which leaves no room on ` +

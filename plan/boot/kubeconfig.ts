@@ -30,7 +30,7 @@ export function renderKubeconfig({ fleet: name, address, ca, cert, key }: Kubeco
   return stringify(document, { lineWidth: 0 });
 }
 
-/** What a request needs of a kubeconfig of `renderKubeconfig`, by the names of Node's TLS options. */
+/** Reads a kubeconfig that `renderKubeconfig` made, and returns its parts under the names of Node's TLS options. */
 export function readKubeconfig(text: string) {
   type Fields = Record<string, string>;
   const { clusters, users } = parse(text) as { clusters: [{ cluster: Fields }]; users: [{ user: Fields }] };
@@ -40,7 +40,7 @@ export function readKubeconfig(text: string) {
   return { server: fields.server ?? "", servername: fields["tls-server-name"], ...keys };
 }
 
-/** A kubeconfig of `renderKubeconfig`, pointed at another address. */
+/** Points a kubeconfig that `renderKubeconfig` made at another address. */
 export function withAddress(kubeconfig: string, address: string): string {
   return kubeconfig.replace(/(?<=^ +server: ).*$/m, serverUrl(address));
 }

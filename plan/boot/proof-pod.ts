@@ -9,7 +9,7 @@ export function proofPod(image: string): HostFile {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { name: "clawfleet-proof", namespace: "kube-system" },
-    // On the pods' network and with the cluster's DNS, since a change can break either.
+    // It uses the pods' network and the cluster's DNS, since a change can break either.
     spec: {
       restartPolicy: "OnFailure",
       terminationGracePeriodSeconds: 0,
@@ -17,7 +17,7 @@ export function proofPod(image: string): HostFile {
         {
           name: "proof",
           image,
-          // The update's own pod has pulled it.
+          // The pod that runs the update has already pulled this image.
           imagePullPolicy: "IfNotPresent",
           command: ["touch", `${PROOFS}/@RUN@`],
           securityContext: { runAsUser: 0, allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },

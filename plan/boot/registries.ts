@@ -1,16 +1,16 @@
-/** k3s's registries.yaml. */
+/** The host files that tell k3s about image registries. */
 import { createCipheriv, createHmac, pbkdf2Sync } from "node:crypto";
 import type { Config } from "../../config/schema";
 import { caPath, registriesYaml, sorted } from "../fleet/registries";
 import { file, shipped, type HostFile } from "./cloud-config";
 
-/** What hosts are told of registries. Nothing in it is secret. */
+/** The registry settings that hosts get. Nothing in it is secret. */
 export interface RegistriesPlan {
-  /** The text of registries.yaml, but for its logins. */
+  /** The text of registries.yaml without its logins. */
   open: string;
-  /** Pairs of path and PEM. */
+  /** The registries' CA certificates, as pairs of path and PEM text. */
   authorities: [string, string][];
-  /** The whole of registries.yaml, encrypted, if it has logins. */
+  /** The whole of registries.yaml, encrypted. It is set only if there are logins. Its name is in deployed state. */
   sealed?: string;
 }
 
@@ -26,7 +26,7 @@ export function planRegistries({ registries }: Pick<Config, "registries">): Regi
  * and the agent token is the one thing that every host has and the cluster's API does not.
  */
 export function encryptForHosts(text: string, agentToken: string): string {
-  // From the text, so that the same logins make the same revision.
+  // The salt is derived from the text, so that the same logins give the same host revision.
   const salt = createHmac("sha256", agentToken).update(text).digest().subarray(0, 8);
   const key = pbkdf2Sync(agentToken, salt, 10_000, 48, "sha256");
   const cipher = createCipheriv("aes-256-cbc", key.subarray(0, 32), key.subarray(32));

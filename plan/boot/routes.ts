@@ -1,4 +1,4 @@
-/** A host's side of the network's routes. */
+/** The files and settings with which a host uses the private network's routes. */
 import { contains } from "../../config/values/addresses";
 import { addressAt } from "../fleet/network";
 import { file, shipped, type HostFile } from "./cloud-config";
@@ -8,7 +8,10 @@ import type { HostNode } from "./k3s-config";
 /** Hetzner's recursive resolvers. A server learns of them only on its public card. */
 const RESOLVERS = ["185.12.64.1", "185.12.64.2"];
 
-/** For the kubelet, which would keep three of the host's four resolvers: two on IPv6, which pods do not have. */
+/**
+ * The resolv.conf for pods. Without it the kubelet would keep three of the host's four resolvers, and two of those are
+ * on IPv6, which pods do not have.
+ */
 export const POD_RESOLVERS = file(
   "/etc/clawfleet/resolv.conf",
   RESOLVERS.map((address) => `nameserver ${address}\n`).join(""),
@@ -18,7 +21,7 @@ export const POD_RESOLVERS = file(
 const beyondNetwork = ({ routes, network }: HostPlan) =>
   routes.filter(({ destination }) => !contains(network.cidr, destination));
 
-/** As `ip route` prints them. */
+/** The destinations that a host routes through the private network, spelt as `ip route` prints them. */
 function hostRoutes(host: HostPlan, node: HostNode): string[] {
   const ranges = beyondNetwork(host).map(({ destination }) => destination.replace(/\/32$/, ""));
   return node.private ? ["default", ...ranges] : ranges;
@@ -40,7 +43,7 @@ export function routeFiles(host: HostPlan, node: HostNode): HostFile[] {
   ];
 }
 
-/** What pods are kept from, for nftables. */
+/** The ranges that pods may not reach, in the syntax of nftables. */
 export function closedRanges(host: HostPlan): string {
   const closed = beyondNetwork(host).flatMap(({ destination, pods }) => (pods ? [] : destination));
   return closed.length > 0 ? `{ ${[host.network.cidr, ...closed].join(", ")} }` : host.network.cidr;

@@ -21,7 +21,7 @@ export const MAX_USER_DATA_BYTES = 32 * 1024;
  */
 const FOUNDING_SECONDS = 3600;
 
-/** Their paths under k3s's `server/tls`, without `.crt` and `.key`. */
+/** The cluster's CAs, by their paths under k3s's `server/tls` without `.crt` and `.key`. */
 export const AUTHORITIES = ["server-ca", "client-ca", "request-header-ca", "etcd/peer-ca", "etcd/server-ca"] as const;
 
 export interface BootSecrets extends JoinSecrets {
@@ -32,7 +32,7 @@ export interface BootSecrets extends JoinSecrets {
 export interface BootPlan {
   fleet: FleetPlan;
   host: HostPlan;
-  /** The node that may initialise the cluster, and until when. Absent once there is a cluster. */
+  /** The node that may initialise the cluster, and until when. It is absent once there is a cluster. */
   founder?: { id: string; until: number };
 }
 
@@ -41,7 +41,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProje
   const host = {
     fleet: fleet.name,
     network: fleet.network,
-    // Without the NAT's, so that a private pool changes nothing about other nodes.
+    // The NAT's default route is left out, so that adding a private pool changes nothing about other nodes.
     routes: fleet.routes.filter(({ destination }) => destination !== DEFAULT_ROUTE),
     registries: planRegistries(config),
     k3s: config.release.k3s,
@@ -54,7 +54,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProje
   return { fleet, host, founder };
 }
 
-/** `host` as the nodes get it: with the registries' logins, which only they can read. */
+/** Adds the registries' logins to `host`, encrypted so that only the nodes can read them. */
 export function withEncryptedLogins(host: HostPlan, { secretRegistries }: FleetPlan, agentToken: string): HostPlan {
   if (!secretRegistries) return host;
   return { ...host, registries: { ...host.registries, sealed: encryptForHosts(secretRegistries, agentToken) } };
@@ -63,7 +63,7 @@ export function withEncryptedLogins(host: HostPlan, { secretRegistries }: FleetP
 function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
   return [
     file("/etc/clawfleet/found/start.yaml", toYaml({ "cluster-init": true })),
-    // In base64, because the tokens hold a hash of the exact bytes.
+    // They are sent in base64, because the tokens hold a hash of the CA's exact bytes.
     ...Object.entries(tlsFiles).map(([name, pem]) => ({
       ...file(`/etc/clawfleet/found/tls/${name}`, Buffer.from(pem).toString("base64")),
       encoding: "b64" as const,
@@ -81,7 +81,7 @@ export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecret
   return cloudConfig(files, "clawfleet-node.service");
 }
 
-/** Holds no secret, and no SSH key: nothing could change one later on a server that is not a node. */
+/** The gateway gets no secret and no SSH key, since only nodes can be updated after their first boot. */
 export function gatewayUserData({ network }: FleetPlan): string {
   const files = [
     ...baseFiles([]),
@@ -128,7 +128,7 @@ export function userDataProblems(boot: BootPlan): Problem[] {
       "access.sshKeys": boot.host.sshKeys,
       k3s: boot.host.k3sSettings,
       "network.routes": boot.host.routes,
-      // Not by its own name, under which a message would hide the size too.
+      // Under the key `registries`, the message would hide the size as if it were a secret.
       "the registries section": [boot.host.registries, boot.fleet.secretRegistries],
       [`${node.key}.taints`]: node.taints,
     };

@@ -1,4 +1,4 @@
-/** What about the CSI driver's volumes cannot change. */
+/** The settings of the CSI driver's volumes that cannot change once deployed. */
 import type { Config } from "../../config/schema";
 import type { Problem } from "../../config/values/problems";
 import type { FleetPlan } from "../fleet";
@@ -11,7 +11,7 @@ export interface CsiInvariants {
   location: string;
 }
 
-/** Nothing for a stack without the driver, whose record must stay as it was. */
+/** Returns nothing for a stack without the driver, so that its record stays as it was. */
 export function recordCsi(config: Config, fleet: FleetPlan): { csi?: CsiInvariants } {
   return config.csi ? { csi: { volumes: volumesOf(config), location: locationOf(config, fleet) } } : {};
 }

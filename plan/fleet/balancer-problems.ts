@@ -1,4 +1,4 @@
-/** Whether Hetzner would take the user's balancers, and whether they keep the fleet closed. */
+/** Checks that Hetzner would accept the user's extra balancers, and that they open no protected port. */
 import type { Config } from "../../config/schema";
 import { BALANCER_LIMITS, typeFor, type ExtraBalancer, type Listener } from "../../config/schema/balancers";
 import { allPools } from "../../config/schema/pools";
@@ -79,7 +79,7 @@ function* portProblems(key: string, listener: Listener, all: Listener[], reaches
   }
 }
 
-/** Pulumi adds before it removes, so what is there and what is planned must fit together. */
+/** Pulumi adds before it removes, so the existing and the planned listeners must fit the balancer together. */
 function* limitProblems(key: string, plan: ExtraBalancerPlan, servers: number, fleet: string, live: LiveFleet) {
   const prefix = objectKey("LoadBalancerService", `${fleet}-${plan.id} `);
   const present = live.objects.filter((one) => one.startsWith(prefix)).map((one) => parseInt(one.slice(prefix.length)));
@@ -110,7 +110,7 @@ function addressFix({ network, balancers }: FleetPlan, plan: ExtraBalancerPlan, 
     return `but the balancer would lose its targets on the way; set it to ${present}, or add one under another name`;
   }
   const holder = live.balancerAddresses?.[plan.privateIp];
-  // Of two that want one address, the one that has it keeps it.
+  // If two balancers want one address, the one that already has it keeps it.
   const rival = holder ? holder !== name && holder : balancers.extra.find((b) => b.privateIp === plan.privateIp)?.name;
   return rival && rival !== plan.name ? `which balancer ${rival} has; set it to another from ${range}` : undefined;
 }

@@ -5,7 +5,10 @@ import type { BalancerType, ExtraBalancer, Listener } from "../../config/schema/
 import { LABELS } from "../names/labels";
 import { addressAt, type NetworkPlan } from "./network";
 
-/** Offsets in the balancers' subnet, which is a /25 at least. Released addresses depend on both. */
+/**
+ * The addresses for extra balancers, as offsets in the balancers' subnet, which is at least a /25. Deployed addresses
+ * are derived from both numbers, so neither may change.
+ */
 export const EXTRA_ADDRESSES = { first: 32, count: 95 };
 
 export interface HealthCheckPlan {
@@ -26,14 +29,14 @@ export interface ListenerPlan extends Omit<Listener, "targetPort" | "healthCheck
 
 export interface ExtraBalancerPlan extends Pick<ExtraBalancer, "algorithm" | "public"> {
   name: string;
-  /** Its name after the fleet's. */
+  /** The part of its name at Hetzner that follows the fleet's name. */
   id: string;
   type: BalancerType;
   privateIp: string;
   listeners: ListenerPlan[];
-  /** Domains, by the certificate's name after the fleet's. */
+  /** Each certificate's domains, keyed by the part of its name that follows the fleet's name. */
   managedCertificates: Record<string, string[]>;
-  /** By a name that lasts as long as the target. */
+  /** Each key stays the same for as long as its target is in config. */
   targets: Record<string, { labelSelector: string } | { ip: string }>;
 }
 
@@ -59,7 +62,7 @@ function planHealthCheck(listener: Listener): HealthCheckPlan {
 }
 
 function planTargets(fleet: string, { pools, labels, addresses }: ExtraBalancer["targets"]) {
-  // A node gets that label first of all when it leaves.
+  // A node that is being removed gets the label `leaving` first, so that it stops getting traffic.
   const staying = (selector: string) => ({ labelSelector: `${selector},!${LABELS.leaving}` });
   const targets: ExtraBalancerPlan["targets"] = {};
   for (const pool of pools) targets[`pool-${pool}`] = staying(`${LABELS.cluster}=${fleet},${LABELS.pool}=${pool}`);
@@ -73,7 +76,7 @@ function planBalancer(fleet: string, network: NetworkPlan, name: string, balance
   const managedCertificates: Record<string, string[]> = {};
   const listeners = balancer.listeners.map((listener): ListenerPlan => {
     const { domains, ...rest } = listener;
-    // Other domains make another certificate, which serves before the old one goes.
+    // A change of domains makes a new certificate, which is in use before the old one is deleted.
     const managedCertificate = domains.length > 0 ? `${id}-${shortHash(domains.join())}` : undefined;
     if (managedCertificate) managedCertificates[managedCertificate] = domains;
     return { ...rest, targetPort: targetPortOf(listener), healthCheck: planHealthCheck(listener), managedCertificate };
@@ -100,7 +103,7 @@ export function planExtraBalancers(config: Config, network: NetworkPlan): ExtraB
 export const termsOf = (selector: string): [key: string, value: string][] =>
   selector.split(",").map((term) => term.split("=") as [string, string]);
 
-/** Those of a pool's labels that a balancer selects by, which therefore go on its servers at Hetzner too. */
+/** The labels of a pool that some balancer selects by. They go on the pool's servers at Hetzner too. */
 export function selectedLabels({ loadBalancers }: Pick<Config, "loadBalancers">, labels: Record<string, string>) {
   const selectors = Object.values(loadBalancers.extra).flatMap(({ targets }) => targets.labels);
   const keys = selectors.flatMap(termsOf).map(([key]) => key);

@@ -9,7 +9,7 @@ export interface CostItem {
   total: number;
 }
 
-/** Net of VAT, at today's list prices, without traffic beyond the included amount. */
+/** The cost net of VAT, at today's list prices, without traffic beyond the included amount. */
 export interface MonthlyCost {
   currency: string;
   total: number;
@@ -20,7 +20,7 @@ export interface MonthlyCost {
 
 const toCents = (amount: number): number => Math.round(amount * 100) / 100;
 
-/** `cost` with more lines. Those for a quantity of nothing are left out. */
+/** Adds lines to a cost, except for those whose quantity is zero. */
 export function withItems(cost: MonthlyCost, items: Omit<CostItem, "total">[]): MonthlyCost {
   const added = items
     .filter(({ quantity }) => quantity > 0)

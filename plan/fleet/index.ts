@@ -11,7 +11,7 @@ import { planRoutes } from "./routes";
 
 export interface BalancersPlan {
   location: string;
-  /** Their types. */
+  /** The types of the API's balancer and of the web balancer, such as lb11. */
   api: string;
   web: string;
   extra: ExtraBalancerPlan[];
@@ -26,16 +26,16 @@ export interface FleetPlan {
   balancers: BalancersPlan;
   apiCidrs: string[];
   sshCidrs: string[];
-  /** The ids of the project's certificates, by name. */
+  /** The ids of the Hetzner project's certificates, by name. */
   certificates: Record<string, number>;
-  /** registries.yaml with its logins. A secret, which only `withEncryptedLogins` may pass on. */
+  /** registries.yaml with its logins. It is a secret, which only `withEncryptedLogins` may pass on. */
   secretRegistries?: string;
 }
 
 /** Whether the API's balancer is there and private, so that the kubeconfigs in use name the gateway. */
 const isBehindGateway = (live: LiveFleet): boolean => live.balancerLocation !== undefined && live.apiIsPublic === false;
 
-/** What a stack is told that has a gateway in front of its API, and a list that keeps no one out. */
+/** The warning for a stack whose API is behind a gateway although its allow-list keeps no one out. */
 export function openApiNotice({ apiCidrs }: FleetPlan): string | undefined {
   if (!coverIpv4(apiCidrs)) return undefined;
   return (

@@ -8,9 +8,9 @@ export interface NetworkPlan {
   cidr: string;
   podCidr: string;
   serviceCidr: string;
-  /** Holds the fixed addresses below. */
+  /** The subnet that holds the fixed addresses of the balancers and the gateway. */
   infrastructureSubnet: string;
-  /** Hetzner assigns the addresses in this one. */
+  /** The subnet of the nodes, in which Hetzner assigns the addresses. */
   nodesSubnet: string;
   apiAddress: string;
   webAddress: string;
@@ -24,7 +24,7 @@ export function addressAt(cidr: string, offset: number): string {
   return ipaddr.fromByteArray([...bytes]).toString();
 }
 
-/** The network's first two /24s, or its halves if it is one itself. The rest stays free for the user. */
+/** Uses the network's first two /24s, or its halves if it is a /24 itself. The rest stays free for the user. */
 export function planNetwork({ network, controlPlane }: Pick<Config, "network" | "controlPlane">): NetworkPlan {
   const prefix = Math.max(24, prefixOf(network.cidr) + 1);
   const { cidr, podCidr, serviceCidr } = network;
@@ -42,9 +42,12 @@ export function planNetwork({ network, controlPlane }: Pick<Config, "network" | 
   };
 }
 
-/** Every address from which a node itself may reach a pod: flannel gives it the first of its /24, which no pod gets. */
+/**
+ * Every address from which a node itself may reach a pod. Besides its own, flannel gives a node the first address of
+ * its /24 of the pod range, which no pod gets.
+ */
 export function hostRanges({ nodesSubnet, podCidr }: NetworkPlan): string[] {
   const slices = Array.from({ length: 2 ** (24 - prefixOf(podCidr)) }, (_, i) => addressAt(podCidr, i * 256));
-  // A /31, since traffic to a pod on the same node leaves from the bridge's address, the second.
+  // The /31 takes in the second address too. It is the bridge's, from which traffic to a pod on the same node leaves.
   return [nodesSubnet, ...slices.map((first) => `${first}/31`)];
 }

@@ -12,18 +12,18 @@ import type { LiveServer } from "./project";
 const GROUP_SIZE = 10;
 
 export interface ServerPlan {
-  /** Unique in the stack, and the end of the server's URN. */
+  /** It is unique in the stack, and the server's URN ends with it. */
   id: string;
   /** The name at Hetzner, of the host and of the Kubernetes node. */
   name: string;
-  /** Where config describes it and where it sets its type, for messages. */
+  /** The config keys that describe the server and that set its type, for messages. */
   key: string;
   typeKey: string;
   pool: string;
   serverType: string;
   image: string;
   location: string;
-  /** Its labels at Hetzner, but for the fleet's own. */
+  /** Its labels at Hetzner, except for the one that names the fleet. */
   serverLabels: Record<string, string>;
 }
 
@@ -44,8 +44,9 @@ export interface NodePlan extends ServerPlan {
 type Hardware = Pick<ServerPlan, "serverType" | "image" | "location"> & { generation: number; replace?: number };
 
 /**
- * A hash of what a server cannot change. Released names depend on it, so it must never change.
- * The fleet's name is in it because stack `a` with pool `b-c` and stack `a-b` with pool `c` may share a project.
+ * A hash of the settings that a server cannot change. Deployed servers' names hold it, so its formula must never
+ * change. The fleet's name is in it because stack `a` with pool `b-c` and stack `a-b` with pool `c` may share a Hetzner
+ * project.
  */
 function fingerprint(fleet: string, { serverType, image, location, generation, replace = 0 }: Hardware): string {
   const text = [fleet, serverType, image, location, generation, replace].join(" ");
@@ -90,7 +91,7 @@ function planNode(
     serverType,
     image,
     location,
-    // A running server cannot change groups, so this follows from its identity alone.
+    // A running server cannot change groups, so its group depends only on what is in its name.
     placementGroup: `${pool.name}-${hash}-${Math.ceil(slot / GROUP_SIZE)}`,
     labels: { ...pool.labels, ...(storage && { [LABELS.storage]: "true" }) },
     serverLabels: serverLabels(config, pool, web),
@@ -114,7 +115,10 @@ export function planNodes(
   );
 }
 
-/** The small firewalled server in front of a private API balancer, and behind which private nodes reach the internet. */
+/**
+ * Plans the gateway: a small firewalled server that stands in front of a private API balancer, and through which
+ * private nodes reach the internet.
+ */
 export function planGateway(
   config: Pick<Config, "name" | "access" | "controlPlane" | "nodePools">,
   location: string,
@@ -125,7 +129,7 @@ export function planGateway(
   const smallest = location === "ash" || location === "hil" ? "cpx11" : "cpx02";
   const hardware = { serverType: access.gateway.serverType ?? smallest, image: "ubuntu-24.04", location };
   const id = `gateway-${fingerprint(name, { ...hardware, generation: access.gateway.generation })}`;
-  // A gateway keeps the rules of its first boot.
+  // A gateway keeps the firewall rules of its first boot, so one from a release without NAT never gets it.
   const labels = live.find((server) => server.name === `${name}-${id}`)?.labels;
   const hasNat = !labels || LABELS.nat in labels;
   return {

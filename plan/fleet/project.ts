@@ -7,20 +7,21 @@ export interface ServerType {
   cores: number;
   memoryGb: number;
   diskGb: number;
-  /** By location. A location that never offered the type is absent. */
+  /** Its stock in each location. A location that never offered the type is absent. */
   stock: Record<string, "available" | "sold out" | "retired" | "unknown">;
 }
 
 /** Net monthly prices by location. */
 export type Prices = Record<string, number>;
 
+/** What Hetzner sells, and at what price. */
 export interface Catalog {
   serverTypes: ServerType[];
   currency: string;
   serverPrices: Record<string, Prices>;
   balancerPrices: Record<string, Prices>;
   ipv4Prices: Prices;
-  /** Net, per month, in every location. */
+  /** The net monthly price, which is the same in every location. */
   volumePricePerGb: number;
 }
 
@@ -33,9 +34,11 @@ export interface LiveServer {
 /** What this stack already has at Hetzner. */
 export interface LiveFleet {
   servers: LiveServer[];
-  /** Everything that a second create would collide with, by `objectKey`. */
+  /** The stack's objects at Hetzner that could not be created a second time, each as its `objectKey`. */
   objects: string[];
-  /** Whether the founded marker exists, after which no server may initialise a cluster. */
+  /**
+   * Whether Hetzner has our marker that the cluster was founded. After that, no server may initialise a new cluster.
+   */
   founded: boolean;
   balancerLocation?: string;
   /** Where the Kubernetes API is reached today. */
@@ -48,7 +51,7 @@ export interface LiveFleet {
   balancerAddresses?: Record<string, string>;
   /** The sizes of Longhorn's disks, by node name. */
   volumesGib?: Record<string, number>;
-  /** The ids of the project's certificates, by name. Absent without an account. */
+  /** The ids of the Hetzner project's certificates, by name. It is absent when planning without an account. */
   certificates?: Record<string, number>;
 }
 
@@ -57,7 +60,7 @@ export const objectKey = (kind: string, name: string): string => `${kind} ${name
 export interface HetznerProject {
   catalog: Catalog;
   fleet: LiveFleet;
-  /** By Hetzner's clock, in seconds since 1970. */
+  /** The time by Hetzner's clock, in seconds since 1970. */
   now: number;
 }
 
@@ -67,7 +70,10 @@ function known(prices: Partial<Prices>): Prices {
   );
 }
 
-/** An empty project with the recorded catalog, for planning without an account. What was sold out then may be back. */
+/**
+ * An empty Hetzner project with the recorded catalog, for planning without an account. A type that was sold out at the
+ * recording may be back, so its stock is unknown.
+ */
 export function emptyProject(): HetznerProject {
   const pricesOf = (types: { name: string; prices: Partial<Prices> }[]) =>
     Object.fromEntries(types.map(({ name, prices }) => [name, known(prices)]));

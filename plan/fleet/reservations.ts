@@ -1,4 +1,4 @@
-/** What a kubelet keeps back from pods: clawfleet's own amounts, and what `k3s.kubelet-arg` makes of them. */
+/** The CPU and memory that a kubelet keeps back from pods: our defaults, and how `k3s.kubelet-arg` changes them. */
 import type { Config } from "../../config/schema";
 import type { NodePlan } from "./nodes";
 
@@ -21,7 +21,10 @@ export interface Flag {
   value: string;
 }
 
-/** The flags under a key such as `kubelet-arg`. To k3s, a hyphen after a name means "before my own value". */
+/**
+ * The flags under a key such as `kubelet-arg`. A hyphen after a flag's name is dropped: it only tells k3s to put the
+ * value before its own.
+ */
 export function flagsOf({ k3s }: Pick<Config, "k3s">, setting: string): Flag[] {
   const args = k3s[setting];
   return (Array.isArray(args) ? args : []).map((arg, i) => {
@@ -30,7 +33,7 @@ export function flagsOf({ k3s }: Pick<Config, "k3s">, setting: string): Flag[] {
   });
 }
 
-/** A Kubernetes quantity in cores or bytes; NaN for what is none. */
+/** Reads a Kubernetes quantity in cores or bytes. It returns NaN for other text. */
 export function quantity(text: string): number {
   const [, amount, unit = ""] = /^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(m|k|[MGTPE]|[KMGTPE]i)?$/.exec(text) ?? [];
   if (unit === "m") return Number(amount) / 1000;
@@ -38,7 +41,7 @@ export function quantity(text: string): number {
   return Number(amount) * (unit.endsWith("i") ? 1024 : 1000) ** power;
 }
 
-/** A quantity, or a percentage of `whole`. */
+/** Reads a quantity, or a percentage of `whole`. */
 export const threshold = (text: string, whole: number): number =>
   /^[\d.]+%$/.test(text) ? (Number(text.slice(0, -1)) * whole) / 100 : quantity(text);
 
@@ -49,7 +52,7 @@ export const pairsOf = ({ name, value }: Flag): string[][] =>
     .filter(Boolean)
     .map((pair) => pair.split(name.startsWith("eviction-") ? "<" : "=").map((part) => part.trim()));
 
-/** How many CPUs a list such as `0-1,3` names; NaN for what is none. */
+/** Counts the CPUs in a list such as `0-1,3`. It returns NaN for other text. */
 export function countCpus(list: string): number {
   const ranges = list.split(",").map((range) => /^(\d+)(?:-(\d+))?$/.exec(range.trim()) ?? []);
   return ranges.reduce((sum, [, first, last = first]) => sum + Number(last) - Number(first) + 1, 0);
@@ -74,7 +77,7 @@ export function keptBack(config: Pick<Config, "k3s">, role: NodePlan["role"], no
     (last("system-reserved", "memory") ?? ours.memoryMib * MIB) +
     (last("kube-reserved", "memory") ?? 0) +
     (last("eviction-hard", "memory.available", nodeMib * MIB) ?? EVICTION_MIB * MIB);
-  // Whole CPUs take the place of both reservations.
+  // If `reserved-cpus` is set, it replaces the CPU of both `system-reserved` and `kube-reserved`.
   const pinned = countCpus(named("reserved-cpus").at(-1)?.value ?? "");
   return { cpuMilli: Math.round((pinned || cores) * 1000), memoryMib: Math.ceil(bytes / MIB) };
 }

@@ -11,7 +11,7 @@ const PUBLIC_GATEWAY = "172.31.1.1";
 
 const privatePool = (config: Config) => allPools(config).find((pool) => pool.private && pool.count > 0);
 
-/** By destination, so that their order in config means nothing. */
+/** The routes are sorted by destination, so that their order in config does not matter. */
 export function planRoutes(config: Config, network: NetworkPlan): Route[] {
   const nat = { destination: DEFAULT_ROUTE, gateway: network.gatewayAddress, pods: true };
   return [...config.network.routes, ...(privatePool(config) ? [nat] : [])].sort((a, b) =>

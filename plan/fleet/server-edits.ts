@@ -1,4 +1,7 @@
-/** Edits that a running server cannot take. Judged by what Hetzner has, which a failed `up` cannot put out of step. */
+/**
+ * Refuses edits that a running server cannot take. It goes by what Hetzner has, since a failed `up` can leave state
+ * stale.
+ */
 import type { Problem } from "../../config/values/problems";
 import { LABELS } from "../names/labels";
 import type { FleetPlan } from ".";

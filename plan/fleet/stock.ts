@@ -1,4 +1,4 @@
-/** Whether Hetzner can supply the servers. */
+/** Checks that Hetzner can supply the servers. */
 import type { Config } from "../../config/schema";
 import { webTargetProblems } from "../../config/schema/balancers";
 import { MAX_SERVERS } from "../../config/schema/fleet";

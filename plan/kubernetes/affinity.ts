@@ -1,4 +1,4 @@
-/** Places a pod by another, which is named by its `app` label. */
+/** Affinity rules that put a pod on, or keep it off, the node of another pod, which is named by its `app` label. */
 
 const sameNodeAs = (app: string) => ({
   topologyKey: "kubernetes.io/hostname",

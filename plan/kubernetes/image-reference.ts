@@ -1,6 +1,6 @@
 /** Image references, read as a container runtime reads them. */
 export interface Reference {
-  /** As it was written, without tag and digest. */
+  /** The image's name as it was written, without tag and digest. */
   name: string;
   registry: string;
   repository: string;

@@ -1,4 +1,4 @@
-/** What the references of two images say about their order. */
+/** Tells from two image references which image is the earlier. */
 import { isOlder } from "../../config/schema/release";
 
 export const tagOf = (image: string): string => /^[^@]*:([^:/@]+)(@|$)/.exec(image)?.[1] ?? "";

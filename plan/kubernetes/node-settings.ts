@@ -9,11 +9,17 @@ export const ANNOTATIONS = {
   serverId: "clawfleet/server-id",
   /** The labels and taints that we set, so that we can take away those that config no longer has. */
   managed: "clawfleet/managed",
-  /** From before Longhorn is told to start or stop using the node, until its label says the same. */
+  /**
+   * Marks a node whose storage role is changing. It is set before Longhorn is told to start or stop using the node, and
+   * removed once the node's label says the same.
+   */
   switching: "clawfleet/switching-storage",
 } as const;
 
-/** Longhorn's default disk leaves 30 % to the system, which has no use for a volume. It reads 0 as that default. */
+/**
+ * The Longhorn disk on a Hetzner Volume. By default Longhorn leaves 30 % of a disk to the system, which does not use
+ * this one. It reads 0 as that default, so we reserve 1 byte.
+ */
 export const VOLUME_DISK = { path: "/var/lib/longhorn/", allowScheduling: true, storageReserved: 1 };
 
 const ON_VOLUME = {
@@ -34,7 +40,7 @@ export interface NodeSettings {
 const managedKeys = z.object({ labels: z.array(z.string()), taints: z.array(z.string()), cordon: z.boolean() });
 const taintId = ({ key, effect }: V1Taint): string => `${key}:${effect}`;
 
-/** The values that a node's k3s runs with for a flag, or undefined if it has not said. */
+/** The values of a flag that a node's k3s runs with, or undefined if the node has not reported them. */
 export function k3sFlag({ metadata }: V1Node, flag: string): string[] | undefined {
   const text = metadata?.annotations?.["k3s.io/node-args"];
   const args = text === undefined ? undefined : (JSON.parse(text) as string[]);
@@ -58,7 +64,7 @@ export function managedTaints(node: V1Node): Taint[] {
 
 export const isSwitching = ({ metadata }: V1Node): boolean => ANNOTATIONS.switching in (metadata?.annotations ?? {});
 
-/** Whether a node has these settings, and none of ours besides. */
+/** Whether a node has these settings, and no others that we set earlier. */
 export function hasSettings(node: V1Node, { labels, taints, cordon }: NodeSettings): boolean {
   const managed = managedOn(node);
   const same = (a: string[], b: string[]) => a.toSorted().join() === b.toSorted().join();
@@ -100,7 +106,7 @@ export function settingsPatch(
     },
     spec: {
       taints: [...(node.spec?.taints ?? []).filter((taint) => !ours.includes(taintId(taint))), ...taints],
-      // A cordon by hand, or by kured, is not ours to lift.
+      // We lift only our own cordon, and not one that a person or kured has set.
       ...((cordon || before.cordon) && { unschedulable: cordon }),
     },
   };

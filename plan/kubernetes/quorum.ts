@@ -1,13 +1,15 @@
-/** Whether the cluster can spare a node now. */
+/** Decides whether the cluster can spare a node now. */
 import type { V1Node } from "@kubernetes/client-node";
 import { isReady, nameOf } from "./objects";
 
-/** Keeps pods from moving to a node that is next to go, and tells the other leavers about it. */
+/** The taint of a node that is to be removed. It keeps pods from moving there, and other removals can see it. */
 export const LEAVING = { key: "clawfleet/leaving", effect: "PreferNoSchedule" };
 export const REMOVED_FROM_ETCD = "etcd.k3s.cattle.io/removed-node-name";
 export const ETCD_ROLE = "node-role.kubernetes.io/etcd";
 
-/** By what the Node says, which is enough to wait or refuse on. Only etcd's own list shows that a server has left. */
+/**
+ * Goes by the Node object, which is enough to wait or refuse on. Only etcd's own list proves that a server has left.
+ */
 export function isEtcdMember({ metadata }: V1Node): boolean {
   return ETCD_ROLE in (metadata?.labels ?? {}) && !(REMOVED_FROM_ETCD in (metadata?.annotations ?? {}));
 }
@@ -16,7 +18,7 @@ export const isLeaving = (node: V1Node): boolean => node.spec?.taints?.some(({ k
 
 export type Verdict = { go: true } | { go: false; wait: boolean; reason: string };
 
-/** Whether a node may be drained or restarted: only while all the others are up. */
+/** A node may be drained or restarted only while all the others are up. */
 export function mayPause(name: string, nodes: V1Node[]): Verdict {
   const down = nodes.filter((node) => nameOf(node) !== name && !isReady(node));
   if (down.length === 0) return { go: true };
@@ -28,7 +30,7 @@ export function mayLeave(name: string, nodes: V1Node[]): Verdict {
   const self = nodes.find((node) => nameOf(node) === name);
   const others = nodes.filter((node) => node !== self);
   const pause = mayPause(name, nodes);
-  // Dead nodes that are leaving too go first.
+  // If every node that is down is being removed too, this one waits for them to go first.
   if (self && isReady(self) && !pause.go)
     return { ...pause, wait: others.every((node) => isReady(node) || isLeaving(node)) };
   const members = others.filter(isEtcdMember);
@@ -41,8 +43,8 @@ export function mayLeave(name: string, nodes: V1Node[]): Verdict {
 }
 
 /**
- * Lets a node whose drain an interrupted run began go first, or two would be out of service at once. Only for some
- * turns, since that node's removal may not be among those that are running.
+ * Like `mayLeave`, but a node that an interrupted run left half drained goes first, or two would be out of service at
+ * once. It yields only `turnsToYield` times, since this run may not be removing that node at all.
  */
 export function judgeOfLeaving(name: string, turnsToYield = 30): (nodes: V1Node[]) => Verdict {
   const hasBegun = (node: V1Node): boolean => isLeaving(node) && (node.spec?.unschedulable ?? false);

@@ -1,8 +1,8 @@
-/** What pods run as. */
+/** The users and privileges that pods run with. */
 
 export const NOBODY = 65534;
 
-/** For images that we know run so. */
+/** A container's security context, for images that are known to run without any privilege. */
 export const UNPRIVILEGED = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
 
 export function asUser(uid: number) {

@@ -1,6 +1,6 @@
 import { Scalar, stringify, type Tags } from "yaml";
 
-/** The library leaves these two bare, though YAML 1.1 gives each a type of its own. */
+/** Quotes `=` and `<<`. The library leaves them bare, though YAML 1.1 gives each a type of its own. */
 const quoteMarks = (_key: unknown, value: unknown): unknown =>
   value === "=" || value === "<<" ? Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE }) : value;
 

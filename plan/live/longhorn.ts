@@ -66,7 +66,10 @@ export const LONGHORN_KINDS = {
 };
 export type LonghornObject<Plural extends keyof typeof LONGHORN_KINDS> = z.output<(typeof LONGHORN_KINDS)[Plural]>;
 
-/** As namespace/name. A retained volume has none: it remembers its deleted claim, whose name another may have by now. */
+/**
+ * A volume's claim, as namespace/name. A retained volume counts as having none: it remembers its deleted claim, but
+ * another claim may have that name by now.
+ */
 export function claimOf({ status }: LonghornObject<"volumes">): string | undefined {
   const { namespace = "", pvcName, lastPVCRefAt } = status?.kubernetesStatus ?? {};
   return pvcName && !lastPVCRefAt ? `${namespace}/${pvcName}` : undefined;
@@ -78,7 +81,10 @@ export function parseLonghorn<Plural extends keyof typeof LONGHORN_KINDS>(plural
   return items.map((item) => LONGHORN_KINDS[plural].parse(item) as LonghornObject<Plural>);
 }
 
-/** The count that we last gave a volume. It tells one that a failed run has changed from one with a count of its own. */
+/**
+ * An annotation with the replica count that we last gave a volume. It tells a count that a failed run left behind from
+ * one that someone chose for that volume.
+ */
 export const REPLICA_COUNT = "clawfleet/replicas";
 
 export const countSetByUs = ({ metadata, spec }: LonghornObject<"volumes">): number | undefined =>

@@ -1,4 +1,4 @@
-/** A stack's folder in the bucket. Released backups are in this form: it may be added to, but never changed. */
+/** The layout of a stack's folder in the bucket. Released backups have it, so it may be added to but never changed. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
 
@@ -9,11 +9,13 @@ export const manifest = z.object({
   /** The stack's `name`. */
   name: z.string(),
   created: z.string(),
-  /** Present if the volumes are encrypted. */
+  /** It is present if the volumes are encrypted. */
   keyFingerprint: z.string().optional(),
 });
 export type Manifest = z.output<typeof manifest>;
 
-/** Tells whether a kit's key is the right one. The key is long and random, so this gives nothing away. */
+/**
+ * A hash that tells whether a recovery kit has the right key. The key is long and random, so this gives nothing away.
+ */
 export const fingerprintOf = (volumeKey: string): string =>
   createHash("sha256").update(`clawfleet volume key ${volumeKey}`).digest("hex").slice(0, 16);

@@ -46,7 +46,7 @@ export const PORTS = {
 
 export const SERVICE_ACCOUNT = "clawmanager-app";
 
-/** By their keys in `storage.volumes`. Backups know volumes by these names. */
+/** The claims' names, by their keys in `storage.volumes`. Backups identify volumes by these names. */
 export const CLAIMS = {
   mysql: "mysql-data",
   objectStore: "minio-data",
@@ -57,5 +57,5 @@ export const CLAIMS = {
 
 export const WORKSPACES = { claim: CLAIMS.workspaces, mountPath: "/workspaces" };
 
-/** On the Deployment: the image that config had when Pulumi last wrote it. */
+/** An annotation of the Deployment, which holds the image that config had when Pulumi last wrote it. */
 export const RELEASED_IMAGE = "clawfleet/released-image";

@@ -8,5 +8,5 @@ export const CSI = {
   node: "hcloud-csi-node",
 } as const;
 
-/** What the driver is told to put on each volume, and a selector for the fleet's servers too. */
+/** The label that the driver puts on each volume. It also selects the fleet's servers. */
 export const fleetLabel = (fleet: string): string => `${LABELS.cluster}=${fleet}`;

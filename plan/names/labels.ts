@@ -3,21 +3,21 @@ export const LABELS = {
   cluster: "clawfleet/cluster",
   pool: "clawfleet/pool",
   role: "clawfleet/role",
-  /** On the servers behind the API balancer. */
+  /** Marks the servers behind the API balancer. */
   api: "clawfleet/api",
-  /** On the servers behind the web balancer. */
+  /** Marks the servers behind the web balancer. */
   web: "clawfleet/web",
-  /** On a server from the moment that its node waits for its turn to leave. */
+  /** Marks a server from the moment that its node begins to wait for its turn to be removed. */
   removal: "clawfleet/removal",
-  /** On a server that is being taken out, which no extra balancer selects. */
+  /** Marks a server that is being taken out of service, so that no extra balancer selects it. */
   leaving: "clawfleet/leaving",
-  /** On servers without a public address. */
+  /** Marks servers without a public address. */
   private: "clawfleet/private",
-  /** On the volumes that are Longhorn's disks, and on their servers. */
+  /** Marks the Hetzner Volumes that are Longhorn's disks, and their servers. */
   volume: "clawfleet/volume",
-  /** On a gateway that booted with the NAT rules. */
+  /** Marks a gateway that booted with the NAT rules. */
   nat: "clawfleet/nat",
-  /** On a node: the revision of the host files that its k3s runs with. */
+  /** Holds the revision of the host files that a node's k3s runs with. */
   revision: "clawfleet/revision",
   storage: "node.longhorn.io/create-default-disk",
 } as const;

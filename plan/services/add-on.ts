@@ -1,4 +1,4 @@
-/** What an add-on says of itself, for the plan's checks, the commands and the policy pack. */
+/** How an add-on describes itself to the plan's checks, the commands and the policy pack. */
 import type { Config } from "../../config/schema";
 import type { Problem } from "../../config/values/problems";
 import type { FleetPlan } from "../fleet";
@@ -22,7 +22,7 @@ export interface AddOnSpec {
   /** Where its workloads run, if it has any. */
   namespace?: string;
   isOn(config: Config): boolean;
-  /** By their config keys, such as `release.images.kured`. */
+  /** Its images by their config keys, such as `release.images.kured`. */
   images?(config: Config): Record<string, string>;
   workloads?(config: Config): AddOnWorkload[];
   /** What it adds to the monthly bill. */

@@ -13,7 +13,7 @@ export interface BackupsPlan extends Pick<
 > {
   bucket: Bucket;
   prefix: string;
-  /** If k3s has a schedule of its own. */
+  /** The schedule of etcd snapshots, if the `k3s` section sets one of its own. */
   etcdSchedule?: string;
   /** How long one dump, load or restore of a volume may take. */
   timeoutSeconds: number;
@@ -21,24 +21,24 @@ export interface BackupsPlan extends Pick<
 
 interface Source {
   source: Bucket;
-  /** The config key that names it, for messages. */
+  /** The config section that names this bucket, for messages. */
   section: "backups" | "restore";
 }
 
-/** A whole stack, for one that does not exist yet. */
+/** The restore of a whole backup into a new stack. */
 export interface RestorePlan extends Source {
   /** A stack's folder, or a prefix with one stack in it. @default the kit's */
   from?: string;
   /** `latest`, a dump's id, or a time. */
   at: string;
   lookBackDays: number;
-  /** Its text or its path. */
+  /** The recovery kit's text, or its path. */
   kit?: string;
   passphrase?: string;
   keepSecrets: boolean;
 }
 
-/** The database alone. */
+/** The restore of the database alone, which a live stack can take too. */
 export interface DatabaseRestorePlan extends Source {
   /** @default the stack's own folder */
   from?: string;
@@ -64,7 +64,7 @@ export function bucketOf({ endpoint, bucket, region, accessKey, secretKey }: Buc
   return { endpoint, bucket, region, accessKey, secretKey };
 }
 
-/** Where `restore` reads: what it leaves out is as in `backups`. */
+/** The bucket that a restore reads. Each setting that `restore` leaves out is taken from `backups`. */
 export function sourceOf(own: Bucket, restore: Config["restore"]): Source {
   const region = restore?.region ?? (restore?.endpoint ? regionOf(restore.endpoint) : own.region);
   const source = bucketOf({ ...own, ...restore, region });

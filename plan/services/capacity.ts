@@ -1,4 +1,4 @@
-/** Whether the workloads and their volumes fit the fleet. */
+/** Checks that the workloads and their volumes fit the fleet. */
 import type { Config, WorkloadName } from "../../config/schema";
 import { allPools, poolsFor } from "../../config/schema/pools";
 import { HIDDEN, type Problem } from "../../config/values/problems";
@@ -10,7 +10,7 @@ import type { Footprint } from "./add-on";
 import { isOnCsi } from "./csi";
 import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
 
-/** Longhorn's pods, of which only the instance manager asks for anything: 12 % of the CPU. */
+/** The room for Longhorn's pods on each node. Only its instance manager requests anything, which is 12 % of the CPU. */
 const LONGHORN = { cpuShare: 0.12, memoryMib: 512 };
 /** CoreDNS and metrics-server, which k3s deploys and which may land on any node. */
 const K3S_PODS: Room = { cpuMilli: 200, memoryMib: 140 };
@@ -43,7 +43,7 @@ function typed(nodes: NodePlan[], catalog: Catalog): { node: NodePlan; type: Ser
 function placeAddOns(addOns: Footprint[], rooms: Room[]): Problem[] {
   return addOns.flatMap(({ key, workloads }) =>
     workloads.flatMap(({ kind, name, requests: { cpuMilli, memoryMib } }) => {
-      // A fleet with no open node breaks another rule.
+      // A fleet with no untainted node is already refused by a config rule.
       if (kind === "DaemonSet" || rooms.length === 0) return [];
       const emptiestFirst = rooms.toSorted((a, b) => b.memoryMib - a.memoryMib);
       const room = emptiestFirst.find((one) => one.cpuMilli >= cpuMilli && one.memoryMib >= memoryMib);
@@ -76,7 +76,7 @@ export function requestProblems(
     const allowed = rooms.filter(({ node }) => pod.pools.includes(node.pool)).sort((a, b) => b.memoryMib - a.memoryMib);
     const room = allowed.find(({ cpuMilli, memoryMib }) => cpuMilli >= pod.cpuMilli && memoryMib >= pod.memoryMib);
     const [best] = allowed;
-    // A workload that has no nodes at all breaks a rule of config.
+    // A workload that has no nodes at all is already refused by a config rule.
     if (room || problems.has(name) || !nodes.some(({ pool }) => pod.pools.includes(pool))) return room;
     if (!best) {
       const fix = `but every node there is drained, and ${name} would have nowhere to run; undo a drain, or add a node`;
@@ -138,7 +138,10 @@ function largestFitting(tooLarge: number, fits: (gib: number) => boolean): numbe
   return low;
 }
 
-/** Blames the largest claim, with a size at which all fit, and the next largest too only if that cannot be enough. */
+/**
+ * If the volumes do not fit, names the largest claim and a size for it at which they would. It names the next largest
+ * too only if shrinking one claim cannot be enough.
+ */
 export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, catalog: Catalog): Problem[] {
   const disks = typed(nodes, catalog)
     .filter(({ node }) => node.storage)

@@ -15,7 +15,7 @@ export function nodesFor(config: Config, { nodes }: FleetPlan, pinned: string | 
   return nodes.filter(({ pool }) => pools.includes(pool));
 }
 
-/** Drains are left aside, or the default would move with them. */
+/** The location of the CSI volumes. The default ignores drains, or draining a node would change it. */
 export function locationOf(config: Config, fleet: FleetPlan): string {
   const pins = volumesOf(config).map((name) => config.workloads[name].pool);
   const [first = [], ...others] = (pins.length > 0 ? pins : [undefined]).map((pinned) =>

@@ -10,9 +10,9 @@ export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
   version: string;
   /** Every range from which a node itself reaches pods. Nothing else outside Longhorn's namespace may. */
   hostRanges: string[];
-  /** On a cluster that is no Fleet's: every node holds data, and the default class stays what it was. */
+  /** Set on a cluster that the user brings. There every node holds data, and the default class stays what it was. */
   guest?: boolean;
-  /** How long to wait for it. */
+  /** How long to wait for Longhorn to be ready. */
   timeoutSeconds: number;
 }
 
@@ -53,10 +53,10 @@ export interface EdgePlan extends Entrance {
   /** The ranges of a CDN or proxy, whose X-Forwarded headers are believed. @default none */
   trustedProxies?: string[];
   openRegistration: boolean;
-  /** With one, the certificate is the user's own or Let's Encrypt's. @default the balancer's public address */
+  /** With a domain, the certificate is the user's own or from Let's Encrypt. @default the balancer's public address */
   domain?: string;
   tls: Config["tls"];
-  /** The one that k3s is to install. @default the one that the cluster has */
+  /** The version of cert-manager that k3s is to install. @default the one that the cluster has */
   certManagerVersion?: string;
   /** How long to wait for cert-manager. */
   timeoutSeconds: number;
