@@ -49,7 +49,10 @@ export type StepKind = keyof typeof STEPS;
 
 type State = Record<string, unknown>;
 
-/** Says where the steps' code is. `refresh` and `destroy` follow the one in a step's outputs, which only an update replaces. */
+/**
+ * The input that says where the steps' code is. `refresh` and `destroy` follow the copy in a step's outputs, which only
+ * an update replaces.
+ */
 const POINTER = "__provider";
 const hasMoved = (olds: State, news: State): boolean => olds[POINTER] !== news[POINTER];
 
@@ -60,7 +63,7 @@ function plain(error: unknown): never {
 }
 
 export function provider(kind: StepKind): dynamic.ResourceProvider<State, State> {
-  // The engine hands back what Step gave it, which was typed there.
+  // The engine hands back the inputs that `Step` gave it, and their types were checked there.
   const logic = STEPS[kind] as unknown as StepLogic<State>;
   let context: StepContext;
   const apply = async (news: State, olds?: State): Promise<State> => ({

@@ -18,13 +18,13 @@ export interface Entry {
 
 /** Runs `work` on every item, a few at a time. */
 export async function inParallel<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  // In a box, since a stream ends at null.
+  // Each result is wrapped in an object, since a stream would end at a null.
   const boxed = async (item: T) => ({ result: await work(item) });
   const all = (await Readable.from(items).map(boxed, { concurrency: AT_ONCE }).toArray()) as { result: R }[];
   return all.map(({ result }) => result);
 }
 
-/** The client would wait for ever on a server that has gone quiet. */
+/** A transport with a timeout. Without one, the client would wait for ever on a server that has gone quiet. */
 function impatient(secure: boolean) {
   const request = (options: http.RequestOptions, answer: (response: http.IncomingMessage) => void) => {
     const sent = (secure ? https : http).request({ ...options, timeout: SILENCE_SECONDS * 1000 }, answer);
@@ -44,7 +44,7 @@ export class BucketClient {
 
   /** @param section the config key that `settings` came from */
   static async open(settings: Bucket, section = "backups"): Promise<BucketClient> {
-    // Slow to load, and previews never need it.
+    // The library is imported only here, since it is slow to load and previews never need it.
     const { Client } = await import("minio");
     const { hostname, port, protocol } = endpointFromHere(settings.endpoint);
     const { accessKey, secretKey, region } = settings;
@@ -82,7 +82,7 @@ export class BucketClient {
     }
   }
 
-  /** What lies directly in a folder, or with `deep` every file below it. "" is the bucket's top. */
+  /** Lists what is directly in a folder, or with `deep` every file below it. "" is the top of the bucket. */
   async list(folder: string, { deep = false } = {}): Promise<{ files: Entry[]; folders: string[] }> {
     const items = await this.attempt(
       `list ${folder}/`,
@@ -96,7 +96,7 @@ export class BucketClient {
     };
   }
 
-  /** Undefined if there is no such object. */
+  /** Returns undefined if there is no such object. */
   read(key: string): Promise<Buffer | undefined> {
     return this.attempt(`read ${key}`, (bucket) =>
       this.client.getObject(bucket, key).then(buffer, (error: unknown) => {
@@ -106,7 +106,7 @@ export class BucketClient {
     );
   }
 
-  /** Undefined if there is no such object, or it is not JSON. */
+  /** Returns undefined if there is no such object, or if it is not JSON. */
   async readJson(key: string): Promise<unknown> {
     const text = (await this.read(key))?.toString();
     try {
@@ -124,11 +124,11 @@ export class BucketClient {
     return this.attempt(`delete ${key}`, (bucket) => this.client.removeObject(bucket, key));
   }
 
-  /** @returns whether the source had it */
+  /** @returns whether the source had the object */
   async copy(source: BucketClient, from: string, to: string): Promise<boolean> {
     const { endpoint, bucket } = source.settings;
     if (endpoint === this.settings.endpoint) {
-      // Where the server can, the data does not pass through this machine.
+      // If the server can make the copy itself, the data does not pass through this machine.
       const copied = this.client.copyObject(this.settings.bucket, to, `/${bucket}/${from}`);
       if (await copied.then(Boolean, () => false)) return true;
     }

@@ -5,7 +5,7 @@ import { listVolumes, type StoredVolume } from "./longhorn-store";
 /** All that one stack has in a bucket. */
 export interface Inventory {
   folder: string;
-  /** When the stack began to use it. Undefined if the folder has lost its manifest. */
+  /** When the stack began to use the folder. It is undefined if the folder has lost its index file. */
   created?: string;
   encrypted: boolean;
   dumps: Saved[];

@@ -1,4 +1,7 @@
-/** The recovery kit: an `age` file. Released kits are in this form: it may be added to, but never changed. */
+/**
+ * The recovery kit is a file encrypted with `age`. Released kits have this form, so it may be added to but never
+ * changed.
+ */
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { commandLine } from "../../config/environment/invocation";
@@ -11,12 +14,15 @@ const texts = z.record(z.string(), z.string());
 export const kitContent = z.object({
   format: z.literal(1),
   name: z.string(),
-  /** Without the keys, which get rotated. */
+  /** Where the backups are. The bucket's keys are left out, since they get rotated. */
   backups: z.object({ endpoint: z.string(), bucket: z.string(), region: z.string(), folder: z.string() }),
-  /** By the names in `secretGenerations`, with `admin-password-hash` and perhaps `volume-key` and `auth-config-key`. */
+  /**
+   * The stack's secrets by their names in `secretGenerations`. It also holds `admin-password-hash`, and may hold
+   * `volume-key` and `auth-config-key`.
+   */
   secrets: texts,
   webCa: z.object({ cert: z.string(), key: z.string() }),
-  /** What an etcd snapshot cannot be read without. Absent for a cluster that the user brought. */
+  /** The secrets that an etcd snapshot can only be read with. They are absent for a cluster that the user brought. */
   k3s: z.object({ serverToken: z.string(), agentToken: z.string(), tlsFiles: texts }).optional(),
 });
 export type Kit = z.output<typeof kitContent>;
@@ -30,7 +36,7 @@ export async function encryptKit(kit: Kit, passphrase: string, workFactor = 18):
   return armor.encode(await encrypter.encrypt(JSON.stringify(kit, null, 2)));
 }
 
-/** YAML, mail and password managers all refold lines. */
+/** Decodes a kit wherever its lines break, since YAML, mail and password managers all refold them. */
 async function bytesOf(textOrPath: string, label: string): Promise<Buffer> {
   const text = textOrPath.includes(BEGIN)
     ? textOrPath
@@ -43,7 +49,7 @@ async function bytesOf(textOrPath: string, label: string): Promise<Buffer> {
   return Buffer.from(body, "base64");
 }
 
-/** @param labels what the user knows the two by */
+/** @param labels the names of the kit and the passphrase in messages, such as their config keys */
 export async function openKit(textOrPath: string, passphrase: string, labels: [kit: string, passphrase: string]) {
   const { Decrypter } = await import("age-encryption");
   const bytes = await bytesOf(textOrPath, labels[0]);

@@ -30,7 +30,7 @@ export async function findStacks(bucket: BucketClient, under: string): Promise<s
   return (await inParallel(folders, (folder) => findStacks(bucket, folder))).flat();
 }
 
-/** Only those with a receipt, which is written once the upload has been checked. */
+/** Lists only the dumps that have a receipt, which is a JSON file that is written once the upload has been checked. */
 export async function listDumps(bucket: BucketClient, folder: string): Promise<Saved[]> {
   const { files } = await bucket.list(`${folder}/${PARTS.dumps}`);
   const keys = new Set(files.map(({ key }) => key));

@@ -1,4 +1,4 @@
-/** Longhorn's own layout in a bucket. */
+/** Reads volume backups from a bucket, in the layout that Longhorn writes. */
 import path from "node:path";
 import { z } from "zod";
 import { fromJson } from "../../config/values";
@@ -27,7 +27,7 @@ const volumeFile = z.object({
 const backupFile = z.object({
   Name: z.string(),
   SnapshotCreatedAt: z.string(),
-  // Empty while the upload runs, and for good if it fails.
+  // This is empty while the upload runs, and stays empty if it fails.
   CreatedTime: z.string().min(1),
   Labels: labels,
   Blocks: z.array(z.object({ Offset: z.number(), BlockChecksum: z.string() })).nullish(),
@@ -41,9 +41,9 @@ export const showClaim = ({ namespace, name }: Claim): string => `${namespace}/$
 
 export interface StoredVolume {
   name: string;
-  /** Below the stack's folder. */
+  /** Its path below the stack's folder. */
   path: string;
-  /** As its claim asked for. */
+  /** The size that its claim asked for. */
   bytes: number;
   claim?: Claim;
   newest?: { id: string; time: string };
@@ -55,11 +55,11 @@ export interface VolumeBackup {
   time: string;
   claim?: Claim;
   shared: boolean;
-  /** Checksums, some perhaps more than once. */
+  /** The checksums of its blocks. One may appear more than once. */
   blocks: string[];
 }
 
-/** A volume that outlived its claim still names it. */
+/** The claim that a volume belongs to. One that outlived its claim still names it, but counts as having none. */
 function claimOf(all: z.output<typeof labels>): Claim | undefined {
   const status = all?.KubernetesStatus;
   return status?.pvcName && !status.lastPVCRefAt ? { namespace: status.namespace, name: status.pvcName } : undefined;
@@ -78,7 +78,7 @@ export const blockKey = (sum: string): string => `blocks/${sum.slice(0, 2)}/${su
 
 export async function listVolumes(bucket: BucketClient, folder: string): Promise<StoredVolume[]> {
   let folders = [`${folder}/${PARTS.volumes}/backupstore/volumes`];
-  // Two levels of hash, then the volume's name. A deep listing would name every block.
+  // The path has two levels of hash and then the volume's name. A deep listing would name every block.
   for (let level = 0; level < 3; level++) {
     folders = (await inParallel(folders, async (one) => (await bucket.list(one)).folders)).flat();
   }

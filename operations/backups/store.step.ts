@@ -10,7 +10,10 @@ interface Inputs extends Pick<Manifest, "name" | "keyFingerprint"> {
   folder: string;
 }
 
-/** Tries all that a backup will do, so that a bad key fails now. Nothing ever deletes the folder. */
+/**
+ * Tries every call that a backup makes, so that a bad key fails now. Then it writes the folder's index file. Nothing
+ * ever deletes the folder.
+ */
 export const backupStore: StepLogic<Inputs> = {
   async apply({ bucket: settings, folder, name, keyFingerprint }) {
     const bucket = await BucketClient.open(settings);

@@ -1,7 +1,7 @@
 import type { HetznerApi } from "../hetzner/api";
 
 export interface StepContext {
-  /** With the token that config holds now, which is therefore never in a step's state. */
+  /** A client with the token that config holds now, so that the token is never in a step's state. */
   hetzner: HetznerApi;
 }
 
@@ -11,9 +11,12 @@ type Reason = string | undefined;
 export interface StepLogic<Inputs, Outputs extends object = object> {
   /** Runs in previews too, where inputs from other resources may be unknown. Returns the reason to stop, if any. */
   refuse?(olds: Inputs | undefined, news: Inputs, context: StepContext): Reason | Promise<Reason>;
-  /** The inputs to go on with and to save, where they are not `news`. Even a step that does not run saves them. */
+  /** Returns the inputs to use and to save, in place of `news`. They are saved even if the step does not run. */
   keep?(olds: Inputs | undefined, news: Inputs): Inputs;
-  /** Whether to run again, in place of a comparison of the inputs. Throws to refuse what only the outputs can tell. */
+  /**
+   * Decides whether to run again, in place of a comparison of the inputs. It throws to refuse an edit that only the
+   * outputs show to be wrong.
+   */
   changed?(state: Inputs & Outputs, news: Inputs): boolean;
   /** Creates the step, or updates it from `olds`. */
   apply(news: Inputs, olds: (Inputs & Outputs) | undefined, context: StepContext): Promise<Outputs>;
@@ -21,7 +24,10 @@ export interface StepLogic<Inputs, Outputs extends object = object> {
   remove?(state: Inputs & Outputs, context: StepContext): Promise<void>;
   /** Inputs whose change alone is no reason to run again. */
   incidental?: (keyof Inputs)[];
-  /** With this, a failed create stays in state, to be updated or removed by the next run. It tells such a state. */
+  /**
+   * Tells whether a state is that of a create that failed. If a step has this method, such a create stays in state, to
+   * be updated or removed by the next run.
+   */
   unfinished?(state: Inputs & Partial<Outputs>): boolean;
 }
 

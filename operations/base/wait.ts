@@ -19,8 +19,9 @@ export interface Wait {
 }
 
 /**
- * Polls until `obstacle` names none. What it throws counts as one, since APIs come and go while a cluster changes.
- * It must not write to what it waits on: a controller drops its work on an object that has changed in the meantime.
+ * Polls `obstacle`, which says what is still in the way, until it returns undefined. An error that it throws counts as
+ * an obstacle too, since APIs come and go while a cluster changes. It must not write to the object that it waits on,
+ * because a controller drops its work on an object that has changed in the meantime.
  */
 export async function waitFor(
   { goal, seconds, advice }: Wait,

@@ -14,7 +14,7 @@ interface Inputs {
 }
 
 /**
- * The image that runs, unless config has an image that has not reached the Deployment yet.
+ * Returns the image that runs, unless config has an image that has not reached the Deployment yet.
  * @param recorded stands in for the annotation, which release 0.2.0 did not write
  */
 export function laterImage(live: V1Deployment | undefined, released: string, recorded: string | undefined): string {

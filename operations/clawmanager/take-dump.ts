@@ -4,7 +4,7 @@ import { runJob, templateOfCronJob, withEnv } from "../kubernetes/job";
 
 /**
  * Dumps the database now, as its schedule would.
- * @param spare a dump that must outlive the pruning
+ * @param spare the id of a dump that must not be pruned
  * @returns the dump's id, or a line that starts with "skipped:"
  */
 export async function takeDump(kube: Kube, reason: "manual" | "upgrade" | "replaced", seconds: number, spare = "") {

@@ -5,16 +5,19 @@ import { takeDump } from "./take-dump";
 
 interface Inputs {
   kubeconfig: string;
-  /** The app's. */
+  /** The image that the app is to run. */
   image: string;
   /** A dump that is about to be loaded, as in a rollback, and so must not be pruned. */
   spare?: string;
   seconds: number;
-  /** The time of a run that found the image yet to migrate, so that an earlier try's dump lacks the latest data. */
+  /**
+   * Set to the current time if the image has not migrated the database yet. That forces a new dump, since one from an
+   * earlier try would lack the latest data.
+   */
   driftAt?: number;
 }
 
-/** ClawManager's migrations do not run backwards, so no new image meets a database that has not been dumped. */
+/** Dumps the database before a new image starts on it, since ClawManager's migrations do not run backwards. */
 export const upgradeDump: StepLogic<Inputs> = {
   incidental: ["kubeconfig", "seconds", "spare"],
   async apply({ kubeconfig, image, spare, seconds }) {

@@ -4,7 +4,10 @@ import type { StepLogic } from "../base/step";
 import { waitFor } from "../base/wait";
 import { connectUnlessGivenUp, ifExists } from "../kubernetes/client";
 
-/** On a cluster that outlives the stack, deletes what ClawManager made for its users. It never does so itself. */
+/**
+ * On a cluster that outlives the stack, deletes the namespaces that ClawManager made for its users. ClawManager never
+ * deletes them itself.
+ */
 export const userNamespaces: StepLogic<{ kubeconfig: string; seconds: number }> = {
   incidental: ["seconds"],
   apply: () => Promise.resolve({}),

@@ -21,7 +21,7 @@ async function tokenProblem({ fleet, ...access }: TokenInputs, ours: HetznerApi)
     (await api.list("networks", z.object({ id: z.number() }), fleetLabel(fleet))).map(({ id }) => id).join();
   try {
     if ((await networks(theirs)) !== (await networks(ours))) return "it belongs to another Hetzner project";
-    // Hetzner tells a token's rights only by refusing. An empty order creates nothing.
+    // Only a refused write shows that a token is read-only. This request is empty, so it creates nothing.
     await theirs.call("POST", "/volumes", {});
   } catch (error) {
     const code = error instanceof HetznerError ? error.code : "";
@@ -32,7 +32,10 @@ async function tokenProblem({ fleet, ...access }: TokenInputs, ours: HetznerApi)
   return undefined;
 }
 
-/** The driver starts with any token, and fails only when a pod needs its volume. So a bad one never reaches it. */
+/**
+ * Checks the token before the driver gets it. The driver would start with any token, and fail only when a pod needs its
+ * volume.
+ */
 const csiToken: StepLogic<TokenInputs> = {
   incidental: ["endpoint"],
   async apply(inputs, _olds, { hetzner }) {
@@ -45,7 +48,10 @@ const csiToken: StepLogic<TokenInputs> = {
   },
 };
 
-/** A node plugin is ready before the kubelet has taken it on. Dead nodes are not waited for. */
+/**
+ * Names the nodes whose kubelet has not registered the plugin yet, which happens after its pod is ready. Dead nodes are
+ * not waited for.
+ */
 async function missingPlugins(kube: Kube): Promise<string | undefined> {
   const [nodes, registered] = await Promise.all([kube.core.listNode(), kube.storage.listCSINode()]);
   // The list is null on a node without drivers, whatever the client's types say.

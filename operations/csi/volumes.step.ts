@@ -20,7 +20,10 @@ const volumesOf = (hetzner: HetznerApi, fleet: string): Promise<Volume[]> =>
 const show = (volumes: Volume[]): string =>
   volumes.map(({ name, size, labels }) => `${name} (${size} GB, claim ${labels["pvc-name"] ?? "unknown"})`).join(", ");
 
-/** Its delete comes after the servers', which has stopped the driver and detached everything, and needs no cluster. */
+/**
+ * Deletes the driver's volumes. It runs after the servers are deleted, which has stopped the driver and detached every
+ * volume, so it needs no cluster.
+ */
 export const csiVolumes: StepLogic<{ fleet: string }, { earlier: number[] }> = {
   // What an earlier stack of the same name has left is not ours to delete.
   apply: async ({ fleet }, olds, { hetzner }) => ({
@@ -39,7 +42,7 @@ export const csiVolumes: StepLogic<{ fleet: string }, { earlier: number[] }> = {
     }
     const advice = `These still bill unless a second \`pulumi destroy\` removes them: ${show(doomed)}.`;
     await waitFor({ goal: "the CSI driver's volumes to be deleted", seconds: 120, advice }, async () => {
-      // Listed anew, since a try may have failed halfway, on a volume that was still being detached.
+      // They are listed again, since an earlier try may have failed halfway on a volume that was still being detached.
       for (const one of await volumesOf(hetzner, fleet)) {
         if (!isKept(one)) await hetzner.call("DELETE", `/volumes/${one.id}`);
       }

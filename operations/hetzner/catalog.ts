@@ -29,7 +29,7 @@ export const serverType = z.object({
     .array(
       z.object({
         name: z.string(),
-        // Not known to be in the type that a server carries.
+        // This may be missing where the type is embedded in a server's own description.
         available: z.boolean().optional(),
         deprecation: z.object({ unavailable_after: z.string() }).nullish(),
       }),

@@ -17,7 +17,10 @@ const PARTS = {
   "cert-manager-webhook": "cert-manager-webhook",
 };
 
-/** k3s installs the chart in its own time, and the provider does not retry a create that a webhook fails. */
+/**
+ * Waits until cert-manager accepts objects. k3s installs its chart in the background, and the Kubernetes provider does
+ * not retry a create that its webhook fails.
+ */
 export const certManagerReady: StepLogic<Inputs> = {
   incidental: ["kubeconfig", "seconds"],
   async apply({ kubeconfig, namespace, version, seconds }) {

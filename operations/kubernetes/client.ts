@@ -18,7 +18,7 @@ async function readyz(config: KubeConfig): Promise<string | undefined> {
 }
 
 export async function connect(kubeconfig: string) {
-  // Slow to load, and previews never need it.
+  // The library is imported only here, since it is slow to load and previews never need it.
   const client = await import("@kubernetes/client-node");
   const config = new client.KubeConfig();
   config.loadFromString(kubeconfig);
@@ -49,7 +49,10 @@ export async function connect(kubeconfig: string) {
 }
 export type Kube = Awaited<ReturnType<typeof connect>>;
 
-/** For a delete on the user's own cluster. It heeds the variable by which the Kubernetes provider gives up on one. */
+/**
+ * Connects for a delete on the user's own cluster. If the cluster does not answer, it returns undefined provided that
+ * the user has set the variable with which the Kubernetes provider gives up on a cluster too.
+ */
 export async function connectUnlessGivenUp(kubeconfig: string): Promise<Kube | undefined> {
   const kube = await connect(kubeconfig);
   const obstacle = await kube.readyz().then(() => undefined, describeError);
@@ -71,7 +74,7 @@ export function ifExists<T>(request: Promise<T>): Promise<T | undefined> {
   });
 }
 
-/** For a create: a retry may find that the request before it did arrive. */
+/** Ignores "already exists" from a create, since a retry may find that the request before it did arrive. */
 export function unlessThere(error: unknown): void {
   if (!hasStatus(error, 409)) throw error;
 }

@@ -1,7 +1,10 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { hasStatus, type Kube } from "./client";
 
-/** Reads, edits and writes a node, again if someone else wrote in between: a patch replaces the whole taint list. */
+/**
+ * Reads, edits and writes a node. It starts again if someone else wrote in between, since a patch replaces the whole
+ * list of taints.
+ */
 export async function editNode(
   kube: Kube,
   name: string,

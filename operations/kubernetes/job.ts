@@ -18,7 +18,7 @@ export interface OneJob {
  */
 const RESTARTS = 3;
 
-/** The template with other values for variables that its containers have. */
+/** Copies a template, with new values for variables that its containers already have. */
 export function withEnv(template: V1PodTemplateSpec, values: Record<string, string | V1EnvVar["valueFrom"]>) {
   const copy = structuredClone(template);
   for (const container of [...(copy.spec?.initContainers ?? []), ...(copy.spec?.containers ?? [])]) {
@@ -62,7 +62,8 @@ async function terminationMessageOfJob(kube: Kube, namespace: string, job: V1Job
 }
 
 /**
- * Never runs beside an earlier one of its name, which an interrupted caller may have left. It stays for a day, for its logs.
+ * Runs a Job and waits for its end. It first waits for an earlier Job of the same name, which an interrupted caller may
+ * have left. The Job stays for a day, so that its logs can be read.
  * @returns its termination message
  */
 export async function runJob(kube: Kube, { namespace, name, template, goal, seconds }: OneJob): Promise<string> {
@@ -72,7 +73,7 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
     const earlier = await read();
     if (!earlier) return undefined;
     if (earlier.metadata?.deletionTimestamp) return "an earlier run is being removed";
-    // One whose pod never started would block for ever, and has done nothing.
+    // A Job whose pod never started is deleted at once. It has done nothing, and would block this one for ever.
     if (!outcomeOf(earlier) && (await hasStarted(kube, namespace, name))) return "an earlier run has not ended";
     await ifExists(kube.batch.deleteNamespacedJob({ namespace, name, propagationPolicy: "Foreground" }));
     return "an earlier run is being removed";
@@ -91,7 +92,7 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
     if (!job) throw new PermanentError(`The Job ${namespace}/${name} was deleted before its end.`);
     const outcome = outcomeOf(job);
     const words = outcome !== undefined || restartsInPlace ? await terminationMessageOfJob(kube, namespace, job) : "";
-    // A pod that restarts in place is deleted when its Job fails, so what it says is kept as it goes.
+    // A pod that restarts in place is deleted when its Job fails, so its message is saved at every poll.
     if (words || outcome === "Complete") said = words;
     if (outcome !== "Failed") return outcome ? undefined : "its Job has not ended";
     throw new PermanentError(`The Job for ${goal} failed${said && `: ${said}`}\n${wait.advice}`);

@@ -9,7 +9,7 @@ export interface PrefetchInputs {
   kubeconfig: string;
   namespace: string;
   images: string[];
-  /** The `app` label of the pod on whose node they are wanted. Left out, they are wanted on every node. */
+  /** The `app` label of the pod whose node needs the images. If it is left out, every node gets them. */
   beside?: string;
   tolerations?: V1PodSpec["tolerations"];
 }
@@ -57,7 +57,7 @@ export const prefetch: StepLogic<PrefetchInputs> = {
       const pods = beside ? 1 : (await kube.core.listNode()).items.length;
       await kube.batch.createNamespacedJob({ namespace, body: prefetchJob(inputs, pods) });
     } catch {
-      // It only saves time: the pod that needs an image pulls it too, and says what is wrong.
+      // A failure is ignored, since this only saves time. The pod that needs an image pulls it too, and reports errors.
     }
     return {};
   },

@@ -1,4 +1,7 @@
-/** Whether a workload runs what its template says. The old pods are ready too, until an upgrade has replaced them. */
+/**
+ * Checks that a workload runs what its template says. Readiness cannot tell, since during an upgrade the old pods are
+ * ready too.
+ */
 import type { V1DaemonSet, V1Deployment, V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { ifExists, type Kube } from "./client";
@@ -7,7 +10,7 @@ export interface Rollout {
   kind: "DaemonSet" | "Deployment";
   namespace: string;
   name: string;
-  /** The template must have it. Only its last part counts, such as `cert-manager-webhook:v1.21.1`. */
+  /** An image that the template must have. Only its last part counts, such as `cert-manager-webhook:v1.21.1`. */
   image?: string;
 }
 
@@ -31,7 +34,7 @@ export async function liveNodes(kube: Kube): Promise<string[]> {
   return (await kube.core.listNode()).items.filter(isReady).map(nameOf);
 }
 
-/** What is still to happen, if anything. Pods on dead nodes are not waited for. */
+/** Returns what the rollout still lacks, if anything. Pods on dead nodes are not waited for. */
 export async function rolloutProblem(kube: Kube, { kind, namespace, name, image }: Rollout) {
   const object = await (kind === "DaemonSet"
     ? ifExists(kube.apps.readNamespacedDaemonSet({ namespace, name }))

@@ -12,13 +12,15 @@ import { connect, ifExists, type Kube } from "../kubernetes/client";
 
 const alone = (address: string): string => `${address}/${address.includes(":") ? 128 : 32}`;
 
-/** Its own addresses, and those at the start of its pod range, which most network plugins give to the node. */
+/** A node's own addresses, and the first two of its pod range, which most network plugins give to the node. */
 function rangesOf({ spec, status }: V1Node): string[] {
   const own = (status?.addresses ?? []).filter(({ type }) => type.endsWith("IP")).map(({ address }) => alone(address));
   return spec?.podCIDR?.includes(".") ? [...own, `${addressAt(spec.podCIDR, 0)}/31`] : own;
 }
 
-/** A node that is cordoned or down for a while still counts, or every reboot would change the plan. */
+/**
+ * Whether a node takes ordinary pods. One that is cordoned or down still counts, or every reboot would change the plan.
+ */
 const isOpen = ({ spec }: V1Node): boolean =>
   (spec?.taints ?? []).every(
     ({ key, effect }) => effect === "PreferNoSchedule" || key.startsWith("node.kubernetes.io/"),
@@ -63,7 +65,7 @@ export async function lookUpOwnCluster({ cluster }: Config): Promise<OwnClusterF
   } catch {
     throw refusal("which is neither a kubeconfig's text nor a file that can be read; correct it");
   }
-  // The parser's own message would quote the key.
+  // The parser's own message is dropped, since it would quote the private key.
   const kube = await connect(kubeconfig).catch(() => undefined);
   const server = kube?.config.getCurrentCluster()?.server;
   if (!kube || !server)

@@ -8,23 +8,23 @@ import { getLonghorn, patchLonghorn } from "./client";
 interface Inputs {
   kubeconfig: string;
   url: string;
-  /** Changes with them. */
+  /** A value that changes whenever the bucket's keys do, so that the step runs again. */
   keys: string;
   seconds: number;
 }
 
 /**
- * Asks Longhorn to read the bucket, once: it drops a reading whose object was edited meanwhile, and by itself tries a
- * request again every 30 s until it succeeds.
- * @param url waits until that is the target
- * @returns the time of its reading before the request
+ * Asks Longhorn to read the bucket. One request is all that helps: Longhorn drops a reading whose object was edited
+ * meanwhile, and it retries by itself every 30 s until it succeeds.
+ * @param url the target that Longhorn must have taken up first
+ * @returns the time of Longhorn's last reading before the request
  */
 export function requestSync(kube: Kube, url: string, wait: Wait): Promise<string> {
   return retry(wait, async () => {
     const target = await getLonghorn(kube, "backuptargets", "default");
     if (target?.spec.backupTargetURL !== url) throw new Error("it has not taken up that target");
     const last = target.status?.lastSyncedAt ?? "";
-    // It heeds only a request that is later than its last reading, in whole seconds and by its own clock.
+    // Longhorn heeds only a request that is later than its last reading, in whole seconds and by its own clock.
     const earliest = (Date.parse(last) || 0) + 1000;
     await sleep(Math.max(0, Math.min(1000, earliest - Date.now())));
     const syncRequestedAt = new Date(Math.max(Date.now(), earliest)).toISOString().replace(/\.\d+Z$/, "Z");
@@ -33,14 +33,17 @@ export function requestSync(kube: Kube, url: string, wait: Wait): Promise<string
   });
 }
 
-/** The keys work from the operator's machine by now, but the cluster has another way to the bucket. */
+/**
+ * Waits until Longhorn has read the bucket. The keys have been tried from the operator's machine, but the cluster takes
+ * another way to the bucket.
+ */
 export const backupTarget: StepLogic<Inputs> = {
   incidental: ["kubeconfig", "seconds"],
   async apply({ kubeconfig, url, seconds }) {
     const kube = await connect(kubeconfig);
     const advice = `See \`kubectl -n ${LONGHORN_NAMESPACE} describe backuptarget default\`, and check backups.endpoint.`;
     const wait = { goal: `Longhorn to reach ${url}`, seconds, advice };
-    // What it said before this step began is about the old keys.
+    // Whatever Longhorn reported before this step began is about the old keys.
     const before = await requestSync(kube, url, wait);
     await waitFor(wait, async () => {
       const { available, lastSyncedAt, conditions } =

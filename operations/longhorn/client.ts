@@ -1,9 +1,9 @@
-/** The fields of Longhorn's own objects that steps read. */
+/** Reads and writes Longhorn's own objects. */
 import { LONGHORN_KINDS, parseLonghorn, type LonghornObject } from "../../plan/live/longhorn";
 import { LONGHORN_API } from "../../plan/names/longhorn";
 import { ifExists, type Kube } from "../kubernetes/client";
 
-/** Empty where Longhorn is not installed. */
+/** The list is empty where Longhorn is not installed. */
 export async function listLonghorn<Plural extends keyof typeof LONGHORN_KINDS>(kube: Kube, plural: Plural) {
   const reply: unknown = await ifExists(kube.custom.listNamespacedCustomObject({ ...LONGHORN_API, plural }));
   return parseLonghorn(plural, reply);

@@ -1,4 +1,4 @@
-/** Settings that Longhorn reads only when it makes an object, carried to the objects that it has made already. */
+/** Longhorn reads some settings only when it makes an object. These functions apply them to the objects that exist. */
 import type { V1DaemonSet, V1Deployment, V1Toleration } from "@kubernetes/client-node";
 import { isOnVolume, VOLUME_DISK } from "../../plan/kubernetes/node-settings";
 import { nameOf } from "../../plan/kubernetes/objects";
@@ -8,7 +8,10 @@ import { listLonghorn, patchLonghorn } from "./client";
 
 const idOf = ({ key, value = "", effect }: V1Toleration): string => `${key ?? ""}=${value}:${effect ?? ""}`;
 
-/** Undefined if the workload has them all. None is taken away: a node that is leaving still has volumes to unmount. */
+/**
+ * The patch that adds the tolerations which a workload lacks, if any. None is removed, since a node that is leaving
+ * still has volumes to unmount.
+ */
 function tolerationPatch(workload: V1DaemonSet | V1Deployment, wanted: V1Toleration[]) {
   const had = workload.spec?.template.spec?.tolerations ?? [];
   const lacking = wanted.filter((toleration) => !had.map(idOf).includes(idOf(toleration)));
@@ -33,7 +36,10 @@ export async function addTolerations(kube: Kube, wanted: V1Toleration[]): Promis
   }
 }
 
-/** Release 0.2.0 left 30 % of each pool's volume reserved, and a node's annotation is read only while it has no disk. */
+/**
+ * Frees the 30 % of each pool's volume that release 0.2.0 left reserved. The node's annotation cannot do it, since
+ * Longhorn reads that only while the node has no disk.
+ */
 export async function freeReservedRoom(kube: Kube): Promise<void> {
   const onVolume = (await kube.core.listNode()).items.filter(isOnVolume).map(nameOf);
   const { storageReserved } = VOLUME_DISK;

@@ -1,4 +1,4 @@
-/** Longhorn's upstream manifest, which the project does not contain. */
+/** Fetches and checks Longhorn's manifest: the YAML file that installs it, which this repository does not contain. */
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -40,7 +40,10 @@ export async function fetchManifest(
   return file;
 }
 
-/** The user's own copy, if config names one, held to the same checksum unless they pin another. */
+/**
+ * The user's own copy of the manifest, if config names one. It must have the released checksum, unless they pin
+ * another.
+ */
 export function localManifest({ storage, release }: Pick<Config, "storage" | "release">): string | undefined {
   const { manifest } = storage;
   if (manifest === undefined) return undefined;

@@ -1,4 +1,4 @@
-/** Takes a new `storage.replicas` to the volumes that exist. */
+/** Applies a new `storage.replicas` to the volumes that exist. */
 import { nameOf } from "../../plan/kubernetes/objects";
 import { countSetByUs, REPLICA_COUNT } from "../../plan/live/longhorn";
 import { LONGHORN_API } from "../../plan/names/longhorn";
@@ -7,7 +7,8 @@ import { deleteLonghorn, listLonghorn } from "./client";
 import { readHealth, type Replica, type VolumeHealth } from "./health";
 
 /**
- * A class reaches new volumes only. Those with a count of their own keep it.
+ * Changes the replica count of existing volumes, since a change of class reaches only new ones. A volume to which
+ * someone gave another count keeps it.
  * @param from the counts that the classes have had
  */
 export async function changeCount(kube: Kube, from: number[], to: number): Promise<void> {
@@ -48,7 +49,7 @@ export async function dropSpareReplicas(kube: Kube, count: number, staying?: str
   // A replica on a drained node cannot start, so it must not be the one that is kept.
   const open = (await kube.core.listNode()).items.filter(({ spec }) => !spec?.unschedulable).map(nameOf);
   const spare = spareReplicas(all, count, staying?.filter((name) => open.includes(name)) ?? open);
-  // The twins of an engine's upgrade share their data, so to delete one would harm the other.
+  // During an upgrade of the engine, a replica shares its data with a twin, so deleting one would harm the other.
   const upgrading = all.find(
     ({ volume: { spec, status }, replicas }) =>
       replicas.some((replica) => spare.includes(replica)) && spec.image !== (status?.currentImage || spec.image),

@@ -12,7 +12,7 @@ export function setScheduling(
   return patchLonghorn(kube, "nodes", node, spec);
 }
 
-/** Volumes by the claims that people know them by. */
+/** Names volumes by their claims, which is how people know them. */
 function describe(volumes: VolumeHealth[]): string {
   return volumes
     .map(({ volume: { metadata, status } }) => {
@@ -24,7 +24,10 @@ function describe(volumes: VolumeHealth[]): string {
 
 const on = (node: string, { replicas }: VolumeHealth) => replicas.filter(({ spec }) => spec.nodeID === node);
 
-/** Detached ones too. One with no replica left is not waited for, since nothing can rebuild it. */
+/**
+ * Waits until every volume has all its replicas, detached volumes too. One with no replica left is not waited for,
+ * since nothing can rebuild it.
+ */
 export async function awaitHealthyVolumes(kube: Kube, seconds: number): Promise<void> {
   const advice =
     "Each replica needs a storage node with room; see `kubectl -n longhorn-system get volumes.longhorn.io`.";
@@ -36,7 +39,10 @@ export async function awaitHealthyVolumes(kube: Kube, seconds: number): Promise<
   });
 }
 
-/** Longhorn builds each replica elsewhere before it drops the one here. A failed one it leaves where it is. */
+/**
+ * Moves a node's replicas away. Longhorn builds each one elsewhere before it drops the one here, but it leaves a failed
+ * one where it is, so this deletes those.
+ */
 export async function evictReplicas(kube: Kube, node: string, seconds: number): Promise<void> {
   const advice =
     "Each needs another storage node with room; see `kubectl -n longhorn-system get replicas.longhorn.io`.";
@@ -54,7 +60,7 @@ export async function evictReplicas(kube: Kube, node: string, seconds: number): 
   await waitFor(wait, async () => holds(await readHeld()));
 }
 
-/** For a node that is down, whose disk may hold the only good copy of a volume. */
+/** Throws if a node that is down holds the only good copy of a volume. */
 export async function assertNoLastReplica(kube: Kube, node: string): Promise<void> {
   const atRisk = (await readHealth(kube)).filter(
     (one) => on(node, one).length > 0 && one.healthy.every(({ spec }) => spec.nodeID === node),

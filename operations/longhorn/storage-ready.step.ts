@@ -13,20 +13,22 @@ interface Inputs {
   kubeconfig: string;
   version: string;
   replicas: number;
-  /** Not in the state of release 0.2.0, whose stacks therefore run this step once more. */
+  /** This is not in the state of release 0.2.0, whose stacks therefore run this step once more. */
   tolerations?: V1Toleration[];
   /** The nodes that the stack keeps, if it has any of its own. */
   staying?: string[];
   seconds: number;
   /** The numbers of replicas that the classes had when the run began. */
   counts?: number[];
-  /** The time of a run that found a class or a volume with another number. */
+  /** Set to the current time if a class or a volume has another number of replicas, so that the step runs again. */
   driftAt?: number;
 }
 
 const [MANAGER, PLUGIN] = ["longhorn-manager", "longhorn-csi-plugin"];
 
-/** After an upgrade the old CSI plugin serves for a while, and is then deleted and made again, as the last part. */
+/**
+ * Checks Longhorn's DaemonSets. After an upgrade the old CSI plugin serves for a while, and is the last to be replaced.
+ */
 async function daemonProblem(kube: Kube): Promise<string | undefined> {
   const manager = await kube.apps.readNamespacedDaemonSet({ namespace, name: MANAGER });
   // The plugin is the manager's program, so its image tells which Longhorn has deployed it.
@@ -44,7 +46,10 @@ async function daemonProblem(kube: Kube): Promise<string | undefined> {
   return undefined;
 }
 
-/** The manifest turns ready long before Longhorn has deployed its CSI driver and found its disks. */
+/**
+ * Returns the part of Longhorn that is not ready yet. The manifest's own objects are ready long before Longhorn has
+ * deployed its CSI driver and found its disks.
+ */
 async function missingPart(kube: Kube, replicas: number): Promise<string | undefined> {
   const storageClass = await ifExists(kube.storage.readStorageClass({ name: "longhorn" }));
   if (storageClass?.parameters?.numberOfReplicas !== String(replicas)) return "class longhorn is not as configured yet";
@@ -67,7 +72,8 @@ export const storageReady: StepLogic<Inputs, { reached: number }> = {
     const advice = `See \`kubectl -n ${namespace} get pods,nodes.longhorn.io\`.`;
     const wait = (goal: string) => ({ goal: `Longhorn ${version} to ${goal}`, seconds, advice });
 
-    // First, since the driver may have no node left that it tolerates. What Longhorn deploys later has them anyway.
+    // This comes first, since the driver may have no node left that it tolerates. What Longhorn deploys later gets the
+    // tolerations anyway.
     await retry(wait("take its tolerations"), () => addTolerations(kube, tolerations));
     await waitFor(wait("serve volumes"), () => missingPart(kube, replicas));
     await retry(wait("take its settings"), async () => {

@@ -31,20 +31,23 @@ async function awaitNoVolumes(kube: Kube, seconds: number): Promise<void> {
       if (spec?.persistentVolumeReclaimPolicy === "Retain")
         throw new PermanentError(`Retained volumes, such as ${metadata?.name ?? ""}, are on Longhorn. ${advice}`);
     }
-    // One that a restore reserved for a claim that never came holds nothing but a copy.
+    // A volume that a restore reserved for a claim that never came holds only a copy, and is not waited for.
     const leaving = all.filter(({ status }) => status?.phase !== "Available");
     return leaving.length > 0 ? `${leaving.length} are still being deleted` : undefined;
   });
 }
 
-/** Deleted after the claims and before the manifest, whose objects would otherwise wait for ever on finalizers. */
+/**
+ * Runs Longhorn's uninstaller when the step is deleted. That is after the claims and before the manifest's objects,
+ * which would otherwise wait for ever on finalizers.
+ */
 export const longhornUninstall: StepLogic<Inputs> = {
   incidental: ["seconds"],
   apply: () => Promise.resolve({}),
   async remove({ kubeconfig, seconds }) {
     const kube = await connectUnlessGivenUp(kubeconfig);
     if (!kube) return;
-    // The uninstaller takes the manager last but for what has no finalizer, so an earlier run has done the work.
+    // If the manager is gone, an earlier run has done the work: what the uninstaller deletes after it has no finalizer.
     const manager = await ifExists(kube.apps.readNamespacedDaemonSet({ namespace, name: "longhorn-manager" }));
     const pod = manager?.spec?.template.spec;
     if (!pod) return;

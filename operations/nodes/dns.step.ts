@@ -16,7 +16,7 @@ export const clusterDns: StepLogic<{ kubeconfig: string; replicas: number; drift
     const advice = "See `kubectl -n kube-system get deployment coredns`, and `journalctl -u k3s` on the control plane.";
     await waitFor({ goal: "k3s to deploy CoreDNS", seconds: 300, advice }, async () => {
       const { spec } = await kube.apps.readNamespacedDeploymentScale(COREDNS);
-      // More than two are someone's own choice.
+      // More than two replicas are someone's own choice, and are left alone.
       if ((spec?.replicas ?? 0) <= 2) {
         await kube.apps.patchNamespacedDeploymentScale({ ...COREDNS, body: { spec: { replicas } } });
       }

@@ -15,7 +15,7 @@ function movesElsewhere(pod: V1Pod): boolean {
   return !tiedToNode && pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
 }
 
-/** Asks a pod to go, and says why it is still there. */
+/** Asks a pod to go, and returns why it is still there. */
 async function evict(kube: Kube, pod: V1Pod, gracePeriodSeconds: number): Promise<string> {
   const target = { name: nameOf(pod), namespace: pod.metadata?.namespace ?? "" };
   const label = `pod ${target.namespace}/${target.name}`;

@@ -1,6 +1,7 @@
 /**
- * etcd's own list of its members. What Nodes say is not that list: a server that has joined again has a new name, and
- * until it writes that name on its Node, k3s's annotations and its EtcdIsVoter condition both call it removed.
+ * Reads etcd's own list of its members. The Node objects cannot stand in for it: a server that has joined again has a
+ * new member name, and until it writes that name on its Node, k3s's annotations and its EtcdIsVoter condition both call
+ * it removed.
  */
 import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
@@ -13,7 +14,7 @@ const member = z
   .object({
     // Old versions of k3s answered with a list of themselves alone, and no id, when etcd did not answer them.
     ID: z.number().positive(),
-    // Empty until the member has started.
+    // The name is empty until the member has started.
     name: z.string().default(""),
     peerURLs: z.tuple([z.url()], z.url()),
     isLearner: z.boolean().default(false),
@@ -24,7 +25,7 @@ export type EtcdMember = z.output<typeof member>;
 export const parseMembers = (text: string): EtcdMember[] =>
   z.object({ members: z.array(member).min(1) }).parse(JSON.parse(text)).members;
 
-/** How one server stands in etcd. */
+/** One server's place in etcd: the members that are its own, and whether etcd can do without it. */
 export interface Standing {
   own: EtcdMember[];
   /** Whether the others have a quorum while it is off and still a member. */
@@ -34,19 +35,21 @@ export interface Standing {
 /** k3s names a member after its node, with a hyphen and a random suffix. */
 const nodeNameOf = ({ name }: EtcdMember): string => name.replace(/-[^-]*$/, "");
 
-/** @param server with its private address, if Hetzner still has it: another may have got a deleted server's */
+/**
+ * @param server has a private address only if Hetzner still has the server, since a deleted one's may have been reused
+ */
 export function standingOf(server: { name: string; ip?: string }, members: EtcdMember[], nodes: V1Node[]): Standing {
   const own = members.filter((one) => nodeNameOf(one) === server.name || one.address === server.ip);
   const voters = members.filter((one) => !own.includes(one) && !one.isLearner);
   const up = voters.filter((one) => nodes.some((node) => nameOf(node) === nodeNameOf(one) && isReady(node)));
-  // As a learner it counts too, since it may be promoted at any moment.
+  // The server counts even while it is a learner, since it may be promoted at any moment.
   return { own, spare: up.length > (voters.length + own.length) / 2 };
 }
 
 /** k3s gives the list to callers on its own host, and to others only for the server token. */
 const ASK = "chroot /host curl -fsSk --max-time 10 https://127.0.0.1:6443/db/info >/dev/termination-log";
 
-/** Asks a control-plane node, another one if there is any. */
+/** Reads etcd's list through a control-plane node, which is another than `server` if there is one. */
 export async function readStanding(
   kube: Kube,
   image: string,
@@ -55,7 +58,7 @@ export async function readStanding(
   const { items } = await kube.core.listNode();
   const servers = items.filter((node) => isEtcdMember(node) && isReady(node)).map(nameOf);
   const others = servers.filter((name) => name !== server.name);
-  // By chance, so that one that cannot answer is not asked at every try.
+  // The node is picked at random, so that one that cannot answer is not asked at every try.
   const asked = others[Math.floor(Math.random() * others.length)] ?? servers[0];
   if (!asked) throw new Error("no control-plane node is Ready");
   const task = { app: "clawfleet-etcd-members", image, command: ["sh", "-c", ASK], hostNetwork: true };

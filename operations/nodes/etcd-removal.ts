@@ -1,4 +1,4 @@
-/** The order in which a server leaves etcd. It has left when it is off and etcd's list, read after that, lacks it. */
+/** The order in which a server leaves etcd. It has left once it is off and etcd's list, read after that, lacks it. */
 import { describeError, retry, waitFor } from "../base/wait";
 import type { EtcdMember, Standing } from "./etcd-members";
 
@@ -30,9 +30,12 @@ function untilRemoved(server: EtcdServer, seconds: number): Promise<void> {
   });
 }
 
-/** Whether a member is to be removed while it runs, which costs the others no spare vote. */
+/**
+ * Decides whether to remove a member while it still runs. That way the others need no spare vote to keep their quorum.
+ */
 async function leavesRunning(server: EtcdServer, { spare }: Standing, isReady: boolean): Promise<boolean> {
-  // One that runs no pods cannot be kept out. Of two members, though, the other alone could not remove it.
+  // A node that is not Ready cannot run the Job that keeps it from joining again. It is still removed while it runs if
+  // the others would have no quorum without it, as when there are two members.
   if (!isReady) return !spare;
   try {
     await server.keepOut();
@@ -46,7 +49,10 @@ async function leavesRunning(server: EtcdServer, { spare }: Standing, isReady: b
   }
 }
 
-/** Leaves the server off. If it fails, the server is on as before, and no request for its removal is open. */
+/**
+ * Removes a server from etcd and leaves it off. If that fails, the server is on as before, and no request for its
+ * removal is open.
+ */
 export async function leaveEtcd(server: EtcdServer, isReady: boolean, seconds = 300): Promise<void> {
   let wasOn = false;
   try {
@@ -56,7 +62,7 @@ export async function leaveEtcd(server: EtcdServer, isReady: boolean, seconds = 
     wasOn = await server.powerOff();
     await untilRemoved(server, seconds);
   } catch (error) {
-    // First, since it may have joined again at the last moment, and then etcd needs it to answer at all.
+    // It is started first, since it may have joined again at the last moment, and then etcd cannot answer without it.
     if (wasOn) await server.powerOn();
     await server.withdrawRequest().catch(() => undefined);
     throw error;

@@ -17,7 +17,10 @@ const REMOVE = "etcd.k3s.cattle.io/remove";
 
 export const isControlPlane = ({ controlPlane }: MemberInputs): boolean => controlPlane.length > 0;
 
-/** k3s removes the member that the Node names, which need not be the one that etcd has now, so this names it. */
+/**
+ * Asks k3s to remove a member. k3s removes the one that the Node's annotations name, which may be out of date, so this
+ * writes the current name there too.
+ */
 async function requestRemoval(kube: Kube, name: string, member: EtcdMember): Promise<void> {
   const annotations = {
     [REMOVE]: "true",
@@ -30,7 +33,10 @@ async function requestRemoval(kube: Kube, name: string, member: EtcdMember): Pro
   await kube.core.createNode({ body: { metadata: { name, labels: { [ETCD_ROLE]: "true" }, annotations } } });
 }
 
-/** A request that has been carried out stays: k3s clears both annotations when the server has joined again. */
+/**
+ * Withdraws a request for removal. One that has been carried out stays, since k3s clears both annotations itself when
+ * the server has joined again.
+ */
 function withdrawRequest(kube: Kube, name: string): Promise<void> {
   return persist(name, "stay in etcd", () =>
     ifExists(
@@ -43,7 +49,10 @@ function withdrawRequest(kube: Kube, name: string): Promise<void> {
   );
 }
 
-/** By a Job and not in the host's files, since a leaving node gets no update and may have any release's. */
+/**
+ * Keeps a server's k3s from joining etcd again. It uses a Job and not the host's own scripts, since a leaving node gets
+ * no update and may have the scripts of any release.
+ */
 async function keepOut(kube: Kube, name: string, image: string): Promise<void> {
   const command = scriptCommand(require.resolve("../../plan/boot/files/stay-out.sh"));
   const wait = { goal: `node ${name} to get ready to leave etcd`, seconds: 120, advice: `Can it pull ${image}?` };
@@ -70,7 +79,8 @@ export function etcdServer(hetzner: HetznerApi, kube: Kube, member: MemberInputs
 }
 
 /**
- * etcd admits no one while a member is dead, and Pulumi would remove that one only after its successor had joined.
+ * Asks k3s to remove the dead members that config no longer has. etcd admits no one while a member is dead, and Pulumi
+ * would remove that member only after its successor had joined.
  * @param planned the control-plane nodes that are to stay
  * @returns the dead members that are in the way and are to stay
  */

@@ -10,12 +10,12 @@ import { persist } from "./in-service";
 const namespace = "kube-system";
 
 export interface HostTask {
-  /** Begins the Job's name. One task of an app runs at a time, so callers hold the lock. */
+  /** The start of the Job's name. Only one task with this `app` may run at a time, so callers hold the lock. */
   app: string;
   /** Any image with a shell and chroot. */
   image: string;
   command: string[];
-  /** The pod finds them below /bundle. */
+  /** Files that the pod finds below /bundle. */
   files?: HostFile[];
   hostNetwork?: boolean;
 }
@@ -61,7 +61,7 @@ export async function interruptedOn(kube: Kube, app: string): Promise<string[]> 
   return items.flatMap(({ spec }) => spec?.template.spec?.nodeName ?? []);
 }
 
-/** Also takes what an interrupted run left. */
+/** Deletes the task's Jobs and Secrets, also those that an interrupted run left. */
 async function clear(kube: Kube, { app }: HostTask): Promise<void> {
   const labelSelector = `app=${app}`;
   await kube.batch.deleteCollectionNamespacedJob({ namespace, labelSelector, propagationPolicy: "Background" });

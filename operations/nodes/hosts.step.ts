@@ -18,18 +18,18 @@ import { inTurn } from "./lock";
 interface Inputs {
   kubeconfig: string;
   host: HostPlan;
-  /** In the order of their updates: the control plane first. */
+  /** The nodes in the order of their updates, which is the control plane first. */
   nodes: HostNode[];
-  /** Theirs, which also change when a release of clawfleet changes a script. */
+  /** The revision of each node's host files. It also changes when a release of clawfleet changes a script. */
   revisions: string[];
   /** Any image with a shell and chroot. */
   image: string;
   seconds: number;
-  /** The time of a run that found a node with other files. */
+  /** Set to the current time if a node has other files than planned, so that the step runs again. */
   driftAt?: number;
 }
 
-/** What the script needs, beyond its download, to give up on a new k3s or its test pod and bring the old one back. */
+/** The time that the update script needs, beyond its download, to give up on a new k3s and bring the old one back. */
 const ROLLBACK_SECONDS = 720;
 
 const revisionOf = (node: V1Node | undefined): string | undefined => node?.metadata?.labels?.[LABELS.revision];
@@ -61,11 +61,11 @@ async function update(kube: Kube, { host, image, seconds }: Inputs, node: HostNo
   });
 }
 
-/** Carries every change of a host after its first boot, one node at a time, and stops at the first that fails. */
+/** Applies every change of a host after its first boot, one node at a time, and stops at the first node that fails. */
 export const hosts: StepLogic<Inputs> = {
   incidental: ["kubeconfig", "image", "seconds"],
 
-  // Every node has had the version in this step's state, which holds even while the cluster cannot be asked.
+  // Every node has reached the version in this step's state, so a downgrade is refused even if the cluster is down.
   refuse(olds, news) {
     const problems =
       olds && isOlder(news.host.k3s, olds.host.k3s) ? upgradeProblems([olds.host.k3s], news.host.k3s) : [];

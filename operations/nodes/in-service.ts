@@ -9,7 +9,9 @@ import { ifExists, type Kube } from "../kubernetes/client";
 import { editNode } from "../kubernetes/edit-node";
 import { setScheduling } from "../longhorn/replicas";
 
-/** Retries through the moments in which a balancer still sends requests to a server that has just left. */
+/**
+ * Retries an action on a node, since a balancer may for a moment still send requests to a server that has just left.
+ */
 export async function persist(name: string, phase: string, action: () => Promise<unknown>): Promise<void> {
   const wait = { goal: `node ${name} to ${phase}`, seconds: 120, advice: "Run `pulumi up` again to go on." };
   await waitFor(wait, () => action().then(() => undefined));
@@ -23,11 +25,17 @@ async function editLabels(hetzner: HetznerApi, { id }: ServerRef, edit: (labels:
   if (!isDeepStrictEqual(labels, before)) await hetzner.call("PUT", `/servers/${id}`, { labels });
 }
 
-/** Tells a later run, should this one be killed and config want the node again, that there is something to undo. */
+/**
+ * Labels a server as being removed. If this run is killed and config then wants the node again, the label tells the
+ * next run that there is something to undo.
+ */
 export const markServer = (hetzner: HetznerApi, server: ServerRef): Promise<void> =>
   editLabels(hetzner, server, (labels) => ({ ...labels, [LABELS.removal]: "begun" }));
 
-/** Balancers pick their targets by label. A server that is back in them loses its mark too. */
+/**
+ * Puts a server into the balancers or takes it out, by the labels that they select. Putting it back also removes the
+ * label of `markServer`.
+ */
 export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: boolean): Promise<void> {
   const marks: string[] = [LABELS.leaving, LABELS.removal];
   return editLabels(hetzner, server, (labels) => {
@@ -45,7 +53,7 @@ function setTaint(kube: Kube, name: string, leaving: boolean, more: object = {})
   return ifExists(edit);
 }
 
-/** From now on, neither replicas nor, if there is a choice, pods are sent to it. */
+/** Marks a node as leaving. It gets no more replicas, and gets pods only if no other node can take them. */
 export function markLeaving(kube: Kube, name: string): Promise<void> {
   return persist(name, "be marked as leaving", async () => {
     // The taint comes first and goes last, since it is what shows a later run that there is something to undo.
@@ -59,7 +67,7 @@ export async function putBack(hetzner: HetznerApi, kube: Kube, server: ServerRef
   const { name } = server;
   await persist(name, "return to service", async () => {
     const node = await ifExists(kube.core.readNode({ name }));
-    // One that was a storage node once still has its disk.
+    // The label decides, since a node that once held replicas still has its disk.
     const allowScheduling = LABELS.storage in (node?.metadata?.labels ?? {});
     await setScheduling(kube, name, { allowScheduling, evictionRequested: false });
     await setTaint(kube, name, false, { unschedulable: cordoned });

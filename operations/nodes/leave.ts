@@ -1,4 +1,4 @@
-/** Takes a node out of the cluster before its server is deleted. Every step can be repeated after an interruption. */
+/** Takes a node out of the cluster before its server is deleted. Every part can be repeated after an interruption. */
 import { withAddress } from "../../plan/boot/kubeconfig";
 import { isReady } from "../../plan/kubernetes/objects";
 import { judgeOfLeaving } from "../../plan/kubernetes/quorum";
@@ -41,9 +41,9 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
     reachedEtcd = isControlPlane(member);
     if (reachedEtcd) await leaveEtcd(etcdServer(hetzner, kube, member), alive);
   } catch (error) {
-    // Still under the lock, so that the next node finds this one in service.
+    // This happens under the lock, so that the next node to leave finds this one in service.
     await putBack(hetzner, kube, server, member.cordon).catch(() => undefined);
-    // etcd may have lost it after all, which a run that wants it again has to find out.
+    // etcd may have removed it after all. The label makes a run that wants it again check that.
     if (reachedEtcd) await markServer(hetzner, server).catch(() => undefined);
     throw error;
   }
@@ -54,9 +54,10 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
 
 export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {
   const { server } = member;
-  // The provider's delete of a server that is gone fails next, unless the state was refreshed, and says no more.
+  // Unless the state was refreshed, the provider's delete of a missing server fails next, with no advice of its own.
   if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server.name])}`);
-  // `destroy` deletes the marker first. An API that does not answer proves nothing: that may be an outage.
+  // `destroy` deletes the founded marker first, so without it there is no cluster to leave. A silent API would not
+  // prove that, since it may be an outage.
   if (!(await isFounded(hetzner, member.fleet))) return;
   const { name } = server;
   // The same `up` may have put the API behind a gateway.

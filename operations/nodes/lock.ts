@@ -1,4 +1,4 @@
-/** One node at a time. Pulumi runs deletes in parallel whatever they depend on, so the order needs a lock. */
+/** A lock that lets one node at a time be out of service. Pulumi runs deletes in parallel whatever they depend on. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Node } from "@kubernetes/client-node";
@@ -9,7 +9,7 @@ const LEASE = { namespace: "kube-system", name: "clawfleet-maintenance" };
 const RENEW_MS = 2000;
 /** A lease that nobody has written for this long belongs to an `up` that was killed. */
 const ABANDONED_MS = 30_000;
-/** How long other leavers get to say that they are leaving, and a flapping node to come back. */
+/** How long a refusal must last before it is final. Meanwhile other nodes can be marked as leaving, or come back up. */
 const GRACE_MS = 8000;
 
 /** Writes the lease unless it has changed since `resourceVersion`. */
@@ -27,7 +27,7 @@ async function write(kube: Kube, holder: string, resourceVersion: string | undef
 }
 
 async function acquire(kube: Kube, holder: string): Promise<void> {
-  // Timed on our own clock, so that clocks need not agree.
+  // The lease's age is timed on our own clock, so that clocks need not agree.
   let seen = { version: "", at: Date.now() };
   for (let failures = 0; ;) {
     try {
@@ -38,7 +38,7 @@ async function acquire(kube: Kube, holder: string): Promise<void> {
       if (free && (await write(kube, holder, version))) return;
       failures = 0;
     } catch (error) {
-      // The API blinks when the holder takes a control-plane node out.
+      // The API fails for a moment when the lock's holder takes a control-plane node out.
       if (++failures > 60) throw error;
     }
     await sleep(500);

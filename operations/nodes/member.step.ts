@@ -20,7 +20,7 @@ import { leave } from "./leave";
 import { inTurn } from "./lock";
 import { takeBack } from "./take-back";
 
-/** Kept in released stacks' state, from which a delete reads it: add fields only as optional ones. */
+/** These are in released stacks' state, from which a delete reads them, so new fields must be optional. */
 export interface MemberInputs extends NodeSettings, DrainLimits {
   fleet: string;
   server: ServerRef;
@@ -28,13 +28,15 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   exists: boolean;
   /** The private address of a server that this run has made and started, about which Hetzner need not be asked. */
   freshIp?: string;
-  /** The time of a run that found the server half removed. Left out otherwise, which is no change. */
+  /** Set to the current time if the server was found half removed. Otherwise it is left out, which is no change. */
   strandedAt?: number;
-  /** The time of a run that found the node with other labels, taints or cordon. */
+  /**
+   * Set to the current time if the node has other labels, taints or cordon than planned, so that the step runs again.
+   */
   driftAt?: number;
-  /** On a control-plane node, the names of all that are planned. */
+  /** On a control-plane node, the names of all planned control-plane nodes. On a worker it is empty. */
   controlPlane: string[];
-  /** On a control-plane node, the image of the Jobs that its removal from etcd takes. */
+  /** On a control-plane node, the image of the Jobs that remove it from etcd. */
   shellImage?: string;
   drain: boolean;
   kubeconfig: string;
@@ -45,7 +47,7 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
 async function isOfNamesake(node: V1Node, serverId: string, created: () => Promise<Date>): Promise<boolean> {
   const owner = node.metadata?.annotations?.[ANNOTATIONS.serverId];
   if (owner) return owner !== serverId;
-  // A kubelet that is still starting says False. Only one that is gone is worth a request.
+  // A kubelet that is starting reports False. Only Unknown, which means gone, is worth a request to Hetzner.
   const silent = node.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "Unknown") ?? false;
   return silent && Number(node.metadata?.creationTimestamp) < Number(await created()) - 1000;
 }
@@ -129,7 +131,7 @@ export const member: StepLogic<MemberInputs, { privateIp: string }> = {
     const wasOff = news.strandedAt !== undefined && (await takeBack(hetzner, kube, news));
     const privateIp = joined && !wasOff ? joined.privateIp : await join(hetzner, kube, news);
     await applySettings(hetzner, kube, news, news.cordon);
-    // Last, since the mark that this removes is what makes a run take the removal back.
+    // This comes last, since the label that it removes is what tells a run to undo the removal.
     if (news.strandedAt !== undefined) await setBalanced(hetzner, news.server, true);
     // Pods may have come back while it was not cordoned.
     if (news.drain && (!joined?.drain || news.driftAt !== undefined))

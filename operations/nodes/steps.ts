@@ -4,7 +4,7 @@ import { gatewayReady } from "./gateway.step";
 import { hosts } from "./hosts.step";
 import { member } from "./member.step";
 
-/** By the names that they have in stacks' state. */
+/** The steps that manage nodes, by the names that they have in stacks' state. */
 export const CLUSTER_STEPS = {
   ApiReady: apiReady,
   GatewayReady: gatewayReady,

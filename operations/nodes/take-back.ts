@@ -1,4 +1,4 @@
-/** Undoes a removal that was interrupted or failed, and then taken back in config. */
+/** Undoes a node's removal that was interrupted or failed, when config wants the node again. */
 import { describeError, waitFor } from "../base/wait";
 import type { HetznerApi } from "../hetzner/api";
 import { finishServer, powerOff, powerOn, readServer } from "../hetzner/servers";
@@ -24,7 +24,7 @@ async function rejoin(hetzner: HetznerApi, kube: Kube, { server, joinSeconds }: 
   await finishServer(hetzner, server);
   const wait = { goal: `node ${name} to register`, seconds: Math.min(180, joinSeconds / 4), advice };
   await waitFor(wait, async () => ((await read()) ? undefined : "it has not")).catch(async () => {
-    // One that was removed while it was off only learns of that in its first boot, and joins in its second.
+    // A server that was removed while it was off only learns of that in its first boot, and joins in its second.
     await powerOff(hetzner, server);
     await powerOn(hetzner, server);
   });

@@ -14,7 +14,10 @@ export type ClaimSizes = OriginPlan["sizes"];
 const keyOf = (claim: Claim): VolumeName | undefined =>
   (Object.keys(CLAIMS) as VolumeName[]).find((key) => claim.namespace === NAMESPACE && claim.name === CLAIMS[key]);
 
-/** MySQL comes from its dump, which is consistent where a volume's backup is as after a power cut. */
+/**
+ * Whether a claim's volume is restored. MySQL's is not: it comes from its dump, which is consistent, whereas a volume's
+ * backup is like a disk after a power cut.
+ */
 export function isRestored(claim: Claim, sizes: ClaimSizes): boolean {
   const key = keyOf(claim);
   return key === undefined || (key !== "mysql" && key in sizes);
@@ -29,7 +32,7 @@ export function* claimProblems({ volumes, skipped }: Picked, sizes: ClaimSizes):
     if (key !== "mysql" && had !== undefined && had !== gib) {
       yield `storage.volumes.${key} is "${gib}Gi", but its backup is of ${had}Gi; set that, and grow it afterwards.`;
     }
-    // The Redis servers hold only what is in flight.
+    // The Redis claims may be missing, since they hold only work in progress.
     if (!found && (key === "workspaces" || key === "objectStore")) {
       const fix = skipped.includes(claim) ? "raise restore.lookBackDays" : "name another in restore.at";
       yield `That backup has nothing of the claim ${claim}; ${fix}, or restore the database alone with restore.database.`;
@@ -40,7 +43,7 @@ export function* claimProblems({ volumes, skipped }: Picked, sizes: ClaimSizes):
   }
 }
 
-/** The labels of a claim that ClawManager made, and of its namespace. It deletes a claim whose labels are not these. */
+/** The labels of a claim that ClawManager made, and of its namespace. ClawManager deletes a claim that has others. */
 export function labelsOf({
   namespace,
   name,

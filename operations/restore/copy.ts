@@ -4,7 +4,10 @@ import { backupKey, blockKey, showClaim } from "../backups/longhorn-store";
 import { retry } from "../base/wait";
 import type { PickedVolume } from "./pick";
 
-/** For each request. A volume takes tens of thousands, and the client repeats none whose connection broke. */
+/**
+ * How long each request is retried. A volume takes tens of thousands, and the client retries none whose connection
+ * broke.
+ */
 const PATIENCE_SECONDS = 120;
 
 export interface Place {

@@ -30,8 +30,8 @@ export interface Picked {
 }
 
 /**
- * The one stack at or below `from` that has dumps.
- * @param dump counts only those that have this one
+ * Finds the one stack's folder at or below `from` that has dumps.
+ * @param dump if given, only a folder that has this dump counts
  */
 export async function findSource(bucket: BucketClient, from: string, dump?: string): Promise<string> {
   const all = await inParallel(await findStacks(bucket, from), async (folder) => {
@@ -52,7 +52,10 @@ export async function findSource(bucket: BucketClient, from: string, dump?: stri
   );
 }
 
-/** A run dumps the database and backs up the volumes at about the same time, in either order. */
+/**
+ * Picks the volume backup that goes with `at`. A scheduled backup dumps the database and backs up the volumes at about
+ * the same time, in either order, so for a dump this takes the nearest.
+ */
 function choose(backups: VolumeBackup[], at: string): VolumeBackup | undefined {
   const newestFirst = backups.toSorted((a, b) => b.time.localeCompare(a.time));
   const dumped = timeOfDump(at);
@@ -90,7 +93,7 @@ export async function pickBackup(
     throw new Error(`restore.at is "${at}", but ${folder} has no such backup: ${range}; ${LIST}.`);
   }
   const found = await inParallel(await listVolumes(bucket, folder), (volume) => pickFor(bucket, folder, volume, at));
-  // A claim that was made again has had two volumes.
+  // A claim that was deleted and made again has had two volumes, and the later one wins.
   const oldestFirst = found.flat().sort((a, b) => a.backup.time.localeCompare(b.backup.time));
   const all = [...new Map(oldestFirst.map((one) => [showClaim(one.claim), one])).values()];
   const since = Date.parse(dump.time) - lookBackDays * 24 * HOUR_MS;

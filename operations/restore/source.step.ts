@@ -9,7 +9,7 @@ import { claimProblems } from "./claims";
 import { findSource, pickBackup } from "./pick";
 
 interface Outputs {
-  /** The source's, or empty for a stack that began with nothing. */
+  /** The folder that the stack was restored from, or empty if it was not restored. */
   folder: string;
   /** What the stack takes over from the kit. */
   secrets: Record<string, string>;
@@ -57,7 +57,7 @@ export const origin: StepLogic<OriginPlan, Outputs> = {
     const taken = Object.entries(kit?.secrets ?? {}).filter(
       ([name]) => restore.keepSecrets || DATA_KEYS.includes(name),
     );
-    // `restore` is given back without the kit, so that taking that out of config takes it out of the state.
+    // `restore` is saved without the kit, so that taking the kit out of config takes it out of the state too.
     return { folder, secrets: Object.fromEntries(taken), restore: kept };
   },
 };

@@ -1,4 +1,4 @@
-/** One volume's way from a backup to a claim. */
+/** Restores one volume from its backup, and reserves it for its claim. */
 import type { V1PersistentVolume } from "@kubernetes/client-node";
 import { KEY_SECRET, LONGHORN_API, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
 import { showClaim } from "../backups/longhorn-store";
@@ -44,7 +44,7 @@ export function describeLonghornVolume({ volume, backup }: PickedVolume, setting
   return { apiVersion: "longhorn.io/v1beta2", kind: "Volume", metadata, spec };
 }
 
-/** Has Longhorn find the copies in the stack's own folder. */
+/** Waits until Longhorn has found the backups that were copied into the stack's own folder. */
 export async function awaitBackups(
   kube: Kube,
   all: PickedVolume[],
@@ -103,7 +103,7 @@ function describeVolume({ volume, backup, claim }: PickedVolume, settings: Volum
     nodeExpandSecretRef: key,
   };
   return {
-    // Without it, deleting the claim would leave the volume.
+    // Without this annotation, deleting the claim would leave the volume.
     metadata: { name: volume.name, annotations: { "pv.kubernetes.io/provisioned-by": csi.driver } },
     spec: {
       claimRef: claim,
@@ -116,7 +116,10 @@ function describeVolume({ volume, backup, claim }: PickedVolume, settings: Volum
   } satisfies V1PersistentVolume;
 }
 
-/** Reserves the volume for its claim. Only users' claims are made here: whoever declared the others does so again. */
+/**
+ * Reserves the volume for its claim. Only the claims of ClawManager's users are made here; any other is made by whoever
+ * declared it in the first place.
+ */
 export async function offerToClaim(kube: Kube, picked: PickedVolume, settings: VolumeSettings): Promise<void> {
   const { namespace, name } = picked.claim;
   const body = describeVolume(picked, settings);
