@@ -1,23 +1,13 @@
 /** What the backup commands read from a stack. None of it needs the cluster. */
-import { z } from "zod";
-import { fromJson } from "../../config/values";
-import { kitContent } from "../../operations/backups/kit";
-import { backupsOutput } from "../../operations/backups/output";
+import type { z } from "zod";
 import { sourceOf } from "../../plan/services/backups";
-import { pulumi } from "../shared/pulumi";
+import { findOutputs, stackOutputs } from "../shared/outputs";
 import { readSections } from "../shared/stack-config";
 
-const deployed = z.object({
-  kubeconfig: z.string(),
-  backups: backupsOutput,
-  recoveryKit: kitContent,
-  release: z.object({ images: z.object({ shell: z.string() }) }),
-});
+const deployed = stackOutputs.pick({ kubeconfig: true, backups: true, recoveryKit: true, release: true }).required();
 export type Deployed = z.output<typeof deployed>;
 
-export async function findDeployed(stack?: string): Promise<Deployed | undefined> {
-  return deployed.safeParse(fromJson(await pulumi(stack, ["stack", "output", "--json", "--show-secrets"]))).data;
-}
+export const findDeployed = (stack?: string): Promise<Deployed | undefined> => findOutputs(deployed, stack);
 
 export async function readDeployed(stack?: string): Promise<Deployed> {
   const found = await findDeployed(stack);

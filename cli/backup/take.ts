@@ -7,6 +7,7 @@ import { takeDump } from "../../operations/clawmanager/take-dump";
 import { connect, type Kube } from "../../operations/kubernetes/client";
 import { runJob, templateOfCronJob } from "../../operations/kubernetes/job";
 import { isReady } from "../../plan/kubernetes/objects";
+import { ETCD_ROLE } from "../../plan/names/k3s";
 import { BACKUP_JOB, LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import { claimedVolumes } from "./claimed";
 import type { Deployed } from "./stack";
@@ -62,7 +63,7 @@ async function etcd({ kube, bucket, folder, seconds, shellImage: image }: Run): 
     containers: [container],
     volumes: [{ name: "host", hostPath: { path: "/" } }],
   };
-  const { items } = await kube.core.listNode({ labelSelector: "node-role.kubernetes.io/etcd" });
+  const { items } = await kube.core.listNode({ labelSelector: ETCD_ROLE });
   const job = { namespace: "kube-system", name: "clawfleet-etcd-snapshot" };
   const template = { spec: { ...spec, nodeName: items.find(isReady)?.metadata?.name } };
   await runJob(kube, { ...job, template, goal: "a snapshot of etcd", seconds });

@@ -1,4 +1,4 @@
-/** From a token to a stack file. */
+/** Asks Hetzner and the user, and writes the stack file. */
 import { tokenProblems, type HetznerAccess } from "../../config/environment/hetzner";
 import { commandLine } from "../../config/environment/invocation";
 import { defaultName, parseConfig } from "../../config/parse";
@@ -29,7 +29,8 @@ async function agrees({ ask }: Dialogue, question: string, fallback: boolean): P
   return reply ? /^y(es)?$/i.test(reply) : fallback;
 }
 
-async function survey(dialogue: Dialogue, hetzner: HetznerAccess, name: string): Promise<HetznerProject> {
+/** Reads stock and prices, after asking for the token if the environment has none. */
+async function askHetzner(dialogue: Dialogue, hetzner: HetznerAccess, name: string): Promise<HetznerProject> {
   const typed = hetzner.token || (await dialogue.ask?.("Hetzner API token (not shown): ", true));
   if (!typed) throw new Error(`There is no token; ${WHERE}, and put it in HCLOUD_TOKEN.`);
   const access = { ...hetzner, token: typed.trim() };
@@ -76,14 +77,14 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   }
   const kept = keptSettings(file);
   const { name } = parseConfig(kept).config;
-  const project = await survey(dialogue, options.hetzner, name);
-  if (project.fleet.servers.length > 0) {
+  const hetzner = await askHetzner(dialogue, options.hetzner, name);
+  if (hetzner.fleet.servers.length > 0) {
     throw new Error(
       `${name} has servers at Hetzner, which a new fleet would replace; name another stack, or edit its file.`,
     );
   }
 
-  const offers = new Offers(project, kept);
+  const offers = new Offers(hetzner, kept);
   const layout = await askLayout(dialogue, offers, options);
   const domain = await askDomain(dialogue, options, file.settings.domain);
   const { config, cost } = offers.plan(layout);
@@ -93,7 +94,7 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
 
   // After writing, since the cure for a missing image is an edit of the file.
-  const request = { mirrors: options.mirrors, architectures: architecturesOf(config, project.catalog) };
+  const request = { mirrors: options.mirrors, architectures: architecturesOf(config, hetzner.catalog) };
   const verdict = await check(file.stack, config.release, request).catch((error: unknown) => {
     const advice = `Mend that first; \`${commandLine("pin", "--check", file.stack)}\` checks again.`;
     throw new Error([(error as Error).message, advice, ...nextCommands(file)].join("\n"));

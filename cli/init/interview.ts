@@ -4,7 +4,7 @@ import { domain } from "../../config/schema/domain";
 import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/schema/fleet";
 import { integer, oneOf } from "../../config/values";
 import { describeProblem, suggest } from "../../config/values/problems";
-import { showOffer, type Layout, type Offers } from "./offers";
+import { showOffers, type Layout, type Offers } from "./offers";
 import { answer, type Dialogue } from "./questions";
 
 export interface Flags {
@@ -64,10 +64,7 @@ function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serve
   return answer(dialogue, {
     flag: key === "controlType" ? "--control-type" : "--server-type",
     given: flags[key],
-    menu: [
-      `In stock in ${layout.location}, and large enough:`,
-      ...fitting.map((one) => showOffer(one, catalog.currency)),
-    ],
+    menu: [`In stock in ${layout.location}, and large enough:`, ...showOffers(fitting, catalog.currency)],
     prompt: `Type of ${role}`,
     fallback: fitting.find(({ memoryGb }) => memoryGb >= COMFORTABLE_GB)?.name ?? names[0] ?? "",
     read(text) {

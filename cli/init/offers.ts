@@ -11,6 +11,7 @@ import { footprintsOf } from "../../plan/services/add-on";
 import { requestProblems, volumeProblems } from "../../plan/services/capacity";
 import { planStorage, planWorkloads } from "../../plan/services/workloads";
 import { planStack } from "../../plan/stack";
+import { alignColumns, indent } from "../shared/table";
 
 export type Settings = Record<string, unknown>;
 
@@ -18,9 +19,9 @@ export interface Layout {
   location: Location;
   /** With none, one server does everything. */
   workers: number;
-  /** Of the servers that run the workloads. */
+  /** The type of the servers that run the workloads. */
   serverType: string;
-  /** Of the three control-plane servers that come with workers. @default serverType */
+  /** The type of the three control-plane servers that come with workers. @default serverType */
   controlType?: string;
 }
 
@@ -35,7 +36,7 @@ export class Offers {
     private readonly kept: Settings,
   ) {}
 
-  /** By dotted key. `undefined` removes one. */
+  /** What to write to the stack file for a layout, by dotted key. `undefined` removes the key. */
   settings({ location, workers, serverType, controlType = serverType }: Layout): Settings {
     if (workers === 0) {
       const controlPlane = { count: 1, serverType, locations: [location], schedulable: true };
@@ -83,7 +84,7 @@ export class Offers {
     return this.layoutProblems(layout).length === 0;
   }
 
-  /** The cheapest first. */
+  /** The types that can be ordered in a location, the cheapest first. */
   inStock(location: Location): Offer[] {
     const { serverTypes, serverPrices } = this.project.catalog;
     return serverTypes
@@ -95,16 +96,20 @@ export class Offers {
   }
 }
 
-export function showOffer({ name, architecture, cores, memoryGb, diskGb, price }: Offer, currency: string): string {
-  const size = `${String(cores).padStart(2)} vCPU ${String(memoryGb).padStart(4)} GB ${String(diskGb).padStart(4)} GB disk`;
-  return `  ${name.padEnd(6)} ${architecture}  ${size} ${price.toFixed(2).padStart(8)} ${currency} a month`;
+export function showOffers(offers: Offer[], currency: string): string[] {
+  const rows = offers.map(({ name, architecture, cores, memoryGb, diskGb, price }) => [
+    name,
+    architecture,
+    `${cores} vCPU`,
+    `${memoryGb} GB`,
+    `${diskGb} GB disk`,
+    `${price.toFixed(2)} ${currency} a month`,
+  ]);
+  return alignColumns(rows, [2, 3, 4, 5]).map(indent);
 }
 
 export function showCost({ items, total, currency }: MonthlyCost): string[] {
-  const rows: [string, number][] = [
-    ...items.map((one): [string, number] => [`${one.quantity} x ${one.item}`, one.total]),
-    ["Total a month, net of VAT", total],
-  ];
-  const width = Math.max(...rows.map(([label]) => label.length));
-  return rows.map(([label, amount]) => `  ${label.padEnd(width)} ${amount.toFixed(2).padStart(9)} ${currency}`);
+  const row = (label: string, amount: number) => [label, `${amount.toFixed(2)} ${currency}`];
+  const rows = items.map((one) => row(`${one.quantity} x ${one.item}`, one.total));
+  return alignColumns([...rows, row("Total a month, net of VAT", total)], [1]).map(indent);
 }

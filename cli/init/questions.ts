@@ -16,7 +16,7 @@ export interface Question<T> {
   fallback: string;
   /** Lines to show first. */
   menu?: string[];
-  /** Throws a message that follows "VALUE ". */
+  /** Throws if the answer will not do. Its message completes a sentence that starts with the answer. */
   read(answer: string): T;
 }
 

@@ -3,7 +3,7 @@ import { commandLine } from "../../config/environment/invocation";
 import { describeError } from "../../operations/base/wait";
 import { StackFile, stackFrom } from "../stack-file";
 import { difference, readConfig, writeRelease } from "../stack-file/release";
-import { readLive } from "./live";
+import { inspect } from "./inspect";
 import { readRecord } from "./record";
 import { deployedRelease, vouchFor } from "./source";
 import { checkPath, rollbackWarnings, runningIn } from "./target";
@@ -15,18 +15,18 @@ interface Options {
 
 async function readSource(stack: string) {
   const release = deployedRelease(stack, await readRecord(stack));
-  const live = await readLive(stack).catch((error: unknown) => {
+  const inspected = await inspect(stack).catch((error: unknown) => {
     throw new Error(`Cannot tell whether ${stack} is healthy, which takes its secrets. ${describeError(error)}`);
   });
-  return { release, warnings: vouchFor(stack, release, live) };
+  return { release, warnings: vouchFor(stack, release, inspected) };
 }
 
 /** Its secrets may be out of reach, and its cluster down: a promotion may be the very cure. */
 async function readTarget(stack: string) {
   const record = await readRecord(stack);
-  const live = record?.release && (await readLive(stack).catch(() => undefined));
-  const running = runningIn(record, live);
-  if (live?.report.cluster) return { running, notes: [] };
+  const inspected = record?.release && (await inspect(stack).catch(() => undefined));
+  const running = runningIn(record, inspected);
+  if (inspected?.report.cluster) return { running, notes: [] };
   const note =
     running.longhorn.length > 0
       ? `The cluster of ${stack} cannot be asked (another passphrase, or no answer); its state stands for what it runs.`

@@ -4,7 +4,7 @@ import { parseConfig } from "../../config/parse";
 import type { ImageName, Release } from "../../config/schema/release";
 import { PODS } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
-import type { Live } from "./live";
+import type { Inspection } from "./inspect";
 import type { StackRecord } from "./record";
 
 const IMAGE_OF: Record<string, ImageName> = {
@@ -45,7 +45,7 @@ export function deployedRelease(stack: string, record: StackRecord | undefined):
 }
 
 /** Throws unless the cluster is healthy and runs the release. Returns warnings. */
-export function vouchFor(stack: string, release: Release, { report, images }: Live): string[] {
+export function vouchFor(stack: string, release: Release, { report, images }: Inspection): string[] {
   const problems = [...report.problems];
   const warnings = [];
   // A killed or targeted `up` changes workloads, and leaves no failure in the history.

@@ -6,7 +6,7 @@ import { describeProblem, type Problem } from "../../config/values/problems";
 import { upgradeProblems } from "../../plan/checks/upgrade";
 import { direction, goesBackFrom, tagOf } from "../../plan/kubernetes/images";
 import { PODS } from "../../plan/names/clawmanager";
-import type { Live } from "./live";
+import type { Inspection } from "./inspect";
 import type { StackRecord } from "./record";
 
 /** Empty for a stack that is not deployed. After an upgrade that failed halfway there are several versions. */
@@ -16,10 +16,10 @@ export interface Running {
   images: { app: string[]; mysql: string[] };
 }
 
-export function runningIn(record: StackRecord | undefined, live: Live | undefined): Running {
+export function runningIn(record: StackRecord | undefined, inspected: Inspection | undefined): Running {
   const { release = {}, k3s = release.k3s, longhorn = release.longhorn } = record ?? {};
   const images = isRecord(release.images) ? release.images : {};
-  const versions = live?.report.cluster?.versions;
+  const versions = inspected?.report.cluster?.versions;
   const known = (...all: unknown[]) =>
     [...new Set(all.flat())].filter((one): one is string => typeof one === "string" && one !== "unknown");
   // The state has the version that the last run meant to install.
@@ -28,8 +28,8 @@ export function runningIn(record: StackRecord | undefined, live: Live | undefine
     k3s: known(k3s, versions?.k3s?.running),
     longhorn: installed.length > 0 ? installed : known(longhorn),
     images: {
-      app: known(images.app, live?.images[PODS.app]),
-      mysql: known(images.mysql, live?.images[PODS.mysql]),
+      app: known(images.app, inspected?.images[PODS.app]),
+      mysql: known(images.mysql, inspected?.images[PODS.mysql]),
     },
   };
 }

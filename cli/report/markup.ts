@@ -1,6 +1,7 @@
 /** A report's blocks, and their two forms. Whatever a preview supplied is a `Quoted`, or in a code block. */
 import { stripVTControlCharacters } from "node:util";
 import { commandLine } from "../../config/environment/invocation";
+import { alignColumns, indent } from "../shared/table";
 
 export interface Quoted {
   quoted: string;
@@ -71,11 +72,9 @@ function terminalBlock(block: Block): string[] {
   if ("title" in block) return [plain(block.title)];
   if ("heading" in block) return [block.heading.toUpperCase()];
   if ("paragraph" in block) return [plain(block.paragraph)];
-  if ("code" in block) return block.code.map((line) => `  ${printable(line)}`);
+  if ("code" in block) return block.code.map(printable).map(indent);
   if ("mermaid" in block) return [];
-  const rows = [block.header, ...block.rows].map((cells) => cells.map(plain));
-  const widths = block.header.map((_, column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0)));
-  return rows.map((cells) => `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")}`.trimEnd());
+  return alignColumns([block.header, ...block.rows].map((cells) => cells.map(plain))).map(indent);
 }
 
 export function toTerminal(blocks: Block[]): string {

@@ -1,9 +1,14 @@
-export function table(header: string[], rows: string[][]): string {
-  const lines = [header, ...rows];
-  const widths = header.map((_, column) => Math.max(...lines.map((cells) => cells[column]?.length ?? 0)));
-  const pad = (cells: string[]) => cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
-  return lines.map((cells) => pad(cells).trimEnd()).join("\n");
+/** Lines up cells in columns. Those whose index is in `numeric` are aligned on the right. */
+export function alignColumns(rows: string[][], numeric: number[] = []): string[] {
+  const width = (column: number) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
+  const pad = (cell: string, column: number) =>
+    numeric.includes(column) ? cell.padStart(width(column)) : cell.padEnd(width(column));
+  return rows.map((cells) => cells.map(pad).join("  ").trimEnd());
 }
+
+export const table = (header: string[], rows: string[][]): string => alignColumns([header, ...rows]).join("\n");
+
+export const indent = (line: string): string => `  ${line}`;
 
 /** How long ago, to the minute, the hour or the day. */
 export function age(time: string, now: Date): string {

@@ -27,7 +27,7 @@ export function judgeBackups(settings: Settings, found: Inventory, volumes: Clai
     CronExpressionParser.parse(line, { currentDate: ago(GRACE_HOURS), tz: "UTC" }).prev();
   const judged = (name: string, line: string, newest?: string, created = "") => {
     const due = maxAgeHours ? ago(maxAgeHours).getTime() : lastRun(line).getTime();
-    // What is younger than that cannot have had its turn.
+    // A volume or a stack that was made after the due time is not overdue yet.
     const times = [newest, created, found.created].map((time) => Date.parse(time ?? "") || 0);
     return { name, newest: newest ?? null, overdue: Math.max(...times) < due };
   };

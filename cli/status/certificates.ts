@@ -2,16 +2,13 @@
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
 import { ifExists, type Kube } from "../../operations/kubernetes/client";
-import { EDGE } from "../../plan/names/edge";
-import type { CertificateFacts } from "./facts";
-
-const OWN_SECRET = "edge-tls";
-const ACME_SECRET = "lets-encrypt-tls";
+import { EDGE, TLS_SECRETS } from "../../plan/names/edge";
+import type { ObservedCertificate } from "./observation";
 
 const decode = (base64 = "") => Buffer.from(base64, "base64");
 
-/** Of a chain, the first. */
-export function expiryOf(name: string, certificate: string | Buffer): CertificateFacts {
+/** Given a chain, it reads the first certificate. */
+export function expiryOf(name: string, certificate: string | Buffer): ObservedCertificate {
   try {
     return { name, state: "issued", notAfter: new Date(new X509Certificate(certificate).validTo).toISOString() };
   } catch {
@@ -19,7 +16,7 @@ export function expiryOf(name: string, certificate: string | Buffer): Certificat
   }
 }
 
-export function kubeconfigCertificates({ config }: Kube): CertificateFacts[] {
+export function kubeconfigCertificates({ config }: Kube): ObservedCertificate[] {
   return [
     expiryOf("kubeconfig", decode(config.getCurrentUser()?.certData)),
     expiryOf("cluster CA", decode(config.getCurrentCluster()?.caData)),
@@ -33,12 +30,14 @@ async function isRequested(kube: Kube, secretName: string): Promise<boolean> {
   return list.parse(reply ?? { items: [] }).items.some(({ spec }) => spec.secretName === secretName);
 }
 
-export async function edgeCertificates(kube: Kube): Promise<CertificateFacts[]> {
-  const read = async (name: string, otherwise: "missing" | "pending"): Promise<CertificateFacts> => {
+export async function edgeCertificates(kube: Kube): Promise<ObservedCertificate[]> {
+  const read = async (name: string, otherwise: "missing" | "pending"): Promise<ObservedCertificate> => {
     const secret = await ifExists(kube.core.readNamespacedSecret({ namespace: EDGE.namespace, name }));
     return secret ? expiryOf(name, decode(secret.data?.["tls.crt"])) : { name, state: otherwise };
   };
-  const own = await read(OWN_SECRET, "missing");
+  const own = await read(TLS_SECRETS.own, "missing");
   // cert-manager leaves the Secret behind when Let's Encrypt is switched off, and then nothing serves or renews it.
-  return (await isRequested(kube, ACME_SECRET)) ? [own, await read(ACME_SECRET, "pending")] : [own];
+  return (await isRequested(kube, TLS_SECRETS.letsEncrypt))
+    ? [own, await read(TLS_SECRETS.letsEncrypt, "pending")]
+    : [own];
 }

@@ -8,15 +8,28 @@ import { connect, ifExists, type Kube } from "../../operations/kubernetes/client
 import { readHealth } from "../../operations/longhorn/health";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { claimOf } from "../../plan/live/longhorn";
+import { CONTROL_PLANE_ROLE, ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import { LONGHORN_API } from "../../plan/names/longhorn";
+import { stackOutputs } from "../shared/outputs";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
-import { NAMESPACES, type ClusterFacts, type Facts, type NodeFacts, type Volume } from "./facts";
-import type { Outputs } from "./outputs";
+import { NAMESPACES, type Observation, type ObservedCluster, type ObservedNode, type Volume } from "./observation";
 import { workloadsIn } from "./workloads";
+
+/** The outputs that say what there should be. */
+export const statusOutputs = stackOutputs.pick({
+  kubeconfig: true,
+  nodes: true,
+  release: true,
+  url: true,
+  webCa: true,
+  ownCluster: true,
+  backups: true,
+});
+export type StatusOutputs = z.output<typeof statusOutputs>;
 
 const PROBE_SECONDS = 10;
 
-/** It has to be the first request: a resumed TLS session shows no certificate. */
+/** Gets etcd's health and the API server's certificate. It must come first: a resumed TLS session shows no certificate. */
 async function probe({ config }: Kube): Promise<{ status: number; certificate: Buffer | string }> {
   const signal = AbortSignal.timeout(PROBE_SECONDS * 1000);
   const options: RequestOptions = { signal };
@@ -31,14 +44,14 @@ async function probe({ config }: Kube): Promise<{ status: number; certificate: B
   });
 }
 
-function describeNode(node: V1Node): NodeFacts {
+function describeNode(node: V1Node): ObservedNode {
   const labels = node.metadata?.labels ?? {};
-  const isMember = "node-role.kubernetes.io/etcd" in labels;
-  const removed = "etcd.k3s.cattle.io/removed-node-name" in (node.metadata?.annotations ?? {});
+  const isMember = ETCD_ROLE in labels;
+  const removed = REMOVED_FROM_ETCD in (node.metadata?.annotations ?? {});
   const learner = node.status?.conditions?.some(({ type, status }) => type === "EtcdIsVoter" && status === "False");
   return {
     name: nameOf(node),
-    role: "node-role.kubernetes.io/control-plane" in labels ? "server" : "agent",
+    role: CONTROL_PLANE_ROLE in labels ? "server" : "agent",
     ready: isReady(node),
     cordoned: node.spec?.unschedulable ?? false,
     version: node.status?.nodeInfo?.kubeletVersion ?? "unknown",
@@ -61,7 +74,7 @@ async function longhornVersion(kube: Kube): Promise<string | undefined> {
   return z.object({ value: z.string() }).safeParse(reply).data?.value;
 }
 
-async function readCluster(kube: Kube, etcdReadyz: number): Promise<ClusterFacts> {
+async function readCluster(kube: Kube, etcdReadyz: number): Promise<ObservedCluster> {
   const [nodes, longhorn, volumes] = await Promise.all([
     kube.core.listNode(),
     longhornVersion(kube),
@@ -71,7 +84,7 @@ async function readCluster(kube: Kube, etcdReadyz: number): Promise<ClusterFacts
   return { nodes: nodes.items.map(describeNode), etcdReadyz, longhorn, workloads: workloads.flat(), volumes };
 }
 
-export async function gather(outputs: Outputs): Promise<Facts> {
+export async function gather(outputs: StatusOutputs): Promise<Observation> {
   const { kubeconfig, nodes: planned, release, url, webCa, ownCluster } = outputs;
   const kube = await connect(kubeconfig).catch(() => {
     // The parser's own message would quote the key.

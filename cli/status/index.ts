@@ -1,21 +1,21 @@
 import type { Command } from "commander";
 import { exitWithVerdict } from "../shared/monitor";
+import { readOutputs } from "../shared/outputs";
 import { checkBackups } from "./backups";
-import { gather } from "./gather";
+import { gather, statusOutputs, type StatusOutputs } from "./gather";
 import { judge, type Report } from "./judge";
-import { readOutputs, type Outputs } from "./outputs";
 import { toTables } from "./print";
 import { parseSeconds, untilHealthy } from "./wait";
 
-async function look(outputs: Outputs): Promise<Report> {
+async function look(outputs: StatusOutputs): Promise<Report> {
   const now = new Date();
-  const facts = await gather(outputs);
-  const kubeconfig = "unreachable" in facts.cluster ? undefined : outputs.kubeconfig;
-  return judge(facts, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
+  const observed = await gather(outputs);
+  const kubeconfig = "unreachable" in observed.cluster ? undefined : outputs.kubeconfig;
+  return judge(observed, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
 }
 
 async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolean; wait?: number }): Promise<boolean> {
-  const outputs = await readOutputs(stack);
+  const outputs = await readOutputs(statusOutputs, stack);
   const report = await untilHealthy(() => look(outputs), wait, console.error);
   console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
   return report.healthy;

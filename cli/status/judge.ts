@@ -1,7 +1,14 @@
-/** Weighs the facts against the stack's plan. */
+/** Compares what was observed with the stack's plan. */
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { BackupsReport } from "./backups";
-import { NAMESPACES, type CertificateFacts, type ClusterFacts, type Facts, type Volume, type Workload } from "./facts";
+import {
+  NAMESPACES,
+  type Observation,
+  type ObservedCertificate,
+  type ObservedCluster,
+  type Volume,
+  type Workload,
+} from "./observation";
 
 const WARNING_DAYS = 14;
 const DAY_MS = 86_400_000;
@@ -18,7 +25,7 @@ export interface NodeReport {
 
 export interface ClusterReport {
   nodes: NodeReport[];
-  /** Those that the stack installs. */
+  /** Only of what the stack installs itself. */
   versions: Partial<Record<"k3s" | "longhorn", { wanted: string; running: string[] }>>;
   /** Absent on a cluster that the user brought. */
   etcd?: { members: number; healthy: number; quorum: boolean; readyz: boolean };
@@ -26,7 +33,7 @@ export interface ClusterReport {
   volumes: Volume[];
 }
 
-export type CertificateReport = Pick<CertificateFacts, "name" | "state"> & {
+export type CertificateReport = Pick<ObservedCertificate, "name" | "state"> & {
   notAfter: string | null;
   daysLeft: number | null;
 };
@@ -42,7 +49,7 @@ export interface Report {
   backups?: BackupsReport;
 }
 
-function compareNodes(planned: Facts["planned"], { nodes }: ClusterFacts): NodeReport[] {
+function compareNodes(planned: Observation["planned"], { nodes }: ObservedCluster): NodeReport[] {
   const unplanned = nodes.filter((node) => !planned.some(({ name }) => name === node.name));
   return [...planned, ...unplanned].map(({ name, role }, index) => {
     const node = nodes.find((candidate) => candidate.name === name);
@@ -51,7 +58,7 @@ function compareNodes(planned: Facts["planned"], { nodes }: ClusterFacts): NodeR
   });
 }
 
-function summarise({ planned, release, ownCluster }: Facts, cluster: ClusterFacts): ClusterReport {
+function summarise({ planned, release, ownCluster }: Observation, cluster: ObservedCluster): ClusterReport {
   const { nodes, etcdReadyz, longhorn, workloads, volumes } = cluster;
   const storage = { longhorn: { wanted: release.longhorn, running: longhorn ? [longhorn] : [] } };
   if (ownCluster) {
@@ -107,12 +114,12 @@ function* serviceProblems({ versions: { longhorn }, workloads, volumes }: Cluste
   }
 }
 
-function withDaysLeft(certificate: CertificateFacts, now: Date): CertificateReport {
+function withDaysLeft(certificate: ObservedCertificate, now: Date): CertificateReport {
   if (certificate.state !== "issued") return { ...certificate, notAfter: null, daysLeft: null };
   return { ...certificate, daysLeft: Math.floor((Date.parse(certificate.notAfter) - now.getTime()) / DAY_MS) };
 }
 
-/** A pending one is none: the edge serves its own until Let's Encrypt has issued it. */
+/** A pending certificate is no problem: the edge serves its own until Let's Encrypt has issued it. */
 function* certificateProblems(certificates: CertificateReport[]): Iterable<string> {
   for (const { name, state, notAfter, daysLeft } of certificates) {
     if (state === "missing" || state === "unreadable") yield `certificate ${name} is ${state}`;
@@ -121,21 +128,21 @@ function* certificateProblems(certificates: CertificateReport[]): Iterable<strin
   }
 }
 
-export function judge(facts: Facts, now: Date, backups?: BackupsReport): Report {
-  const certificates = facts.certificates.map((certificate) => withDaysLeft(certificate, now));
+export function judge(observed: Observation, now: Date, backups?: BackupsReport): Report {
+  const certificates = observed.certificates.map((certificate) => withDaysLeft(certificate, now));
   const problems = [];
   let cluster = null;
-  if ("unreachable" in facts.cluster) {
-    problems.push(`the Kubernetes API is unreachable at ${facts.cluster.unreachable}`);
+  if ("unreachable" in observed.cluster) {
+    problems.push(`the Kubernetes API is unreachable at ${observed.cluster.unreachable}`);
   } else {
-    cluster = summarise(facts, facts.cluster);
+    cluster = summarise(observed, observed.cluster);
     problems.push(...fleetProblems(cluster), ...serviceProblems(cluster));
   }
   problems.push(...certificateProblems(certificates), ...(backups?.problems ?? []));
   return {
     healthy: problems.length === 0,
     problems,
-    url: facts.url,
+    url: observed.url,
     cluster,
     certificates,
     ...(backups && { backups }),

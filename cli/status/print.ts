@@ -1,8 +1,8 @@
 /** A report for people. The verdict comes last, where the terminal leaves it in view. */
 import { table } from "../shared/table";
 import type { BackupsReport } from "./backups";
-import type { Volume } from "./facts";
 import type { CertificateReport, ClusterReport, NodeReport, Report } from "./judge";
+import type { Volume } from "./observation";
 
 const MAX_NODES_NAMED = 3;
 
@@ -16,10 +16,10 @@ function nodeRow({ name, role, planned, registered, ready, cordoned, version }: 
 }
 
 function showVolume({ name, state, robustness, replicas }: Volume): string {
-  const facts = [state];
-  if (robustness !== "unknown") facts.push(robustness);
-  if (replicas) facts.push(`${replicas.healthy}/${replicas.wanted} replicas`);
-  return `${name.replace(/.*\//, "")} (${list(facts)})`;
+  const details = [state];
+  if (robustness !== "unknown") details.push(robustness);
+  if (replicas) details.push(`${replicas.healthy}/${replicas.wanted} replicas`);
+  return `${name.replace(/.*\//, "")} (${list(details)})`;
 }
 
 function clusterTables({ nodes, versions, etcd, workloads }: ClusterReport): string[] {

@@ -10,7 +10,7 @@ export function parseSeconds(text: string): number {
   throw new InvalidArgumentError("It must be a whole number of seconds, such as 600.");
 }
 
-/** The first healthy report, or else one that was begun when the time was up. */
+/** Returns the first healthy report. Failing that, it looks once more when the time is up, and returns that one. */
 export async function untilHealthy<T extends Pick<Report, "healthy" | "problems">>(
   look: () => Promise<T>,
   seconds: number,

@@ -2,13 +2,13 @@
 import type { V1DaemonSet, V1Deployment, V1Pod, V1PodSpec, V1StatefulSet } from "@kubernetes/client-node";
 import type { Kube } from "../../operations/kubernetes/client";
 import { nameOf } from "../../plan/kubernetes/objects";
-import type { Volume, Workload } from "./facts";
+import type { Volume, Workload } from "./observation";
 
 const distinct = (names: string[]) => [...new Set(names)].sort();
 
 const claimsOf = (spec?: V1PodSpec) => spec?.volumes?.flatMap((v) => v.persistentVolumeClaim?.claimName ?? []) ?? [];
 
-/** As kind/name. A Deployment names its ReplicaSets after itself and the hash that their pods carry. */
+/** The workload that owns a pod, as kind/name. A Deployment names its ReplicaSets after itself and the hash that their pods carry. */
 function workloadOf({ metadata }: V1Pod): string {
   const { kind = "", name = "" } = metadata?.ownerReferences?.find(({ controller }) => controller) ?? {};
   const suffix = `-${metadata?.labels?.["pod-template-hash"] ?? ""}`;

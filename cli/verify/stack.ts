@@ -1,12 +1,11 @@
 /** What the stack is meant to be, by its outputs and its config. */
 import { isIPv4 } from "node:net";
-import { z } from "zod";
+import type { z } from "zod";
 import { METADATA } from "../../plan/boot/cloud-config";
-import { pulumi } from "../shared/pulumi";
+import { readOutputs, stackOutputs } from "../shared/outputs";
 import { readSections } from "../shared/stack-config";
-import { parseOutputs, type Outputs } from "../status/outputs";
 
-export interface Stack extends Pick<Outputs, "kubeconfig" | "url" | "webCa" | "ownCluster"> {
+export interface Stack extends Pick<z.output<typeof stackOutputs>, "kubeconfig" | "url" | "webCa" | "ownCluster"> {
   /** Those of the web balancer, IPv4 first. None on a cluster whose address config does not give. */
   addresses: string[];
   adminPassword: string;
@@ -16,10 +15,14 @@ export interface Stack extends Pick<Outputs, "kubeconfig" | "url" | "webCa" | "o
   metadataAddress: string;
 }
 
-const beyondStatus = z.object({
-  webAddresses: z.object({ ipv4: z.string().nullish(), ipv6: z.string().nullish() }).optional(),
-  adminPassword: z.string(),
-  release: z.object({ images: z.object({ shell: z.string() }) }),
+const needed = stackOutputs.pick({
+  kubeconfig: true,
+  url: true,
+  webCa: true,
+  ownCluster: true,
+  webAddresses: true,
+  adminPassword: true,
+  release: true,
 });
 
 /** A value that is set but unusable never falls back to the real address. */
@@ -31,19 +34,12 @@ export function metadataAddress({ CLAWFLEET_METADATA_ADDRESS: given }: NodeJS.Pr
 
 export async function readStack(name: string | undefined, env: NodeJS.ProcessEnv): Promise<Stack> {
   const metadata = metadataAddress(env);
-  const text = await pulumi(name, ["stack", "output", "--json", "--show-secrets"]);
-  const { kubeconfig, url, webCa, ownCluster } = parseOutputs(text);
-  const { data } = beyondStatus.safeParse(JSON.parse(text));
-  if (!data) throw new Error("The stack lacks the output adminPassword or release.images; run `pulumi up` to its end.");
+  const { webAddresses, release, ...outputs } = await readOutputs(needed, name);
   const { access, app } = await readSections(name, "access", "app");
   return {
-    kubeconfig,
-    url,
-    webCa,
-    ownCluster,
-    addresses: [data.webAddresses?.ipv4, data.webAddresses?.ipv6].flatMap((address) => (address ? [address] : [])),
-    adminPassword: data.adminPassword,
-    shellImage: data.release.images.shell,
+    ...outputs,
+    addresses: [webAddresses?.ipv4, webAddresses?.ipv6].flatMap((address) => (address ? [address] : [])),
+    shellImage: release.images.shell,
     hasAllowList: access.webCidrs.length > 0,
     openRegistration: app.openRegistration,
     metadataAddress: metadata,

@@ -1,7 +1,8 @@
 /** Acts on etcd's membership through k3s, which takes requests as annotations on Nodes. */
 import { DEFAULT_IMAGES } from "../../config/schema/release";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
-import { ETCD_ROLE, isEtcdMember, mayLeave, REMOVED_FROM_ETCD } from "../../plan/kubernetes/quorum";
+import { isEtcdMember, mayLeave } from "../../plan/kubernetes/quorum";
+import { ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import { scriptCommand } from "../../plan/kubernetes/script";
 import type { HetznerApi } from "../hetzner/api";
 import { powerOff, powerOn, readServer } from "../hetzner/servers";

@@ -1,11 +1,10 @@
 /** Decides whether the cluster can spare a node now. */
 import type { V1Node } from "@kubernetes/client-node";
+import { ETCD_ROLE, REMOVED_FROM_ETCD } from "../names/k3s";
 import { isReady, nameOf } from "./objects";
 
 /** The taint of a node that is to be removed. It keeps pods from moving there, and other removals can see it. */
 export const LEAVING = { key: "clawfleet/leaving", effect: "PreferNoSchedule" };
-export const REMOVED_FROM_ETCD = "etcd.k3s.cattle.io/removed-node-name";
-export const ETCD_ROLE = "node-role.kubernetes.io/etcd";
 
 /**
  * Goes by the Node object, which is enough to wait or refuse on. Only etcd's own list proves that a server has left.

@@ -5,7 +5,7 @@ import { volumeSize } from "../../config/values/quantities";
 import { BUILT_IN, type Facts } from "../checks/facts";
 import { k3sFlag } from "../kubernetes/node-settings";
 import { nameOf } from "../kubernetes/objects";
-import { ETCD_ROLE } from "../kubernetes/quorum";
+import { ETCD_ROLE } from "../names/k3s";
 import { CLAIMS, NAMESPACE, PODS } from "../names/clawmanager";
 import { CSI } from "../names/csi";
 import { LABELS } from "../names/labels";

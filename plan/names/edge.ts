@@ -1,4 +1,7 @@
 export const EDGE = { namespace: "clawfleet-edge", app: "traefik" } as const;
 
+/** The edge's certificates: the one that the stack supplies, and the one that cert-manager obtains. */
+export const TLS_SECRETS = { own: "edge-tls", letsEncrypt: "lets-encrypt-tls" } as const;
+
 /** cert-manager's pods that answer Let's Encrypt's challenges. */
 export const SOLVER = { service: "acme-solver", port: 8089, labels: { "acme.cert-manager.io/http01-solver": "true" } };

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import type { Live } from "../../cli/promote/live";
+import type { Inspection } from "../../cli/promote/inspect";
 import { parseState, type StackRecord } from "../../cli/promote/record";
 import { deployedRelease, vouchFor } from "../../cli/promote/source";
 import { checkPath, rollbackWarnings, runningIn } from "../../cli/promote/target";
@@ -16,7 +16,7 @@ const record = (changes: Partial<StackRecord> = {}): StackRecord => ({
   release,
   ...changes,
 });
-const live = (images: Live["images"] = {}, problems: string[] = []): Live => ({
+const inspected = (images: Inspection["images"] = {}, problems: string[] = []): Inspection => ({
   report: { problems, cluster: null },
   images,
 });
@@ -42,19 +42,19 @@ describe("the source of a promotion", () => {
   }
 
   it("must be healthy and run its release, with every problem named", () => {
-    expect(vouchFor("dev", release, live({ mysql: [release.images.mysql] }))).to.deep.equal([]);
-    expect(() => vouchFor("dev", release, live({ mysql: ["mysql:9"] }, ["node a is not Ready"]))).to.throw(
+    expect(vouchFor("dev", release, inspected({ mysql: [release.images.mysql] }))).to.deep.equal([]);
+    expect(() => vouchFor("dev", release, inspected({ mysql: ["mysql:9"] }, ["node a is not Ready"]))).to.throw(
       /not healthy.\n {2}- node a is not Ready\n {2}- mysql runs mysql:9, not /,
     );
   });
 
   it("may run a runtime that an admin rolled out, with a warning", () => {
-    expect(vouchFor("dev", release, live({ "hermes-runtime": ["own:1"] })).join()).to.include("is not promoted");
+    expect(vouchFor("dev", release, inspected({ "hermes-runtime": ["own:1"] })).join()).to.include("is not promoted");
   });
 });
 
 describe("the target of a promotion", () => {
-  const take = (next: Partial<Release>, from: StackRecord | undefined, cluster?: Live) => () =>
+  const take = (next: Partial<Release>, from: StackRecord | undefined, cluster?: Inspection) => () =>
     checkPath("prod", runningIn(from, cluster), { ...release, ...next }, "");
   const on = (versions: Partial<Release>) => record({ release: { ...release, ...versions } });
 

@@ -1,17 +1,18 @@
 import { expect } from "chai";
-import { NAMESPACES, type ClusterFacts, type Facts, type NodeFacts } from "../../cli/status/facts";
+import { parseOutputs } from "../../cli/shared/outputs";
+import { statusOutputs } from "../../cli/status/gather";
 import { judge } from "../../cli/status/judge";
-import { parseOutputs } from "../../cli/status/outputs";
+import { NAMESPACES, type Observation, type ObservedCluster, type ObservedNode } from "../../cli/status/observation";
 import { toTables } from "../../cli/status/print";
 import { parseSeconds, untilHealthy } from "../../cli/status/wait";
 
 const now = new Date("2027-01-01T00:00:00Z");
 const release = { k3s: "v1.36.5+k3s1", longhorn: "v1.12.0" };
 
-type Reachable = Facts & { cluster: ClusterFacts };
-type Edit = (facts: Reachable) => unknown;
+type Reachable = Observation & { cluster: ObservedCluster };
+type Edit = (observed: Reachable) => unknown;
 
-function nodeNamed(name: string): NodeFacts {
+function nodeNamed(name: string): ObservedNode {
   const role = name.startsWith("cp") ? { role: "server", voter: true } : { role: "agent" };
   return { name, ready: true, cordoned: false, version: release.k3s, ...role };
 }
@@ -23,19 +24,19 @@ function reportAfter(...edits: Edit[]) {
     const place = { nodes: ["w-1"], volumes: index === 0 ? volumes : [] };
     return { namespace, name: "main", kind: "Deployment", ready: 2, wanted: 2, ...place };
   });
-  const facts: Reachable = {
+  const observed: Reachable = {
     url: "https://claw.test",
     planned: nodes.map(({ name, role }) => ({ name, role })),
     release,
     certificates: [{ name: "kubeconfig", state: "issued", notAfter: "2027-06-01T00:00:00.000Z" }],
     cluster: { nodes, etcdReadyz: 200, longhorn: release.longhorn, workloads, volumes },
   };
-  for (const edit of edits) edit(facts);
-  return judge(facts, now);
+  for (const edit of edits) edit(observed);
+  return judge(observed, now);
 }
 
 const node =
-  (name: string, change: Partial<NodeFacts>): Edit =>
+  (name: string, change: Partial<ObservedNode>): Edit =>
   ({ cluster }) =>
     Object.assign(cluster.nodes.find((candidate) => candidate.name === name) ?? {}, change);
 const volume =
@@ -44,10 +45,11 @@ const volume =
     Object.assign(cluster.volumes[0] ?? {}, { state, robustness, replicas: { healthy, wanted: 3 } });
 const expiring =
   (notAfter: string): Edit =>
-  (facts) =>
-    facts.certificates.push({ name: "edge-tls", state: "issued", notAfter });
-const pending: Edit = (facts) => facts.certificates.push({ name: "lets-encrypt-tls", state: "pending" });
-const unreachable = (facts: Facts) => (facts.cluster = { unreachable: "https://api.test:6443: socket hang up" });
+  (observed) =>
+    observed.certificates.push({ name: "edge-tls", state: "issued", notAfter });
+const pending: Edit = (observed) => observed.certificates.push({ name: "lets-encrypt-tls", state: "pending" });
+const unreachable = (observed: Observation) =>
+  (observed.cluster = { unreachable: "https://api.test:6443: socket hang up" });
 
 describe("status: judging", () => {
   it("finds nothing wrong with a cordon, a detached volume, a pending certificate or one with 14 days left", () => {
@@ -79,7 +81,10 @@ describe("status: judging", () => {
     ["volume clawmanager-system/data is faulted", volume("detached", "faulted", 0)],
     ["certificate edge-tls expires on 2027-01-14", expiring("2027-01-14T23:59:59Z")],
     ["certificate edge-tls expired on 2026-12-31", expiring("2026-12-31T23:59:59Z")],
-    ["certificate edge-tls is missing", (facts) => facts.certificates.push({ name: "edge-tls", state: "missing" })],
+    [
+      "certificate edge-tls is missing",
+      (observed) => observed.certificates.push({ name: "edge-tls", state: "missing" }),
+    ],
     ["the Kubernetes API is unreachable at https://api.test:6443: socket hang up", unreachable],
   ];
   for (const [problem, edit] of cases) {
@@ -152,18 +157,26 @@ describe("status: waiting", () => {
 });
 
 describe("status: reading outputs", () => {
-  const outputs = { kubeconfig: "k", nodes: [], release, url: "https://claw.test", webCa: "c" };
+  const outputs = {
+    kubeconfig: "k",
+    nodes: [],
+    release: { ...release, images: { shell: "sh:1" } },
+    url: "https://claw.test",
+    webCa: "c",
+  };
 
   it("keeps only what it needs", () => {
-    expect(parseOutputs(JSON.stringify({ ...outputs, adminPassword: "hunter2" }))).to.deep.equal(outputs);
+    expect(parseOutputs(statusOutputs, JSON.stringify({ ...outputs, adminPassword: "hunter2" }))).to.deep.equal(
+      outputs,
+    );
   });
 
   it("tells an empty stack from an unfinished one", () => {
-    expect(() => parseOutputs("{}\n")).to.throw("Nothing is deployed");
-    expect(() => parseOutputs(JSON.stringify({ ...outputs, nodes: undefined }))).to.throw("(nodes)");
+    expect(() => parseOutputs(statusOutputs, "{}\n")).to.throw("Nothing is deployed");
+    expect(() => parseOutputs(statusOutputs, JSON.stringify({ ...outputs, nodes: undefined }))).to.throw("(nodes)");
   });
 
   it("quotes nothing of a reply that it cannot parse", () => {
-    expect(() => parseOutputs("hunter2")).to.throw(/^`pulumi stack output --json` printed no JSON\.$/);
+    expect(() => parseOutputs(statusOutputs, "hunter2")).to.throw(/^`pulumi stack output --json` printed no JSON\.$/);
   });
 });

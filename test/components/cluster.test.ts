@@ -1,7 +1,8 @@
 import type { V1Node } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { ANNOTATIONS, settingsPatch } from "../../plan/kubernetes/node-settings";
-import { judgeOfLeaving, LEAVING, mayLeave, REMOVED_FROM_ETCD } from "../../plan/kubernetes/quorum";
+import { judgeOfLeaving, LEAVING, mayLeave } from "../../plan/kubernetes/quorum";
+import { REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 
 /** `s` is a server and `a` an agent, in capitals when Ready; a `-` marks a leaver and `x` one that etcd has let go. */
 function nodes(description: string): V1Node[] {

@@ -5,9 +5,9 @@ import { z } from "zod";
 import { readDeployed } from "../../../cli/backup/stack";
 import { costIn } from "../../../cli/report/outputs";
 import { runPreview } from "../../../cli/report/source";
+import { readOutputs, stackOutputs } from "../../../cli/shared/outputs";
 import { pulumi } from "../../../cli/shared/pulumi";
 import { readSections } from "../../../cli/shared/stack-config";
-import { readOutputs } from "../../../cli/status/outputs";
 import { hetznerAccess } from "../../../config/environment/hetzner";
 import { parseConfig } from "../../../config/parse";
 import { endpointFromHere, type Bucket } from "../../../config/schema/s3";
@@ -79,7 +79,7 @@ export async function openThrowAway(id: string, env: NodeJS.ProcessEnv): Promise
   const saveFile = () => bucket.write(`${folder}/${file}`, readFileSync(file));
   const setSecret = (key: string, value: string) => pulumi(name, ["config", "set", "--secret", "--path", key], value);
   const marks = (use: "write" | "read") => async (signal: AbortSignal) =>
-    useMarks((await readOutputs(name)).kubeconfig, use, id, signal);
+    useMarks((await readOutputs(stackOutputs.pick({ kubeconfig: true }), name)).kubeconfig, use, id, signal);
 
   async function configure(values: Parameters<ThrowAway["configure"]>[0]): Promise<void> {
     const pairs = Object.entries(values).flatMap(([key, value]) => ["--plaintext", `${key}=${String(value)}`]);

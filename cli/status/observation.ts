@@ -1,9 +1,9 @@
-/** What gathering finds and judging weighs. None of it is secret. */
+/** What `gather` observes, for `judge` to compare with the plan. None of it is secret. */
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 
-export interface NodeFacts {
+export interface ObservedNode {
   name: string;
   role: string;
   ready: boolean;
@@ -16,11 +16,11 @@ export interface NodeFacts {
 export interface Volume {
   /** The claim's namespace/name, or the volume's own name if it has no claim. */
   name: string;
-  /** Longhorn's, such as attached or detached; the claim's phase where Longhorn has no volume for it. */
+  /** Longhorn's state, such as attached or detached, or the claim's phase if the volume is not Longhorn's. */
   state: string;
   /** Longhorn says "unknown" of every detached volume. */
   robustness: string;
-  /** Counted, and so known of a detached volume too. Absent where Longhorn has no volume for the claim. */
+  /** We count these ourselves, so they are known for a detached volume too. Absent if it is not Longhorn's. */
   replicas?: { healthy: number; wanted: number };
 }
 
@@ -34,30 +34,30 @@ export interface Workload {
   volumes: Volume[];
 }
 
-export type CertificateFacts = { name: string } & (
+export type ObservedCertificate = { name: string } & (
   | { state: "issued"; notAfter: string }
   /** Pending: cert-manager has been asked for it, and has yet to deliver. */
   | { state: "pending" | "missing" | "unreadable" }
 );
 
-export interface ClusterFacts {
-  nodes: NodeFacts[];
+export interface ObservedCluster {
+  nodes: ObservedNode[];
   /** The status of the API server's /readyz/etcd. */
   etcdReadyz: number;
   longhorn?: string;
   workloads: Workload[];
-  /** All of Longhorn's, those of ClawManager's users too. */
+  /** Every Longhorn volume, including those of ClawManager's users. */
   volumes: Volume[];
 }
 
-export interface Facts {
+export interface Observation {
   url: string;
   planned: { name: string; role: string }[];
   release: { k3s: string; longhorn: string };
   /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
   ownCluster?: { longhorn: boolean };
-  certificates: CertificateFacts[];
-  cluster: ClusterFacts | { unreachable: string };
+  certificates: ObservedCertificate[];
+  cluster: ObservedCluster | { unreachable: string };
 }
 
 export const NAMESPACES = [NAMESPACE, EDGE.namespace, LONGHORN_NAMESPACE];

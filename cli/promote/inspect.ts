@@ -3,18 +3,18 @@ import { connect } from "../../operations/kubernetes/client";
 import { nameOf } from "../../plan/kubernetes/objects";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
-import { gather } from "../status/gather";
+import { readOutputs } from "../shared/outputs";
+import { gather, statusOutputs } from "../status/gather";
 import { judge, type Report } from "../status/judge";
-import { readOutputs } from "../status/outputs";
 
-export interface Live {
+export interface Inspection {
   report: Pick<Report, "problems" | "cluster">;
   /** The images of each Deployment, by its name. */
   images: Record<string, string[]>;
 }
 
-export async function readLive(stack: string): Promise<Live> {
-  const outputs = await readOutputs(stack);
+export async function inspect(stack: string): Promise<Inspection> {
+  const outputs = await readOutputs(statusOutputs, stack);
   const report = judge(await gather(outputs), new Date());
   if (!report.cluster) return { report, images: {} };
   const { apps } = await connect(outputs.kubeconfig);
