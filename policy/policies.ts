@@ -5,7 +5,7 @@ import { monthlyBudget } from "./rules/budget";
 import { backups, protection } from "./rules/data";
 import { imagesByDigest } from "./rules/images";
 
-/** With the enforcement of the standard level. strict.json raises it. */
+/** Each policy, with how the standard level enforces it. strict.json makes them all mandatory. */
 export const policies = (): Policies => [
   { ...noOpenSsh, enforcementLevel: "mandatory" },
   { ...monthlyBudget, enforcementLevel: "mandatory" },

@@ -11,6 +11,7 @@ import { check } from "../pin/commands";
 import type { Mirrors } from "../pin/mirrors";
 import { architecturesOf } from "../pin/resolve";
 import type { StackFile } from "../stack-file";
+import { readAddOnImages } from "../stack-file/add-on-images";
 import { askDomain, askLayout, type Flags } from "./interview";
 import { Offers, showCost, type Layout, type Settings } from "./offers";
 import type { Dialogue } from "./questions";
@@ -94,7 +95,8 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
 
   // After writing, since the cure for a missing image is an edit of the file.
-  const request = { mirrors: options.mirrors, architectures: architecturesOf(config, hetzner.catalog) };
+  const architectures = architecturesOf(config, hetzner.catalog);
+  const request = { mirrors: options.mirrors, architectures, addOnImages: readAddOnImages(file) };
   const verdict = await check(file.stack, config.release, request).catch((error: unknown) => {
     const advice = `Mend that first; \`${commandLine("pin", "--check", file.stack)}\` checks again.`;
     throw new Error([(error as Error).message, advice, ...nextCommands(file)].join("\n"));

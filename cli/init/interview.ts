@@ -55,7 +55,7 @@ function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags:
 }
 
 function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serverType" | "controlType", flags: Flags) {
-  const { catalog } = offers.project;
+  const { catalog } = offers.hetzner;
   const inStock = offers.inStock(layout.location);
   const fitting = inStock.filter(({ name }) => offers.fits({ ...layout, [key]: name }));
   const names = fitting.map(({ name }) => name);

@@ -32,7 +32,7 @@ export interface Offer extends ServerType {
 export class Offers {
   /** @param kept the stack's other settings, which may take room or cost money */
   constructor(
-    readonly project: HetznerProject,
+    readonly hetzner: HetznerProject,
     private readonly kept: Settings,
   ) {}
 
@@ -42,7 +42,7 @@ export class Offers {
       const controlPlane = { count: 1, serverType, locations: [location], schedulable: true };
       return { controlPlane, nodePools: undefined, nodes: undefined, "storage.replicas": 1 };
     }
-    const stock = this.project.catalog.serverTypes.find(({ name }) => name === controlType)?.stock ?? {};
+    const stock = this.hetzner.catalog.serverTypes.find(({ name }) => name === controlType)?.stock ?? {};
     const nearby = (Object.keys(ZONES) as Location[]).filter(
       (other) => other !== location && ZONES[other] === ZONES[location] && stock[other] === "available",
     );
@@ -62,19 +62,19 @@ export class Offers {
     return parseConfig({ ...this.kept, ...servers, storage });
   }
 
-  /** Throws a ConfigError for a stack that cannot be. */
+  /** Throws a ConfigError if the planner refuses the stack. */
   plan(layout: Layout) {
     const { config, ruleProblems } = this.parse(layout);
-    return { config, cost: planStack(config, this.project, ADD_ONS, ruleProblems).cost };
+    return { config, cost: planStack(config, this.hetzner, ADD_ONS, ruleProblems).cost };
   }
 
   /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
   layoutProblems(layout: Layout): Problem[] {
     const { config } = this.parse(layout);
-    const { catalog } = this.project;
+    const { catalog } = this.hetzner;
     const nodes = planNodes(config);
     return [
-      ...stockProblems(nodes, this.project),
+      ...stockProblems(nodes, this.hetzner),
       ...requestProblems(config, nodes, planWorkloads(config), footprintsOf(ADD_ONS, config), catalog),
       ...volumeProblems(config, nodes, planStorage(config), catalog),
     ];
@@ -86,7 +86,7 @@ export class Offers {
 
   /** The types that can be ordered in a location, the cheapest first. */
   inStock(location: Location): Offer[] {
-    const { serverTypes, serverPrices } = this.project.catalog;
+    const { serverTypes, serverPrices } = this.hetzner.catalog;
     return serverTypes
       .flatMap((type) => {
         const price = serverPrices[type.name]?.[location];

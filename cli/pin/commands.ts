@@ -1,11 +1,12 @@
 /** `pin` and `pin --check`. Each returns the lines to print, or throws with every problem. */
 import { commandLine } from "../../config/environment/invocation";
-import { parseConfig } from "../../config/parse";
 import type { Release } from "../../config/schema/release";
 import { fromJson, isRecord } from "../../config/values";
 import type { Problem } from "../../config/values/problems";
+import type { AddOnSpec } from "../../plan/services/add-on";
 import type { StackFile } from "../stack-file";
-import { difference, readConfig, writeRelease } from "../stack-file/release";
+import { readAddOnImages, writeAddOnImages } from "../stack-file/add-on-images";
+import { difference, readConfig, showChanges, writeRelease } from "../stack-file/release";
 import type { Mirrors } from "./mirrors";
 import { architecturesOf, resolveRelease, type Request } from "./resolve";
 
@@ -23,21 +24,13 @@ function staleChecksums(stack: string, release: Release, published: Release["k3s
   });
 }
 
-/** The CSI driver's, if the stack has it. They belong to its hardware, and are not promoted. */
-export function otherImages(file: StackFile): Record<string, string> {
-  const csi = fromJson(file.settings.csi);
-  if (!isRecord(csi)) return {};
-  const { images = {} } = parseConfig({ name: "pin", csi: { images: csi.images } }).config.csi ?? {};
-  return Object.fromEntries(Object.entries<string>(images).map(([name, image]) => [`csi.images.${name}`, image]));
-}
-
 export async function check(stack: string, release: Release, request: Request): Promise<string[]> {
   const { pinned, problems, notes } = await resolveRelease(release, request);
   fail(`The release of ${stack} cannot be installed:`, [
     ...staleChecksums(stack, release, pinned.k3sSha256),
     ...problems,
   ]);
-  const others = Object.values(request.others ?? {});
+  const others = Object.values(request.addOnImages ?? {});
   const all = Object.keys(pinned.images).length + others.length;
   const loose = all - [...Object.values(release.images), ...others].filter((image) => image.includes("@")).length;
   return [
@@ -60,21 +53,28 @@ function setAsideLatest(typed: unknown): { rest: unknown; latest: Record<string,
   return { rest: { ...release, images: { ...images, ...standIns } }, latest: Object.fromEntries(latest) };
 }
 
-export async function pin(file: StackFile, options: { mirrors: Mirrors; update?: boolean }): Promise<string[]> {
+interface PinOptions {
+  mirrors: Mirrors;
+  update?: boolean;
+  /** @default all of clawfleet's */
+  addOns?: AddOnSpec[];
+}
+
+export async function pin(file: StackFile, { mirrors, update, addOns }: PinOptions): Promise<string[]> {
   const { rest, latest } = setAsideLatest(file.settings.release);
   const config = readConfig(file, rest);
   const release = { ...config.release, images: { ...config.release.images, ...latest } };
-  const before = otherImages(file);
-  const { pinned, others, problems, notes } = await resolveRelease(release, {
-    ...options,
-    others: before,
-    architectures: architecturesOf(config),
-  });
+  const addOnImages = readAddOnImages(file, addOns);
+  const request = { mirrors, update, addOnImages, architectures: architecturesOf(config) };
+  const { pinned, pinnedAddOnImages, problems, notes } = await resolveRelease(release, request);
   fail(`The release of ${file.stack} cannot be pinned, and ${file.name} is unchanged:`, problems);
   writeRelease(file, release, pinned);
-  const changed = Object.entries(others).filter(([key, image]) => image !== before[key]);
-  for (const [key, image] of changed) file.set(key, image);
+  writeAddOnImages(file, addOnImages, pinnedAddOnImages);
   if (!file.save()) return [...notes, `${file.name} is pinned already.`];
-  const more = changed.flatMap(([key, image]) => [`  ${key}`, `    - ${before[key] ?? ""}`, `    + ${image}`]);
-  return [...difference(release, pinned), ...more, ...notes, `Wrote ${file.name}. The next \`pulumi up\` applies it.`];
+  return [
+    ...difference(release, pinned),
+    ...showChanges(addOnImages, pinnedAddOnImages),
+    ...notes,
+    `Wrote ${file.name}. The next \`pulumi up\` applies it.`,
+  ];
 }

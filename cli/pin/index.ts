@@ -1,7 +1,8 @@
 import { Option, type Command } from "commander";
 import { StackFile, stackFrom } from "../stack-file";
+import { readAddOnImages } from "../stack-file/add-on-images";
 import { readConfig } from "../stack-file/release";
-import { check, otherImages, pin } from "./commands";
+import { check, pin } from "./commands";
 import { mirrorOption, parseMirrors } from "./mirrors";
 import { architecturesOf } from "./resolve";
 
@@ -19,7 +20,7 @@ async function main(stack: string, options: Options): Promise<string[]> {
   return check(file.stack, config.release, {
     mirrors,
     architectures: architecturesOf(config),
-    others: otherImages(file),
+    addOnImages: readAddOnImages(file),
   });
 }
 

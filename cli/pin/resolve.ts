@@ -15,19 +15,19 @@ export interface Request {
   mirrors: Mirrors;
   /** Follow the tags that have moved since they were pinned. */
   update?: boolean;
-  /** Images outside the release, by their config keys. */
-  others?: Record<string, string>;
+  /** Those outside the release, by their config keys. */
+  addOnImages?: Record<string, string>;
 }
 
 export interface Resolution {
   /** Complete only if there are no problems. */
   pinned: Release;
-  others: Record<string, string>;
+  pinnedAddOnImages: Record<string, string>;
   problems: Problem[];
   notes: string[];
 }
 
-/** Of the nodes. The gateway runs no container. */
+/** The nodes' architectures. The gateway does not count, since it runs no container. */
 export function architecturesOf(config: Config, catalog: Catalog = emptyProject().catalog): Architecture[] {
   // A type that is newer than the catalog is known by its family.
   const isArm = (type: string) => (findType(catalog, type)?.architecture ?? (/^cax/.test(type) ? "arm" : "")) === "arm";
@@ -65,7 +65,7 @@ export async function resolveRelease(release: Release, request: Request): Promis
       key: `release.images.${name}`,
       image,
     })),
-    ...Object.entries(request.others ?? {}).map(([key, image]) => ({ name: undefined, key, image })),
+    ...Object.entries(request.addOnImages ?? {}).map(([key, image]) => ({ name: undefined, key, image })),
   ];
   const [k3s, ...images] = await Promise.all([
     k3sChecksums(release.k3s, request.mirrors).catch(failure("release.k3s", release.k3s)),
@@ -83,7 +83,7 @@ export async function resolveRelease(release: Release, request: Request): Promis
         ...Object.fromEntries(resolved.flatMap(({ name, pinned }) => (name ? [[name, pinned]] : []))),
       },
     },
-    others: Object.fromEntries(resolved.flatMap(({ name, key, pinned }) => (name ? [] : [[key, pinned]]))),
+    pinnedAddOnImages: Object.fromEntries(resolved.flatMap(({ name, key, pinned }) => (name ? [] : [[key, pinned]]))),
     problems: [k3s, ...images].flatMap((result) => ("problem" in result ? [result.problem] : [])),
     notes: resolved.flatMap(({ key, note }) => (note ? [`Note: ${key}: ${note}.`] : [])),
   };

@@ -2,7 +2,9 @@ import type { Command } from "commander";
 import { commandLine } from "../../config/environment/invocation";
 import { describeError } from "../../operations/base/wait";
 import { StackFile, stackFrom } from "../stack-file";
-import { difference, readConfig, writeRelease } from "../stack-file/release";
+import { readAddOnImages, writeAddOnImages } from "../stack-file/add-on-images";
+import { difference, readConfig, showChanges, writeRelease } from "../stack-file/release";
+import { promoteAddOnImages } from "./add-ons";
 import { inspect } from "./inspect";
 import { readRecord } from "./record";
 import { deployedRelease, vouchFor } from "./source";
@@ -18,15 +20,15 @@ async function readSource(stack: string) {
   const inspected = await inspect(stack).catch((error: unknown) => {
     throw new Error(`Cannot tell whether ${stack} is healthy, which takes its secrets. ${describeError(error)}`);
   });
-  return { release, warnings: vouchFor(stack, release, inspected) };
+  return { release, addOns: inspected.addOns, warnings: vouchFor(stack, release, inspected) };
 }
 
-/** Its secrets may be out of reach, and its cluster down: a promotion may be the very cure. */
+/** Does not insist on the target's secrets or its cluster, since a promotion may be what mends a broken stack. */
 async function readTarget(stack: string) {
   const record = await readRecord(stack);
   const inspected = record?.release && (await inspect(stack).catch(() => undefined));
   const running = runningIn(record, inspected);
-  if (inspected?.report.cluster) return { running, notes: [] };
+  if (inspected?.cluster) return { running, notes: [] };
   const note =
     running.longhorn.length > 0
       ? `The cluster of ${stack} cannot be asked (another passphrase, or no answer); its state stands for what it runs.`
@@ -38,6 +40,7 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
   if (from === to) throw new Error(`Both stacks are ${from}; name the source, then the target, as in \`dev staging\`.`);
   const file = StackFile.open(to);
   const old = readConfig(file).release;
+  const oldAddOnImages = readAddOnImages(file);
   const source = await readSource(from);
   const { running, notes } = await readTarget(to);
   const next = imagesOnly ? { ...old, images: source.release.images } : source.release;
@@ -48,12 +51,14 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
 
   if (imagesOnly) writeRelease(file, { images: old.images }, { images: next.images });
   else writeRelease(file, old, next);
+  const addOns = promoteAddOnImages(from, source.addOns, oldAddOnImages);
+  writeAddOnImages(file, oldAddOnImages, addOns.images);
   const written = !dryRun && file.save();
 
-  const changes = difference(old, next);
+  const changes = [...difference(old, next), ...showChanges(oldAddOnImages, { ...oldAddOnImages, ...addOns.images })];
   const what = `the ${imagesOnly ? "images" : "release"} of ${from}`;
   console.log(changes.length > 0 ? `${file.name}, given ${what}:` : `${file.name} amounts to ${what} already.`);
-  for (const line of [...changes, ...notes]) console.log(line);
+  for (const line of [...changes, ...addOns.notes, ...notes]) console.log(line);
   for (const warning of [...source.warnings, ...rollbackWarnings(running, next)]) console.error(`Warning: ${warning}`);
   if (!written) console.log("Nothing was written.");
   else console.log(`Wrote ${file.name}. Open a pull request with it, or run \`pulumi up --stack ${to}\`.`);

@@ -2,11 +2,12 @@
 import { commandLine } from "../../config/environment/invocation";
 import { parseConfig } from "../../config/parse";
 import type { ImageName, Release } from "../../config/schema/release";
-import { PODS } from "../../plan/names/clawmanager";
+import { NAMESPACE, PODS } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
-import type { Inspection } from "./inspect";
+import { imagesIn, type Inspection } from "./inspect";
 import type { StackRecord } from "./record";
 
+/** Which of the release's images each Deployment runs. Add-ons declare theirs. */
 const IMAGE_OF: Record<string, ImageName> = {
   [PODS.app]: "app",
   [PODS.mysql]: "mysql",
@@ -44,16 +45,31 @@ export function deployedRelease(stack: string, record: StackRecord | undefined):
   }
 }
 
-/** Throws unless the cluster is healthy and runs the release. Returns warnings. */
-export function vouchFor(stack: string, release: Release, { report, images }: Inspection): string[] {
-  const problems = [...report.problems];
+const REFRESH = "run `pulumi up --refresh`";
+
+function* addOnDrift(inspected: Inspection): Iterable<string> {
+  for (const { namespace = "", images, workloads } of inspected.addOns ?? []) {
+    for (const { name, imageKeys } of workloads.filter((one) => one.imageKeys.length > 0)) {
+      const [running, planned] = [imagesIn(inspected, namespace, name), imageKeys.flatMap((key) => images[key] ?? [])];
+      const strange = running.filter((image) => !planned.includes(image));
+      if (strange.length === 0) continue;
+      const absent = planned.filter((image) => !running.includes(image));
+      yield `${name} runs ${strange.join(", ")}, not ${absent.join(", ") || "only its own images"}; ${REFRESH}`;
+    }
+  }
+}
+
+/** Throws unless the cluster is healthy, and runs the release and its add-ons' images. Returns warnings. */
+export function vouchFor(stack: string, release: Release, inspected: Inspection): string[] {
+  const problems = [...inspected.problems, ...addOnDrift(inspected)];
   const warnings = [];
   // A killed or targeted `up` changes workloads, and leaves no failure in the history.
   for (const [deployment, name] of Object.entries(IMAGE_OF)) {
-    const [running, released] = [images[deployment], release.images[name]];
-    if (!running || running.includes(released)) continue;
+    const running = imagesIn(inspected, deployment === EDGE.app ? EDGE.namespace : NAMESPACE, deployment);
+    const released = release.images[name];
+    if (running.length === 0 || running.includes(released)) continue;
     const drift = `${deployment} runs ${running.join(", ")}, not ${released}`;
-    if (name !== "openclaw" && name !== "hermes") problems.push(`${drift}; run \`pulumi up --refresh\``);
+    if (name !== "openclaw" && name !== "hermes") problems.push(`${drift}; ${REFRESH}`);
     else warnings.push(`in ${stack}, ${drift}. What an admin rolls out in ClawManager is not promoted.`);
   }
   if (problems.length === 0) return warnings;

@@ -5,8 +5,8 @@ import { isRecord } from "../../config/values";
 import { describeProblem, type Problem } from "../../config/values/problems";
 import { upgradeProblems } from "../../plan/checks/upgrade";
 import { direction, goesBackFrom, tagOf } from "../../plan/kubernetes/images";
-import { PODS } from "../../plan/names/clawmanager";
-import type { Inspection } from "./inspect";
+import { NAMESPACE, PODS } from "../../plan/names/clawmanager";
+import { imagesIn, type Inspection } from "./inspect";
 import type { StackRecord } from "./record";
 
 /** Empty for a stack that is not deployed. After an upgrade that failed halfway there are several versions. */
@@ -19,7 +19,7 @@ export interface Running {
 export function runningIn(record: StackRecord | undefined, inspected: Inspection | undefined): Running {
   const { release = {}, k3s = release.k3s, longhorn = release.longhorn } = record ?? {};
   const images = isRecord(release.images) ? release.images : {};
-  const versions = inspected?.report.cluster?.versions;
+  const versions = inspected?.cluster?.versions;
   const known = (...all: unknown[]) =>
     [...new Set(all.flat())].filter((one): one is string => typeof one === "string" && one !== "unknown");
   // The state has the version that the last run meant to install.
@@ -28,8 +28,8 @@ export function runningIn(record: StackRecord | undefined, inspected: Inspection
     k3s: known(k3s, versions?.k3s?.running),
     longhorn: installed.length > 0 ? installed : known(longhorn),
     images: {
-      app: known(images.app, inspected?.images[PODS.app]),
-      mysql: known(images.mysql, inspected?.images[PODS.mysql]),
+      app: known(images.app, imagesIn(inspected, NAMESPACE, PODS.app)),
+      mysql: known(images.mysql, imagesIn(inspected, NAMESPACE, PODS.mysql)),
     },
   };
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { fromJson, isRecord } from "../../config/values";
 import { kitContent } from "../../operations/backups/kit";
 import { backupsOutput } from "../../operations/backups/output";
+import { addOnsOutput } from "../../plan/services/add-ons-output";
 import { pulumi } from "./pulumi";
 
 /** Each command picks those that it needs, so that it holds no other secret and works where the rest are missing. */
@@ -15,6 +16,7 @@ export const stackOutputs = z.object({
   webAddresses: z.object({ ipv4: z.string().nullish(), ipv6: z.string().nullish() }).optional(),
   adminPassword: z.string(),
   ownCluster: z.object({ longhorn: z.boolean() }).optional(),
+  addOns: addOnsOutput,
   backups: backupsOutput.optional(),
   recoveryKit: kitContent.optional(),
 });

@@ -6,6 +6,8 @@ import { fromJson, isRecord } from "../../config/values";
 import { HIDDEN, refuse } from "../../config/values/problems";
 import type { StackFile } from ".";
 
+export const ENCRYPTED = "but is encrypted, and so cannot be compared; set it again without --secret";
+
 /** Values by dotted key, such as `release.images.app`. */
 export function flatten(value: unknown, key = "release"): Record<string, unknown> {
   const map = fromJson(value);
@@ -18,8 +20,7 @@ export function flatten(value: unknown, key = "release"): Record<string, unknown
 /** The release and the servers. Other keys keep their defaults: they may be encrypted, and do not matter here. */
 export function readConfig(file: StackFile, release = file.settings.release): Config {
   const encrypted = Object.keys(flatten(release)).filter((key) => key.endsWith(".secure"));
-  const fix = "but is encrypted, and so cannot be compared; set it again without --secret";
-  refuse(encrypted.map((key) => ({ key: key.replace(/\.secure$/, ""), value: HIDDEN, fix })));
+  refuse(encrypted.map((key) => ({ key: key.replace(/\.secure$/, ""), value: HIDDEN, fix: ENCRYPTED })));
   const { controlPlane, nodePools, nodes } = file.settings;
   return parseConfig({ name: defaultName(file.project, file.stack), release, controlPlane, nodePools, nodes }).config;
 }
@@ -32,11 +33,12 @@ export function writeRelease(file: StackFile, old: Partial<Release>, next: Parti
   }
 }
 
-/** Lines for people; none if the two are the same. */
-export function difference(old: Release, next: Release): string[] {
-  const [before, after] = [flatten(old), flatten(next)];
+/** Shows what differs between two sets of values by dotted key. There are no lines if they are the same. */
+export function showChanges(before: Record<string, unknown>, after: Record<string, unknown>): string[] {
   const show = (sign: string, value: unknown) => (typeof value === "string" ? [`    ${sign} ${value}`] : []);
   return Object.keys({ ...after, ...before })
     .filter((key) => before[key] !== after[key])
     .flatMap((key) => [`  ${key}`, ...show("-", before[key]), ...show("+", after[key])]);
 }
+
+export const difference = (old: Release, next: Release): string[] => showChanges(flatten(old), flatten(next));

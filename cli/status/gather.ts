@@ -12,7 +12,13 @@ import { CONTROL_PLANE_ROLE, ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/nam
 import { LONGHORN_API } from "../../plan/names/longhorn";
 import { stackOutputs } from "../shared/outputs";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
-import { NAMESPACES, type Observation, type ObservedCluster, type ObservedNode, type Volume } from "./observation";
+import {
+  namespacesToObserve,
+  type Observation,
+  type ObservedCluster,
+  type ObservedNode,
+  type Volume,
+} from "./observation";
 import { workloadsIn } from "./workloads";
 
 /** The outputs that say what there should be. */
@@ -23,6 +29,7 @@ export const statusOutputs = stackOutputs.pick({
   url: true,
   webCa: true,
   ownCluster: true,
+  addOns: true,
   backups: true,
 });
 export type StatusOutputs = z.output<typeof statusOutputs>;
@@ -74,28 +81,31 @@ async function longhornVersion(kube: Kube): Promise<string | undefined> {
   return z.object({ value: z.string() }).safeParse(reply).data?.value;
 }
 
-async function readCluster(kube: Kube, etcdReadyz: number): Promise<ObservedCluster> {
+async function readCluster(kube: Kube, namespaces: string[], etcdReadyz: number): Promise<ObservedCluster> {
   const [nodes, longhorn, volumes] = await Promise.all([
     kube.core.listNode(),
     longhornVersion(kube),
     longhornVolumes(kube),
   ]);
-  const workloads = await Promise.all(NAMESPACES.map((namespace) => workloadsIn(kube, namespace, volumes)));
+  const workloads = await Promise.all(namespaces.map((namespace) => workloadsIn(kube, namespace, volumes)));
   return { nodes: nodes.items.map(describeNode), etcdReadyz, longhorn, workloads: workloads.flat(), volumes };
 }
 
 export async function gather(outputs: StatusOutputs): Promise<Observation> {
-  const { kubeconfig, nodes: planned, release, url, webCa, ownCluster } = outputs;
+  const { kubeconfig, nodes: planned, release, url, webCa, ownCluster, addOns } = outputs;
   const kube = await connect(kubeconfig).catch(() => {
     // The parser's own message would quote the key.
     throw new Error("The stack's kubeconfig output is not a kubeconfig.");
   });
   const certificates = [...(ownCluster ? [] : kubeconfigCertificates(kube)), expiryOf("web CA", webCa)];
-  const known = { url, planned, release, ownCluster, certificates };
+  const known = { url, planned, release, ownCluster, addOns, certificates };
   try {
     const { status, certificate } = await probe(kube);
     if (!ownCluster) certificates.push(expiryOf("API server", certificate));
-    const [cluster, edge] = await Promise.all([readCluster(kube, status), edgeCertificates(kube)]);
+    const [cluster, edge] = await Promise.all([
+      readCluster(kube, namespacesToObserve(outputs), status),
+      edgeCertificates(kube),
+    ]);
     certificates.push(...edge);
     return { ...known, cluster };
   } catch (error) {

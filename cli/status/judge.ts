@@ -114,6 +114,15 @@ function* serviceProblems({ versions: { longhorn }, workloads, volumes }: Cluste
   }
 }
 
+function* missingAddOns({ addOns = [] }: Observation, { workloads }: ClusterReport): Iterable<string> {
+  for (const { namespace = "", workloads: planned } of addOns) {
+    for (const { kind, name } of planned) {
+      const exists = workloads.some((one) => one.namespace === namespace && one.kind === kind && one.name === name);
+      if (!exists) yield `${kind} ${namespace}/${name} is missing`;
+    }
+  }
+}
+
 function withDaysLeft(certificate: ObservedCertificate, now: Date): CertificateReport {
   if (certificate.state !== "issued") return { ...certificate, notAfter: null, daysLeft: null };
   return { ...certificate, daysLeft: Math.floor((Date.parse(certificate.notAfter) - now.getTime()) / DAY_MS) };
@@ -136,7 +145,7 @@ export function judge(observed: Observation, now: Date, backups?: BackupsReport)
     problems.push(`the Kubernetes API is unreachable at ${observed.cluster.unreachable}`);
   } else {
     cluster = summarise(observed, observed.cluster);
-    problems.push(...fleetProblems(cluster), ...serviceProblems(cluster));
+    problems.push(...fleetProblems(cluster), ...serviceProblems(cluster), ...missingAddOns(observed, cluster));
   }
   problems.push(...certificateProblems(certificates), ...(backups?.problems ?? []));
   return {

@@ -2,6 +2,7 @@
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
+import type { DeployedAddOn } from "../../plan/services/add-ons-output";
 
 export interface ObservedNode {
   name: string;
@@ -30,6 +31,8 @@ export interface Workload {
   kind: string;
   ready: number;
   wanted: number;
+  /** Those of its containers, without the init containers. */
+  images: string[];
   nodes: string[];
   volumes: Volume[];
 }
@@ -56,8 +59,18 @@ export interface Observation {
   release: { k3s: string; longhorn: string };
   /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
   ownCluster?: { longhorn: boolean };
+  addOns?: DeployedAddOn[];
   certificates: ObservedCertificate[];
   cluster: ObservedCluster | { unreachable: string };
 }
 
+/** The namespaces that every stack has, whatever its add-ons. */
 export const NAMESPACES = [NAMESPACE, EDGE.namespace, LONGHORN_NAMESPACE];
+
+/** Where the releases before the output `addOns` may have put add-ons, on a fleet only. No new add-on belongs here. */
+const BEFORE_THE_OUTPUT = ["clawfleet-csi", "clawfleet-reboots", "cert-manager"];
+
+export function namespacesToObserve({ addOns, ownCluster }: Pick<Observation, "addOns" | "ownCluster">): string[] {
+  const ofAddOns = addOns?.flatMap(({ namespace }) => namespace ?? []) ?? (ownCluster ? [] : BEFORE_THE_OUTPUT);
+  return [...new Set([...NAMESPACES, ...ofAddOns])];
+}

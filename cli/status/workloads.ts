@@ -37,7 +37,9 @@ export async function workloadsIn(kube: Kube, namespace: string, volumes: Volume
     const own = pods.items.filter((pod) => workloadOf(pod) === `${kind}/${name}` && !pod.metadata?.deletionTimestamp);
     const specs = [object.spec?.template.spec, ...own.map(({ spec }) => spec)];
     const nodes = distinct(own.flatMap(({ spec }) => spec?.nodeName ?? []));
-    return { namespace, name, kind, ready, wanted, nodes, volumes: distinct(specs.flatMap(claimsOf)).map(volumeOf) };
+    const images = object.spec?.template.spec?.containers.flatMap(({ image }) => image ?? []) ?? [];
+    const mounted = distinct(specs.flatMap(claimsOf)).map(volumeOf);
+    return { namespace, name, kind, ready, wanted, images, nodes, volumes: mounted };
   }
 
   return [

@@ -2,7 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
 import { asUser, NOBODY, UNPRIVILEGED } from "../../plan/kubernetes/security";
-import { EDGE, SOLVER } from "../../plan/names/edge";
+import { EDGE, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
 import { PORTS } from "../../plan/names/labels";
 import { onCluster } from "../base/cluster";
 import { allow, denyAll, pods } from "../kubernetes/network-policy";
@@ -10,7 +10,7 @@ import { Scope } from "../kubernetes/scope";
 import { deployment, probes, service, type Workload } from "../kubernetes/workload";
 import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
 import { withDefaults, type EdgeArgs, type EdgeInFull } from "./args";
-import { ACME_SECRET, requestCertificate } from "./lets-encrypt";
+import { requestCertificate } from "./lets-encrypt";
 import { FILES, routesConfig, staticConfig, type EdgeSettings } from "./traefik-config";
 
 export type { EdgeArgs };
@@ -20,7 +20,6 @@ type Settings = Omit<EdgeSettings, AllowLists> & Record<AllowLists, pulumi.Input
 
 const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
 const ENTRIES = ["http", "https", "health"] as const;
-const TLS_SECRET = "edge-tls";
 /** With no address and no domain, the way in is `kubectl port-forward`. */
 const FORWARDED = "localhost";
 
@@ -98,14 +97,14 @@ function certificate(scope: Scope, { tls, authority, domain, addresses }: EdgeIn
     hours: 2 * HOURS_PER_YEAR,
     renewWithinHours: HOURS_PER_YEAR,
   };
-  return issue(scope.name(TLS_SECRET), authority, { ...leaf, use: "server_auth" }, scope.parent);
+  return issue(scope.name(TLS_SECRETS.own), authority, { ...leaf, use: "server_auth" }, scope.parent);
 }
 
 function storeCertificate(scope: Scope, args: EdgeInFull): pulumi.Resource {
   const { cert, key } = certificate(scope, args);
   const stringData = { [FILES.cert]: cert, [FILES.key]: key, [FILES.ca]: args.authority.cert };
-  const secret = { metadata: scope.metadata(TLS_SECRET), type: "kubernetes.io/tls", stringData };
-  return new k8s.core.v1.Secret(scope.name(TLS_SECRET), secret, scope.options());
+  const secret = { metadata: scope.metadata(TLS_SECRETS.own), type: "kubernetes.io/tls", stringData };
+  return new k8s.core.v1.Secret(scope.name(TLS_SECRETS.own), secret, scope.options());
 }
 
 function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, dependsOn: pulumi.Resource[]): Workload {
@@ -127,8 +126,8 @@ function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, depen
     // The kubelet keeps the files in a hidden directory and links to them. Traefik searches that directory and follows
     // a link to a file, but not one to a directory, so this way it finds the routes once.
     { configMap: only(FILES.routes, `config/${FILES.routes}`) },
-    { secret: { name: TLS_SECRET } },
-    ...(settings.solverUrl ? [{ secret: { name: ACME_SECRET, optional: true, items: acmeItems } }] : []),
+    { secret: { name: TLS_SECRETS.own } },
+    ...(settings.solverUrl ? [{ secret: { name: TLS_SECRETS.letsEncrypt, optional: true, items: acmeItems } }] : []),
   ];
   return deployment(scope, {
     name,

@@ -1,12 +1,11 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { EDGE, SOLVER } from "../../plan/names/edge";
+import { EDGE, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
 import { installCertManager } from "../add-ons/cert-manager/chart";
 import { pods } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
 import type { EdgeInFull } from "./args";
 
-export const ACME_SECRET = "lets-encrypt-tls";
 const ISSUER = "lets-encrypt";
 
 /** cert-manager's Ingress is of no use to a Traefik that reads only files, so a standing Service finds its solver. */
@@ -59,7 +58,7 @@ export function requestCertificate(
     { apiVersion, kind: "ClusterIssuer", metadata: { name }, spec: { acme } },
     scope.options({ dependsOn: version ? [installCertManager(scope, { version, kubeconfig, seconds })] : [] }),
   );
-  const spec = { secretName: ACME_SECRET, dnsNames: [domain], issuerRef: { kind: "ClusterIssuer", name } };
+  const spec = { secretName: TLS_SECRETS.letsEncrypt, dnsNames: [domain], issuerRef: { kind: "ClusterIssuer", name } };
   new k8s.apiextensions.CustomResource(
     scope.name(ISSUER),
     { apiVersion, kind: "Certificate", metadata: scope.metadata(ISSUER), spec },

@@ -1,5 +1,6 @@
 import type { StackValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
+import { outputOf } from "./resources";
 
 const monthlyCost = z.object({ currency: z.string(), total: z.number() });
 
@@ -9,8 +10,7 @@ export const monthlyBudget: StackValidationPolicy = {
   configSchema: { properties: { limit: { type: "number", minimum: 0, default: 400 } } },
   validateStack(stack, report) {
     const { limit } = stack.getConfig<{ limit: number }>();
-    const root = stack.resources.find(({ type }) => type === "pulumi:pulumi:Stack");
-    const { data: cost } = monthlyCost.safeParse(root?.props.monthlyCost);
+    const { data: cost } = monthlyCost.safeParse(outputOf(stack, "monthlyCost"));
     if (!cost) {
       report("The stack has no monthlyCost output to compare with the budget; export it from the program.");
     } else if (cost.total > limit) {

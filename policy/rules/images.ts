@@ -1,7 +1,8 @@
-import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy";
+import type { ResourceValidationArgs, ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
 import { commandLine } from "../../config/environment/invocation";
-import { kindOf } from "./resources";
+import { addOnsOutput, imagesOfAll } from "../../plan/services/add-ons-output";
+import { kindOf, outputOf } from "./resources";
 
 const DIGEST = /@sha256:[0-9a-f]{64}$/;
 /** Upstream's manifest names its images by tag, and is itself pinned by checksum. */
@@ -10,7 +11,7 @@ const IN_LONGHORN_MANIFEST = "clawfleet:index:Longhorn$kubernetes:yaml:ConfigFil
 /** ClawManager starts the images that such variables name. */
 const IMAGE_VARIABLE = /_IMAGE$/;
 
-// Loose in its value, which is read only where it names an image: any other may be unknown in a preview.
+// A value is not parsed unless it names an image, since reading one that a preview does not know yet throws.
 const variable = z.custom<{ name: string; value?: string }>();
 const containers = z.array(z.object({ image: z.string(), env: z.array(variable).default([]) })).default([]);
 const workload = z.object({ template: z.object({ spec: z.object({ containers, initContainers: containers }) }) });
@@ -45,12 +46,19 @@ function inPods(spec: unknown): string[] {
   ]);
 }
 
-export const imagesByDigest: ResourceValidationPolicy = {
+export const imagesByDigest: ResourceValidationPolicy & StackValidationPolicy = {
   name: "images-by-digest",
   description: "Images are named by digest, so that a moved tag changes nothing.",
   validateResource(resource, report) {
     for (const image of new Set(imagesOf(resource))) {
       if (!DIGEST.test(image)) report(`${image} has no digest; run \`${commandLine("pin")}\` for this stack.`);
     }
+  },
+  // Only the output knows an image's key, and the images that an add-on leaves to a chart or an operator to start.
+  validateStack(stack, report) {
+    const images = Object.entries(imagesOfAll(addOnsOutput.parse(outputOf(stack, "addOns"))));
+    const keys = images.filter(([, image]) => !DIGEST.test(image)).map(([key]) => key);
+    if (keys.length > 0)
+      report(`There is no digest in ${keys.join(", ")}; run \`${commandLine("pin")}\` for this stack.`);
   },
 };

@@ -1,7 +1,15 @@
-import type { ResourceValidationArgs, ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
+import type {
+  ResourceValidationArgs,
+  ResourceValidationPolicy,
+  StackValidationArgs,
+  StackValidationPolicy,
+} from "@pulumi/policy";
 
 /** The last part of a type, such as Server or Deployment. */
 export const kindOf = ({ type }: { type: string }): string => type.slice(type.lastIndexOf(":") + 1);
+
+export const outputOf = ({ resources }: StackValidationArgs, name: string): unknown =>
+  resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.props[name];
 
 export type CountingPolicy = ResourceValidationPolicy & StackValidationPolicy;
 

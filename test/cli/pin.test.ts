@@ -1,11 +1,13 @@
 import { expect } from "chai";
-import { check, otherImages, pin } from "../../cli/pin/commands";
+import { check, pin } from "../../cli/pin/commands";
 import { parseMirrors } from "../../cli/pin/mirrors";
 import { architecturesOf } from "../../cli/pin/resolve";
+import { readAddOnImages } from "../../cli/stack-file/add-on-images";
 import { readConfig } from "../../cli/stack-file/release";
 import { CSI_IMAGES } from "../../config/schema/csi";
 import { DEFAULT_IMAGES, DEFAULT_K3S, UPSTREAM_DESKTOPS } from "../../config/schema/release";
 import { parseReference } from "../../plan/kubernetes/image-reference";
+import type { AddOnSpec } from "../../plan/services/add-on";
 import { configOf } from "../support/stack";
 import { failure, useFiles } from "./pin/files";
 import { keyOf, Registry, sha256, type Answer } from "./pin/registry";
@@ -60,8 +62,27 @@ describe("pin", () => {
       `${image}@${registry.push(image)}`,
     ]);
     await pinned(text);
-    expect(Object.entries(otherImages(files.open()))).to.deep.equal(expected);
+    expect(Object.entries(readAddOnImages(files.open()))).to.deep.equal(expected);
     expect(await pinned()).to.equal("Pulumi.dev.yaml is pinned already.");
+  });
+
+  it("covers an add-on that it has never heard of, while that is on", async () => {
+    const image = "ghcr.io/acme/meter:1";
+    const digest = registry.push(image);
+    const addOns: AddOnSpec[] = [
+      { key: "protect", isOn: ({ protect }) => protect, images: () => ({ "meter.image": image }) },
+    ];
+    await pin(files.open("config:\n  clawfleet:protect: false\n"), { mirrors: registry.mirrors, addOns });
+    expect(files.read()).not.to.include("meter");
+    expect(await pin(files.open(PLAIN), { mirrors: registry.mirrors, addOns })).to.include("  meter.image");
+    expect(files.open().settings.meter).to.deep.equal({ image: `${image}@${digest}` });
+  });
+
+  it("overlooks an unfinished section, unless an add-on's images are in it", async () => {
+    expect(await pinned("config:\n  clawfleet:backups: { bucket: ours }\n")).to.include("Wrote");
+    expect(await failure(pinned("config:\n  clawfleet:csi: { imagse: {} }\n"))).to.include("did you mean images?");
+    const encrypted = "config:\n  clawfleet:csi: { images: { driver: { secure: abc } } }\n";
+    expect(await failure(pinned(encrypted))).to.match(/csi\.images\.driver .*without --secret/);
   });
 
   it("takes a bare tag, Docker Hub's short names, and :latest", async () => {

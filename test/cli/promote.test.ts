@@ -1,10 +1,15 @@
 import { expect } from "chai";
+import { promoteAddOnImages } from "../../cli/promote/add-ons";
 import type { Inspection } from "../../cli/promote/inspect";
 import { parseState, type StackRecord } from "../../cli/promote/record";
 import { deployedRelease, vouchFor } from "../../cli/promote/source";
 import { checkPath, rollbackWarnings, runningIn } from "../../cli/promote/target";
 import type { ClusterReport } from "../../cli/status/judge";
+import { ADD_ONS } from "../../components/add-ons";
 import type { Release } from "../../config/schema/release";
+import { NAMESPACE } from "../../plan/names/clawmanager";
+import { footprintsOf } from "../../plan/services/add-on";
+import { addOnsOutput } from "../../plan/services/add-ons-output";
 import { configOf } from "../support/stack";
 
 const release = configOf().release;
@@ -16,10 +21,10 @@ const record = (changes: Partial<StackRecord> = {}): StackRecord => ({
   release,
   ...changes,
 });
-const inspected = (images: Inspection["images"] = {}, problems: string[] = []): Inspection => ({
-  report: { problems, cluster: null },
-  images,
-});
+function inspected(images: Record<string, string[]> = {}, problems: string[] = [], namespace = NAMESPACE): Inspection {
+  const workloads = Object.entries(images).map(([name, own]) => ({ namespace, name, images: own }));
+  return { problems, cluster: { workloads, versions: {} } as ClusterReport };
+}
 
 describe("the source of a promotion", () => {
   it("gives the release of an update that succeeded, whatever failed before it", () => {
@@ -53,6 +58,38 @@ describe("the source of a promotion", () => {
   });
 });
 
+describe("the add-ons in a promotion", () => {
+  const images = { "meter.images.agent": "agent:2", "meter.images.setup": "setup:2" };
+  const workloads = [{ kind: "DaemonSet", name: "meter", imageKeys: Object.keys(images) }];
+  const addOns = [{ key: "meter", namespace: "metering", images, workloads }];
+
+  it("must run their images, even one that promote has never heard of", () => {
+    const running =
+      (...own: string[]) =>
+      () =>
+        vouchFor("dev", release, { ...inspected({ meter: own }, [], "metering"), addOns });
+    expect(running("agent:2")).to.not.throw();
+    expect(running("agent:1", "setup:2")).to.throw("meter runs agent:1, not agent:2; run");
+  });
+
+  it("include kured", () => {
+    const ours = addOnsOutput.parse(footprintsOf(ADD_ONS, configOf()));
+    const running = (image: string) => () =>
+      vouchFor("dev", release, { ...inspected({ kured: [image] }, [], "clawfleet-reboots"), addOns: ours });
+    expect(running(release.images.kured)).to.not.throw();
+    expect(running("kured:0")).to.throw(`kured runs kured:0, not ${release.images.kured}`);
+  });
+
+  it("move their images only where both stacks have them, and say which stay", () => {
+    const target = { "meter.images.agent": "agent:1", "csi.images.driver": "driver:1" };
+    expect(promoteAddOnImages("dev", addOns, target)).to.deep.equal({
+      images: { "meter.images.agent": "agent:2" },
+      notes: ["These stay as they are, since dev does not run them: csi.images.driver."],
+    });
+    expect(promoteAddOnImages("dev", undefined, target).notes.join()).to.include("before its next `pulumi up`");
+  });
+});
+
 describe("the target of a promotion", () => {
   const take = (next: Partial<Release>, from: StackRecord | undefined, cluster?: Inspection) => () =>
     checkPath("prod", runningIn(from, cluster), { ...release, ...next }, "");
@@ -79,7 +116,7 @@ describe("the target of a promotion", () => {
     ];
     expect(take({}, record(parseState({ deployment: { resources } })))).to.throw("Longhorn cannot go back");
     const versions = { k3s: { running: [release.k3s, "v1.36.6+k3s1", "unknown"] }, longhorn: { running: ["v1.12.0"] } };
-    const halfway = { images: {}, report: { problems: [], cluster: { versions } as ClusterReport } };
+    const halfway = { problems: [], cluster: { ...inspected().cluster, versions } as ClusterReport };
     expect(take({}, record(), halfway)).to.throw("k3s cannot go back from v1.36.6+k3s1");
   });
 

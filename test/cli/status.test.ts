@@ -2,7 +2,13 @@ import { expect } from "chai";
 import { parseOutputs } from "../../cli/shared/outputs";
 import { statusOutputs } from "../../cli/status/gather";
 import { judge } from "../../cli/status/judge";
-import { NAMESPACES, type Observation, type ObservedCluster, type ObservedNode } from "../../cli/status/observation";
+import {
+  NAMESPACES,
+  namespacesToObserve,
+  type Observation,
+  type ObservedCluster,
+  type ObservedNode,
+} from "../../cli/status/observation";
 import { toTables } from "../../cli/status/print";
 import { parseSeconds, untilHealthy } from "../../cli/status/wait";
 
@@ -21,7 +27,7 @@ function reportAfter(...edits: Edit[]) {
   const nodes = ["cp-1", "cp-2", "cp-3", "w-1"].map(nodeNamed);
   const volumes = [{ name: "clawmanager-system/data", state: "attached", robustness: "healthy" }];
   const workloads = NAMESPACES.map((namespace, index) => {
-    const place = { nodes: ["w-1"], volumes: index === 0 ? volumes : [] };
+    const place = { images: [], nodes: ["w-1"], volumes: index === 0 ? volumes : [] };
     return { namespace, name: "main", kind: "Deployment", ready: 2, wanted: 2, ...place };
   });
   const observed: Reachable = {
@@ -95,6 +101,39 @@ describe("status: judging", () => {
     const [one, two] = [node("cp-1", { ready: false }), node("cp-2", { ready: false })];
     expect(reportAfter(one).cluster?.etcd).to.include({ members: 3, healthy: 2, quorum: true });
     expect(reportAfter(one, two).problems).to.include("etcd has no quorum: 1 of 3 members are healthy");
+  });
+});
+
+describe("status: add-ons", () => {
+  const workloads = [{ kind: "DaemonSet", name: "meter", imageKeys: [] }];
+  const addOns = [{ key: "meter", namespace: "metering", images: {}, workloads }];
+  const switchedOn: Edit = (observed) => (observed.addOns = addOns);
+  const running =
+    (ready: number): Edit =>
+    ({ cluster }) =>
+      cluster.workloads.push({
+        namespace: "metering",
+        kind: "DaemonSet",
+        name: "meter",
+        ready,
+        wanted: 4,
+        images: [],
+        nodes: [],
+        volumes: [],
+      });
+
+  it("judges the workloads of one that it has never heard of", () => {
+    expect(namespacesToObserve({ addOns })).to.deep.equal([...NAMESPACES, "metering"]);
+    expect(reportAfter(switchedOn, running(4)).problems).to.deep.equal([]);
+    expect(reportAfter(switchedOn, running(3)).problems).to.deep.equal([
+      "DaemonSet metering/meter has 3 of 4 replicas ready",
+    ]);
+    expect(reportAfter(switchedOn).problems).to.deep.equal(["DaemonSet metering/meter is missing"]);
+  });
+
+  it("looks where an older release put them, but not at the cert-manager of a cluster that the user brought", () => {
+    expect(namespacesToObserve({})).to.include.members(["clawfleet-csi", "clawfleet-reboots", "cert-manager"]);
+    expect(namespacesToObserve({ ownCluster: { longhorn: true } })).to.deep.equal(NAMESPACES);
   });
 });
 

@@ -75,6 +75,25 @@ describe("policies", () => {
       expect(found.map((text) => text.split(" ")[0])).to.deep.equal(["init:1", "desktop:1"]);
     });
 
+    it("names the keys of any add-on's images that have no digest", async () => {
+      const judge = async (props: object): Promise<string[]> => {
+        const found: string[] = [];
+        const stack = { resources: [{ type: "pulumi:pulumi:Stack", props }] };
+        await imagesByDigest.validateStack(stack as StackValidationArgs, (text) => found.push(text));
+        return found;
+      };
+      const meter = (agent: string) => ({
+        key: "meter",
+        images: { "meter.agent": agent, "meter.ui": pinned },
+        workloads: [],
+      });
+      expect(await judge({ addOns: [meter("agent:1")] })).to.deep.equal([
+        "There is no digest in meter.agent; run `npm run pin` for this stack.",
+      ]);
+      expect(await judge({ addOns: [meter(pinned)] })).to.deep.equal([]);
+      expect(await judge({})).to.deep.equal([]);
+    });
+
     it("exempts Longhorn's manifest and no other", () => {
       const props = pods({ containers: [{ image: "manager:1" }] });
       const under = (component: string) =>

@@ -57,6 +57,7 @@ describe("the policy pack, under the real engine", () => {
       "storage.replicas is 2; use 3 or more.",
       "workloads.app.replicas is 1; use 2 or more.",
       `${DEFAULT_IMAGES.hermes} has no digest; run \`npm run pin\` for this stack.`,
+      "There is no digest in release.images.kured; run `npm run pin` for this stack.",
     ]);
   });
 });
