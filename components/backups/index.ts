@@ -19,19 +19,20 @@ export function withSecretKeys(bucket: Bucket): SecretBucket {
   return { ...bucket, accessKey: pulumi.secret(bucket.accessKey), secretKey: pulumi.secret(bucket.secretKey) };
 }
 
-/** A stack's own folder in a bucket, proven to take its keys. */
+/** A stack's own folder in a bucket. Creating it checks that the bucket accepts the keys. */
 export class BackupStore extends pulumi.ComponentResource {
   readonly plan: BackupsPlan;
   readonly bucket: SecretBucket;
   readonly folder: pulumi.Output<string>;
-  /** What must come before the keys are handed to anything. */
+  /** The check of the keys. Whatever is given the keys must depend on it. */
   readonly proven: pulumi.Resource;
 
   constructor(name: string, args: BackupStoreArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:BackupStore", name, {}, opts);
     this.plan = args;
     this.bucket = withSecretKeys(args.bucket);
-    // A stack that is made again under its old name must not prune the backups that it came from.
+    // The folder has a random name, so that a stack that is made again under its old name does not prune the backups
+    // that it was restored from.
     const id = new random.RandomId(`${name}-folder`, { byteLength: 4 }, { parent: this });
     this.folder = pulumi.interpolate`${args.prefix}/${id.hex}`;
     const keyFingerprint = args.volumeKey && pulumi.unsecret(args.volumeKey.apply(fingerprintOf));

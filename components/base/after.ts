@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 
 /**
- * A parent whose children come after `dependsOn`. For the places where many dependencies meet: to refuse a protected
- * `destroy`, the engine walks every path through the dependencies, which took minutes, but each parent only once.
+ * A parent whose children wait for `dependsOn`. Use it where many dependencies meet. To refuse a protected `destroy`,
+ * the engine walks every path through the dependencies, which can take minutes, but it visits each parent only once.
  */
 export class After extends pulumi.ComponentResource {
   constructor(name: string, opts: Required<Pick<pulumi.ResourceOptions, "parent" | "dependsOn">>) {

@@ -26,7 +26,7 @@ export interface ClusterOptions {
  */
 export abstract class KubernetesCluster extends pulumi.ComponentResource {
   abstract readonly provider: k8s.Provider;
-  /** For people, and for tools outside Pulumi. */
+  /** The kubeconfig for people, and for tools outside Pulumi. */
   abstract readonly kubeconfig: pulumi.Output<string>;
   /** The provider's kubeconfig, for steps. It resolves only once the API answers. */
   abstract readonly providerKubeconfig: pulumi.Output<string>;
@@ -68,7 +68,7 @@ export function onCluster(
   return cleansUp ? { ...merged, deletedWith: undefined } : merged;
 }
 
-/** The settings that components take on this cluster where their arguments are silent. */
+/** The settings that components take on this cluster for the arguments that are left out. */
 export function defaultsOn({ shape }: KubernetesCluster): ServicesPlan {
   if (shape) return servicesFor(shape);
   throw new Error("This OwnCluster has not read its cluster's nodes and addresses. Make it with `connectCluster`.");

@@ -29,7 +29,10 @@ function isInstalled(): boolean {
   }
 }
 
-/** An expression for one of our files. No absolute path may be in state, which other machines use too. */
+/**
+ * A JavaScript expression that locates one of our files. No absolute path may be in state, which other machines use
+ * too.
+ */
 function located(file: string): string {
   const project = existsSync("package.json") ? path.dirname(realpathSync("package.json")) : process.cwd();
   return `require("path").resolve(${JSON.stringify(path.relative(project, file).replaceAll(path.sep, "/"))})`;

@@ -25,7 +25,7 @@ export interface GateArgs {
   answered: pulumi.Input<boolean>;
 }
 
-/** Stops an `up` before what the guard could not check. Whatever is in the cluster depends on it. */
+/** Stops an `up` before it applies edits that the guard could not check. Whatever is in the cluster depends on it. */
 export class Gate extends Step<"Gate"> {
   constructor(name: string, { invariants, fleet, answered }: GateArgs, opts: pulumi.CustomResourceOptions) {
     const leaving = nodeServers(fleet).flatMap((server) => (server.name in invariants.nodes ? [] : server.name));

@@ -1,4 +1,7 @@
-/** What RBAC cannot say: where the app may write, and what may run there. Namespaces match by name, so later ones do too. */
+/**
+ * Admission policies, which say what RBAC cannot: where the app may write, and what may run there. They match
+ * namespaces by name, so they also cover those that are made later.
+ */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
@@ -56,10 +59,13 @@ const appScope = (upgradePools = false): PolicySpec => ({
   ],
 });
 
-/** What the container runtime grants anyway. */
+/** The capabilities that the container runtime grants anyway. */
 const ORDINARY_CAPABILITIES =
   "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT";
-/** The kubelet mounts NFS, iSCSI and CSI volumes from the host, past every network policy. */
+/**
+ * The kinds of volume that pods may have. The kubelet would mount NFS, iSCSI and CSI volumes from the host, past every
+ * network policy.
+ */
 const SAFE_VOLUMES = "configMap secret emptyDir persistentVolumeClaim projected downwardAPI";
 
 const forbid = (what: string, unless: string) => ({
@@ -68,9 +74,12 @@ const forbid = (what: string, unless: string) => ({
   reason: "Forbidden",
 });
 
-/** Close to Pod Security's baseline, which itself would refuse OpenClaw's unconfined seccomp and AppArmor. */
+/**
+ * These rules are close to Pod Security's baseline, which itself would refuse OpenClaw's unconfined seccomp and
+ * AppArmor.
+ */
 const POD_SAFETY: PolicySpec = {
-  // Deployments too, so that the app is told at once and not left with one that never gets a pod.
+  // Deployments are checked too, so that the app is told at once and not left with one that never gets a pod.
   matchConstraints: matching(["CREATE", "UPDATE"], ["", "apps"], ["pods", "pods/ephemeralcontainers", "deployments"]),
   matchConditions: [IN_OUR_NAMESPACES],
   variables: [

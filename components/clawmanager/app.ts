@@ -9,10 +9,10 @@ import type { Backend } from "./mysql";
 
 const TLS_SECRET = "clawmanager-tls";
 
-/** Without one, the app would keep a self-signed key on the volume that agents mount. */
+/** Issues the app's certificate. Without one, the app would keep a self-signed key on the volume that agents mount. */
 function createCertificate({ scope, args }: Context) {
   const host = scope.host(SERVICES.frontend);
-  // As long-lived as its CA: only the edge sees it, and its expiry would take the site down.
+  // It lasts as long as its CA, since only the edge sees it and its expiry would take the site down.
   const { cert, key } = issue(
     scope.name(TLS_SECRET),
     args.authority,

@@ -19,7 +19,9 @@ export interface DumpToLoad extends Pick<DatabaseRestorePlan, "source" | "sectio
   /** The folder in the bucket. @default the stack's own */
   from?: pulumi.Input<string>;
   dump: pulumi.Input<string>;
-  /** Without one, the dump is loaded only into an empty database. */
+  /**
+   * Each new number replaces the database with the dump. Without one, the dump is loaded only into an empty database.
+   */
   generation?: number;
   /** Whether the app goes back to an older version in this run, and may do so only because of this load. */
   needed?: pulumi.Input<boolean>;

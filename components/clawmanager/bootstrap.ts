@@ -57,7 +57,8 @@ export function createBootstrap(
         env: {
           SERVER_ADDRESS: `127.0.0.1:${PORTS.api}`,
           RUNTIME_SCHEDULER_ENABLED: "false",
-          // Where the leader's lease is sought. This pod must never lead, and with the election off it would at once.
+          // The server looks for the leader's lease in this namespace. This pod must never lead, and turning the
+          // election off would make it lead at once.
           POD_NAMESPACE: "clawfleet-no-such-namespace",
           ...serverEnv(context),
           ...mysql.env,

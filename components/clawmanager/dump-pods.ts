@@ -22,7 +22,10 @@ export interface DumpSettings {
 const WORK = { name: "work", mountPath: "/work" };
 const SPEC = { securityContext: asUser(MYSQL_UID), volumes: [{ name: WORK.name, emptyDir: {} }] };
 
-/** Makers of containers, each named for its task. Only one kind has the database's password, only the other S3's keys. */
+/**
+ * Functions that make containers, each named for its task. One kind has only the database's password, and the other
+ * only S3's keys.
+ */
 function containers({ images, database, store }: Omit<DumpSettings, "keep">, shared: Env) {
   const maker =
     (image: pulumi.Input<string>, file: string, env: Env) =>

@@ -20,7 +20,7 @@ function storeEnv({ scope }: Context, { bucket, folder, proven }: BackupStore): 
     { metadata: scope.metadata(KEYS), type: "Opaque", stringData: { accessKey, secretKey } },
     scope.options({ dependsOn: [proven] }),
   );
-  // No digest: each run reads the keys anew.
+  // The keys need no digest to restart anything, since each run reads them anew.
   const key = (name: string) => new SecretKey(KEYS, name, secret, pulumi.output(""));
   return {
     S3_URL: bucket.endpoint,
@@ -71,7 +71,7 @@ export function createDumps(context: Context, mysql: Backend): pulumi.Output<str
   };
   const dependsOn = [mysql.ready, ...(store && settings ? [schedule(context, store, settings, mysql)] : [])];
   const load = store && settings && describeLoad(context, store, settings);
-  // There without a load too, so that taking one out of config changes nothing.
+  // The step exists without a load too, so that taking a load out of config changes nothing.
   const step = new Step(
     "LoadedDatabase",
     scope.name("database"),

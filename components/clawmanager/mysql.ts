@@ -11,7 +11,7 @@ export const MYSQL_UID = 999;
 
 /** Something that the app connects to. */
 export interface Backend {
-  /** How the app finds and opens it. */
+  /** The variables with the address and the login that the app needs. */
   env: Env;
   ready: pulumi.Resource;
 }
@@ -21,7 +21,7 @@ export function createMysql(context: Context): Backend {
   const data = claim(context, "mysql");
   // `mysqladmin ping` would also succeed when access is denied.
   const query = `MYSQL_PWD="$MYSQL_PASSWORD" mysql -h 127.0.0.1 -u "$MYSQL_USER" -e 'SELECT 1' "$MYSQL_DATABASE"`;
-  // With a real login, since MySQL may log a warning for each unknown user.
+  // The ping uses a real login, since MySQL may log a warning for each unknown user.
   const ping = `MYSQL_PWD="$MYSQL_PASSWORD" mysqladmin -u "$MYSQL_USER" ping`;
   const checks = probes({ exec: { command: ["sh", "-c", query] } }, { exec: { command: ["sh", "-c", ping] } });
   const workload = deployment(scope, {

@@ -20,11 +20,11 @@ function createStore(context: Context, rootKeys: Env): pulumi.Resource {
     container: {
       name: "minio",
       image: args.images.objectStore,
-      // No command: the fork's binary has another name.
+      // No command is given, since this fork of MinIO has another name for its binary.
       args: ["server", "/data"],
       env: { ...rootKeys, MINIO_BROWSER: "off", MINIO_UPDATE: "off", HOME: "/tmp" },
       ports: [{ name: "api", containerPort: PORTS.s3 }],
-      // A subdirectory, or the store would take lost+found for a bucket.
+      // The data is in a subdirectory, or the store would take lost+found for a bucket.
       volumeMounts: [{ name: data.volume.name, mountPath: "/data", subPath: "data" }],
       securityContext: UNPRIVILEGED,
       ...probes(health("cluster"), health("live")),
@@ -35,7 +35,7 @@ function createStore(context: Context, rootKeys: Env): pulumi.Resource {
   return service(scope, PODS.objectStore, workload, { ports: [{ name: "api", port: PORTS.s3, targetPort: "api" }] });
 }
 
-/** The store for skill packages: ours or the user's, and in both cases proven to take the app's keys. */
+/** The store for skill packages, ours or the user's. In both cases a Job checks that it accepts the app's keys. */
 export function createObjectStore(context: Context): Backend {
   const { scope, args, secret, policies } = context;
   const own = args.objectStorage;

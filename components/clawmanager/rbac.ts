@@ -11,7 +11,10 @@ const rule = (group: string, resources: string, verbs: string) => ({
   verbs: verbs.split(" "),
 });
 
-/** Every call in the app's source. Cluster-wide, since user namespaces appear on demand; admission narrows the writes. */
+/**
+ * The rights for every call in the app's source. They are cluster-wide, since user namespaces appear on demand; the
+ * admission policies narrow the writes.
+ */
 const clusterRules = ({ instanceNetworkLock }: ClawManagerInFull) => [
   rule("", "namespaces", "get list create"),
   rule("", "nodes", "list"),

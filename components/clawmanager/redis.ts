@@ -8,13 +8,13 @@ import type { Backend } from "./mysql";
 /** The image's `redis` user. */
 const REDIS_UID = 999;
 
-/** Two instances, because ClawManager hands the teams' URL, password included, to every team's agents. */
+/** There are two Redis servers, because ClawManager hands the teams' URL, password included, to every team's agents. */
 const INSTANCES = {
   redis: {
     password: "platform-redis-password",
     passwordVariable: "PLATFORM_REDIS_PASSWORD",
     urlVariables: ["PLATFORM_REDIS_URL"],
-    // The app adds to it at every heartbeat of a runtime, reads only its end, and never trims it.
+    // The app adds to this stream at every heartbeat of a runtime, reads only its end, and never trims it.
     env: { REDIS_TRIMMED_STREAM: "clawmanager:runtime-events" },
   },
   teamRedis: {
@@ -31,7 +31,7 @@ type Instance = keyof typeof INSTANCES;
 export const redisPort = ({ instanceNetworkLock }: ClawManagerInFull, instance: Instance): number =>
   instance === "teamRedis" && instanceNetworkLock ? PORTS.openWhenLocked : PORTS.redis;
 
-/** What Redis takes with no data. */
+/** The memory that Redis takes with no data. */
 const OWN_MIB = 16;
 
 /**
@@ -43,7 +43,7 @@ function bounds(limitMib: number, volumeGib: number): string[] {
   const mib = (amount: number) => `${Math.max(2, Math.floor(amount))}mb`;
   return Object.entries({
     maxmemory: mib(Math.min(3 * eighth, (volumeGib * 1024) / 5)),
-    // Clients' buffers, and the one value that takes it over its bound.
+    // This bounds the clients' buffers, and with them the one value that can take Redis over its memory limit.
     "maxmemory-clients": mib(eighth),
     "proto-max-bulk-len": mib(Math.min(eighth, 512)),
   }).flatMap(([name, value]) => [`--${name}`, value]);

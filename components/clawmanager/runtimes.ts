@@ -27,7 +27,7 @@ function ownEnv(context: Context, runtime: Runtime): Env {
     CLAWMANAGER_GATEWAY_PORT_START: String(PORTS.firstGateway),
     CLAWMANAGER_GATEWAY_PORT_END: String(PORTS.lastGateway),
     ...hermesWebEnv(context),
-    // Whose forwarding headers a gateway believes. The network policy lets only the app's pods connect.
+    // A gateway believes the forwarding headers from these ranges. The network policy lets only the app's pods connect.
     CLAWMANAGER_TRUSTED_PROXY_CIDRS: (context.args.podCidrs ?? PRIVATE_RANGES).join(),
   };
 }
@@ -41,7 +41,7 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
     labels: { "clawmanager.io/runtime-type": runtime },
     size: args.workloads[runtime],
     scaling: "external",
-    // Takes the image back from the app when config has the later word.
+    // patchForce lets Pulumi overwrite an image that the app has set, when config has changed it since.
     annotations: { "pulumi.com/patchForce": "true", [RELEASED_IMAGE]: args.images[runtime] },
     container: {
       name: "runtime",
@@ -63,7 +63,8 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
       ...probes({ tcpSocket: { port: "agent" } }),
     },
     spec: { volumes: [workspaces.volume] },
-    // Not the app itself: their pulls would follow its own, and upstream starts them together too.
+    // The runtimes do not wait for the app, or their image pulls would wait for its own. Upstream starts them together
+    // too.
     dependsOn: [workspaces.resource, ...before],
   });
 

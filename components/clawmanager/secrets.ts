@@ -6,7 +6,7 @@ import { checksum, SecretKey, type Env } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerInFull } from "./args";
 
-/** Of the admin's password the cluster gets only the hash. */
+/** The cluster gets only the hash of the admin's password. */
 export type StoredSecret = Exclude<SecretName, "admin-password"> | "admin-password-hash" | "auth-config-key";
 
 /** @returns how a pod refers to each key */
@@ -21,7 +21,7 @@ function store(
     { metadata: scope.metadata(name), type: "Opaque", stringData },
     scope.options(),
   );
-  // Salted, a digest is safe to show, and a preview can then say which pods will restart.
+  // A salted digest is safe to show, and a preview can then say which pods will restart.
   return (key: string) => new SecretKey(name, key, resource, pulumi.unsecret(checksum([salt, stringData[key] ?? ""])));
 }
 
@@ -41,7 +41,10 @@ export function storeSecrets(
   return store(scope, "clawmanager-secrets", values, secrets.salt);
 }
 
-/** All go in a Secret: Pulumi does not tell which values of a map were set with `--secret`. */
+/**
+ * All of the user's variables go in a Secret, since Pulumi does not tell which values of a map were set with
+ * `--secret`.
+ */
 export function storeUserEnv(scope: Scope, { env = {}, secrets }: ClawManagerInFull): Env {
   const names = Object.keys(env).sort();
   if (names.length === 0) return {};

@@ -10,7 +10,7 @@ export function createSkillScanner({ scope, args, policies }: Context): Backend 
     name,
     size: args.workloads.skillScanner,
     scaling: "spread",
-    // No environment: the app writes the scanner's six model settings there whenever an admin saves them.
+    // We set no variables, since the app writes the scanner's six model settings there whenever an admin saves them.
     container: {
       name,
       image: args.images.skillScanner,

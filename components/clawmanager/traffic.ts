@@ -1,4 +1,6 @@
-/** Who may talk to whom. By pod and not by namespace, because untrusted agents share this one with MySQL. */
+/**
+ * Who may talk to whom. The rules are by pod and not by namespace, because untrusted agents share this one with MySQL.
+ */
 import type * as pulumi from "@pulumi/pulumi";
 import { PODS, PORTS, UPGRADE_POOL } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
@@ -19,7 +21,7 @@ import { redisPort } from "./redis";
 type Party = string | Peer;
 type Route = [from: Party[], to: Party[], ports?: Flow["ports"]];
 
-/** Fenced whatever config says, since such a pool outlives the setting that allowed it. */
+/** Upgrade pools get a network policy whatever config says, since such a pool outlives the setting that allowed it. */
 const UPGRADED = "openclaw-upgrade-pools";
 const labelsOf = (name: string): Record<string, string> => (name === UPGRADED ? UPGRADE_POOL : { app: name });
 

@@ -14,7 +14,7 @@ export function describeCluster(
   const { zone, cidr, podCidr, serviceCidr } = fleet.plan.network;
   const data = {
     name: fleet.plan.name,
-    // Differs between two clusters that had the same name one after the other.
+    // The id differs between two clusters that had the same name one after the other.
     id: trust.serverCa.apply((pem) => createHash("sha256").update(pem).digest("hex").slice(0, 16)),
     networkId: fleet.network.id,
     networkZone: zone,

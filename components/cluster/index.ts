@@ -33,7 +33,10 @@ export interface ClusterArgs {
   seen?: Live;
   /** How long a node may take to join, and to hand over its replicas or its pods. */
   timeouts: { joinSeconds: number; drainSeconds: number };
-  /** The guard's. With them, an `up` that could not read the cluster stops before anything unchecked happens in it. */
+  /**
+   * The invariants that the guard has. With them, an `up` that could not read the cluster stops before it applies an
+   * unchecked edit.
+   */
   invariants?: Invariants;
 }
 
@@ -61,7 +64,7 @@ export class Cluster extends KubernetesCluster {
   readonly fleet: Fleet;
   readonly trust: Trust;
   readonly provider: k8s.Provider;
-  /** For people. It lasts a year, and an `up` in its last three months renews it. */
+  /** The kubeconfig for people. It lasts a year, and an `up` in its last three months renews it. */
   readonly kubeconfig: pulumi.Output<string>;
   readonly providerKubeconfig: pulumi.Output<string>;
   readonly nodes: pulumi.Output<NodeInfo[]>;
@@ -102,7 +105,7 @@ export class Cluster extends KubernetesCluster {
     this.kubeconfig = trust.kubeconfig("operator", fleet.apiAddress);
 
     const controlPlane = fleet.plan.nodes.filter(({ role }) => role === "server").map((node) => node.name);
-    // Private nodes come after their way out, and so have left before it is deleted.
+    // Private nodes depend on their route to the internet, and so have left before it is deleted.
     const wayOut =
       fleet.gateway && fleet.nodes.some(({ plan }) => plan.private)
         ? new Step(
@@ -141,21 +144,21 @@ export class Cluster extends KubernetesCluster {
     const founded = new hcloud.PlacementGroup(
       `${name}-founded`,
       { ...marker, type: "spread" },
-      // A free object that can be read with the cluster dead. `destroy` deletes it before the members, which is how
-      // they tell a teardown from a shrink.
+      // The founded marker is a free object at Hetzner, which can be read even when the cluster is dead. `destroy`
+      // deletes it before the members, which is how they tell a teardown from a shrink.
       { parent, dependsOn: members.map(({ step }) => step) },
     );
 
     this.objects = { [objectKey("PlacementGroup", marker.name)]: founded };
 
-    // Once all nodes have joined, so that the second replica has another one to go to.
+    // CoreDNS is scaled once all nodes have joined, so that its second replica has another node to go to.
     const replicas = dnsReplicas(fleet.plan.nodes);
     const dnsDrift = seen.apply((now) => driftAt(now, (one) => dnsDiffers(one, replicas)));
     const dns = { kubeconfig: this.providerKubeconfig, replicas, driftAt: dnsDrift };
     new Step("ClusterDns", `${name}-dns`, dns, { parent, dependsOn: founded });
 
     const nodes = fleet.plan.nodes.map(asHostNode);
-    // Sealed, the logins are no secret, and a preview can go on showing what changes on the hosts.
+    // Once encrypted, the logins are no secret, so a preview can go on showing what changes on the hosts.
     const host = fleet.plan.secretRegistries
       ? pulumi.unsecret(
           trust.bootSecrets.apply(({ agentToken }) => withEncryptedLogins(args.host, fleet.plan, agentToken)),

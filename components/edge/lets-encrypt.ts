@@ -44,7 +44,7 @@ export function requestCertificate(
   const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
   const { email, staging } = args.tls;
   const apiVersion = "cert-manager.io/v1";
-  // Another name for staging, so that a switch has the certificate issued again.
+  // The staging issuer has another name, so that a switch has the certificate issued again.
   const name = staging ? `${ISSUER}-staging` : ISSUER;
   routeChallenges(scope);
   const acme = {

@@ -19,10 +19,10 @@ export interface EdgeSettings {
 export const FILES = {
   routes: "routes.yaml",
   ca: "ca.crt",
-  /** The user's own, or the one from the stack's CA. */
+  /** The user's own certificate, or the one from the stack's CA. */
   cert: "tls.crt",
   key: "tls.key",
-  /** Absent until Let's Encrypt has issued it. */
+  /** This file is absent until Let's Encrypt has issued the certificate. */
   acmeCert: "acme.crt",
   acmeKey: "acme.key",
 };
@@ -48,11 +48,11 @@ export function staticConfig({ listen, directory, proxyFrom, trustedProxies }: E
       },
       health: { address: listen.health, proxyProtocol, transport: { lifeCycle } },
     },
-    // Routed by the other file, so that a Traefik with no routes is not ready.
+    // /ping is routed by the routes file, so that a Traefik with no routes is not ready.
     ping: { manualRouting: true },
     providers: { file: { directory, watch: true } },
     log: { level: "INFO", format: "json" },
-    // Paths hold share links and tokens.
+    // Paths are not logged, since they hold share links and tokens.
     accessLog: { format: "json", fields: { names: { RequestPath: "drop" } } },
   };
 }
@@ -65,7 +65,10 @@ function under(path: string): string {
   return `PathRegexp(\`(?i)^${`/api/v1/${path}`.replaceAll("/", `${SLASH}+`)}(${SLASH}|$)\`)`;
 }
 
-/** Traefik resolves dot segments between plain slashes. Those that remain could lead anywhere behind it. */
+/**
+ * Matches `.` and `..` in a path. Traefik resolves those between plain slashes, and any that remain could lead anywhere
+ * in the app.
+ */
 const DOT_SEGMENT = `PathRegexp(\`(?i)${SLASH}[.][.]?(${SLASH}|$)\`)`;
 
 /** @param depth which entry of X-Forwarded-For is the client, from its end; without one, whoever connects */
@@ -79,7 +82,7 @@ export function routesConfig(settings: EdgeSettings): object {
   const { directory, webCidrs, openRegistration, app, solverUrl } = settings;
   const at = (file: string): string => `${directory}/${file}`;
   const allowed = webCidrs.length > 0 ? ["allowList"] : [];
-  // Agents reach the first two inside the cluster.
+  // The first two paths are for agents, which reach them inside the cluster.
   const closed = ["runtime-agent", "agent", ...(openRegistration ? [] : ["auth/register"])];
   const secure = (priority: number, rule: string, service: string, middlewares: string[]) => ({
     entryPoints: ["https"],
@@ -111,7 +114,7 @@ export function routesConfig(settings: EdgeSettings): object {
           service: "noop@internal",
           middlewares: [...allowed, "toHttps"],
         },
-        // Open to all, since Let's Encrypt does not publish its addresses.
+        // This route is open to all, since Let's Encrypt does not publish its addresses.
         ...(solverUrl && {
           acme: { ...plain, priority: 20, rule: "PathPrefix(`/.well-known/acme-challenge/`)", service: "acme" },
         }),

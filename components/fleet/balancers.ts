@@ -12,19 +12,19 @@ export type Listener = Omit<hcloud.LoadBalancerServiceArgs, "loadBalancerId"> & 
 
 export interface Balancer {
   resource: hcloud.LoadBalancer;
-  /** The last of its parts. */
+  /** The last of its parts to be made. To depend on it is to wait for the whole balancer. */
   complete: pulumi.Resource;
 }
 
 interface BalancerSpec {
-  /** Its name after the fleet's. */
+  /** The part of its name that follows the fleet's name. */
   id: string;
   role: "api" | "web" | "extra";
   type: string;
   algorithm: string;
   ip: string;
   isPublic: boolean;
-  /** By what their names add to the balancer's. */
+  /** Its targets, keyed by the suffix that their resource names add to the balancer's. */
   targets: ExtraBalancerPlan["targets"];
   listeners: Listener[];
 }
@@ -60,7 +60,7 @@ export function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, 
   const after = (previous: pulumi.Resource, part: string) => {
     parts.push(previous);
     if (role !== "extra") return { parent, dependsOn: previous, deleteBeforeReplace: true };
-    // Any two of the user's may go in one run, and only a direct dependency puts their deletes in order.
+    // Any two parts of an extra balancer may be deleted in one run, and only a direct dependency orders their deletes.
     const turn = new After(`${name}.${part}`, { parent, dependsOn: [...parts] });
     return { parent: turn, deleteBeforeReplace: true };
   };
@@ -102,7 +102,8 @@ export function createBalancers(scope: FleetScope, subnet: hcloud.NetworkSubnet)
   return {
     api: createBalancer(scope, subnet, {
       ...common("api"),
-      // A joining server is a target before it has joined etcd. With the fewest connections, it would get its own.
+      // A joining server is a target before it has joined etcd. By least connections, its own requests would come back
+      // to it.
       algorithm: "round_robin",
       ip: network.apiAddress,
       // No firewall covers a balancer, so an allow-list needs it private, behind the gateway.

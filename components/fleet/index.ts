@@ -23,7 +23,7 @@ export interface FleetNode extends Server {
 }
 
 export interface BalancerAddresses {
-  /** Absent from a balancer that is not public. */
+  /** It is absent if the balancer is not public. */
   ipv4?: string;
   ipv6?: string;
   privateIp: string;
@@ -42,7 +42,7 @@ export class Fleet extends pulumi.ComponentResource {
   /** The public IPv4 address of the Kubernetes API. */
   readonly apiAddress: pulumi.Output<string>;
   readonly webAddresses: Record<"ipv4" | "ipv6", pulumi.Output<string>>;
-  /** Of the balancers in `loadBalancers.extra`, by name. */
+  /** The addresses of the balancers in `loadBalancers.extra`, by name. */
   readonly extraAddresses: Record<string, pulumi.Output<BalancerAddresses>> = {};
 
   constructor(name: string, args: FleetArgs, opts?: pulumi.ComponentResourceOptions) {

@@ -12,7 +12,7 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
   );
   const part = { parent, deleteBeforeReplace: true };
   const common = { networkId: numericId(network), type: "cloud", networkZone: plan.network.zone };
-  // First, because the servers wait for it, and their boot takes longer than the balancers do.
+  // This subnet comes first, because the servers wait for it and their boot takes longer than the balancers do.
   const nodes = new hcloud.NetworkSubnet(`${prefix}-nodes`, { ...common, ipRange: plan.network.nodesSubnet }, part);
   const infrastructure = new hcloud.NetworkSubnet(
     `${prefix}-infrastructure`,
@@ -37,7 +37,8 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
 /** Filters public interfaces only: traffic from the balancers and between nodes is private. */
 export function createFirewall(scope: FleetScope, role: string, ports: Record<number, string[]>): hcloud.Firewall {
   const rules = [
-    // Needed for path MTU discovery. It also keeps the list from being empty, which the provider would not send.
+    // ICMP is needed for path MTU discovery. It also keeps the list from being empty, which the provider would not
+    // send.
     { direction: "in", protocol: "icmp", sourceIps: ["0.0.0.0/0", "::/0"] },
     ...Object.entries(ports)
       .filter(([, sourceIps]) => sourceIps.length > 0)

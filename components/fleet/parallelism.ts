@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 
-/** Room for the balancers, the keys and the waits that run beside the servers. */
+/** The engine's slots for the balancers, the keys and the waits that run beside the servers. */
 const SPARE_SLOTS = 16;
 
 /** A resource holds one of the engine's slots for as long as it waits, so servers beyond them are made in batches. */

@@ -16,8 +16,9 @@ export interface FleetScope {
 }
 
 /**
- * Notes an object that Hetzner would refuse to create twice.
- * @param suffix holds all whose edit replaces the object, or the seal would take its successor for a stray
+ * Records an object that Hetzner would refuse to create twice, for the final check.
+ * @param suffix must hold every setting whose edit replaces the object, or that check would take the replacement for an
+ * object that Hetzner already has
  */
 export function track<T extends pulumi.CustomResource>(
   scope: FleetScope,

@@ -76,11 +76,11 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
     },
     {
       parent: scope.parent,
-      // Both serve the first boot only, and an edit of either would replace every server at once.
+      // Both are used only at the first boot, and an edit of either would replace every server at once.
       ignoreChanges: ["userData", "sshKeys"],
-      // A preview echoes the user data there.
+      // A preview would otherwise show the user data in this output.
       additionalSecretOutputs: ["__meta"],
-      // Names are unique in a project.
+      // Server names are unique in a Hetzner project.
       deleteBeforeReplace: true,
       // The provider would power the server off to change its type.
       replaceOnChanges: ["name"],

@@ -8,7 +8,7 @@ export class SecretKey {
     readonly secretName: string,
     readonly key: string,
     readonly secret: pulumi.Resource,
-    /** Changes with the value and tells nothing of it. */
+    /** A digest that changes with the value but gives nothing of it away. */
     readonly digest: pulumi.Output<string>,
   ) {}
 }
@@ -30,7 +30,7 @@ export function toEnvVars(env: Env): k8s.types.input.core.v1.EnvVar[] {
 
 export const secretKeysOf = (env: Env): SecretKey[] => Object.values(env).filter((value) => value instanceof SecretKey);
 
-/** An empty part counts for nothing. */
+/** A hash of the parts. An empty part does not change it. */
 export function checksum(parts: pulumi.Input<string>[]): pulumi.Output<string> {
   return pulumi.all(parts).apply((texts) =>
     createHash("sha256")

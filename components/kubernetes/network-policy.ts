@@ -19,10 +19,12 @@ export const pods = (app: string, namespace?: string): Peer => ({
 export const PRIVATE_RANGES = ["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"];
 const LINK_LOCAL = "169.254.0.0/16";
 
-/** Leaves out nodes, balancers, other pods and the metadata service. */
+/** The public internet, which leaves out nodes, balancers, other pods and the metadata service. */
 export const INTERNET: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: [...PRIVATE_RANGES, LINK_LOCAL].sort() } };
 
-/** Also private networks, where a bucket may be. Only for pods that run nothing but our own scripts. */
+/**
+ * The internet and private networks, where a bucket may be. Use it only for pods that run nothing but our own scripts.
+ */
 export const ANYWHERE_BUT_METADATA: Peer = { ipBlock: { cidr: "0.0.0.0/0", except: [LINK_LOCAL] } };
 
 const toPorts = ({ ports }: Flow): networking.NetworkPolicyPort[] | undefined =>

@@ -12,7 +12,7 @@ import core = k8s.types.input.core.v1;
 export type Container = Omit<core.Container, "env" | "resources"> & { env?: Env };
 
 export interface Pod {
-  /** Of the object, and the value of its pods' `app` label. */
+  /** The object's name, and the value of its pods' `app` label. */
   name: string;
   labels?: Record<string, string>;
   size: WorkloadPlan;
@@ -64,7 +64,7 @@ export function probes(ready: core.Probe, alive: core.Probe = ready) {
 function toContainer({ env, ...container }: Container, size: WorkloadPlan): core.Container {
   return {
     imagePullPolicy: "IfNotPresent",
-    // So that a failed `up` shows why.
+    // With this, a failed `up` shows the container's last log lines.
     terminationMessagePolicy: "FallbackToLogsOnError",
     ...container,
     env: env && toEnvVars(env),
@@ -166,7 +166,10 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
   );
 }
 
-/** Runs on a schedule in UTC, one at a time. A run that takes longer than `seconds` is ended, or it would be the last. */
+/**
+ * Runs on a schedule in UTC, one at a time. A run that takes longer than `seconds` is ended, or it would block all
+ * later ones.
+ */
 export function cronJob(scope: Scope, pod: Pod, schedule: string, seconds: number): k8s.batch.v1.CronJob {
   const spec = {
     backoffLimit: 2,
@@ -183,7 +186,9 @@ export function cronJob(scope: Scope, pod: Pod, schedule: string, seconds: numbe
   );
 }
 
-/** For a Service whose pods are awaited anyway. The provider would take ten seconds more to see its endpoints settle. */
+/**
+ * Tells the provider not to wait for an object. For a Service whose pods are awaited anyway, that saves ten seconds.
+ */
 export const NO_WAIT = { "pulumi.com/skipAwait": "true" };
 
 export function service(

@@ -34,11 +34,11 @@ export function storeBackupKeys(scope: Scope, { bucket, proven }: BackupStore): 
 interface Cluster {
   kubeconfig: pulumi.Input<string>;
   seconds: number;
-  /** Longhorn itself, and the keys. */
+  /** Longhorn itself, and the Secret with the bucket's keys. */
   dependsOn: pulumi.Resource[];
 }
 
-/** @returns what says that the cluster reaches the bucket */
+/** @returns the step that checks that the cluster reaches the bucket */
 export function scheduleBackups(
   scope: Scope,
   store: BackupStore,

@@ -32,7 +32,10 @@ export class Longhorn extends pulumi.ComponentResource {
   readonly replicas: number;
   /** What a claim must depend on. */
   readonly ready: pulumi.Resource[];
-  /** What its workloads wait for. Whatever is less urgent can depend on it, to keep out of their way. */
+  /**
+   * The objects that Longhorn's workloads wait for, such as its CRDs. Less urgent resources can depend on them too, so
+   * as not to take the engine's slots first.
+   */
   readonly definitions: pulumi.Output<pulumi.Resource[]>;
 
   constructor(name: string, given: LonghornArgs, opts: pulumi.ComponentResourceOptions = {}) {
@@ -40,7 +43,8 @@ export class Longhorn extends pulumi.ComponentResource {
     super("clawfleet:index:Longhorn", name, {}, options);
     const args = withDefaults(given);
     const { version, replicas, kubeconfig, staying, seen = unseen(), timeoutSeconds: seconds } = args;
-    // The Namespace is ours: a ConfigFile has no order, and its other objects can fill every slot while they wait for it.
+    // We declare the Namespace ourselves. A ConfigFile has no order, and its other objects could fill all the engine's
+    // slots while they wait for it.
     const scope = new Scope(this, name, LONGHORN_NAMESPACE, options);
     const fence = this.fence(scope, args);
     const { backups, volumeKey } = args;
@@ -77,8 +81,9 @@ export class Longhorn extends pulumi.ComponentResource {
         ? [new Step("LonghornUninstall", `${name}-uninstall`, cluster, { parent: applied })]
         : [];
 
-    // A class cannot change, so it is replaced. The provider's preview would try the new one over the old and fail,
-    // unless a value is not known yet, as an output of a step that is to run. One of its inputs would be known.
+    // A class cannot change, so it is replaced. The provider's preview would try the new class over the old one and
+    // fail, unless a value is still unknown. So the count comes from an output of a step, which is unknown while that
+    // step has yet to run.
     const numberOfReplicas = seen
       .apply((now) => classCounts(now, [this.classes.shared]).some((count) => count !== replicas))
       .apply((isReplaced) => (isReplaced ? serving.output("reached") : pulumi.output(replicas)))
@@ -90,7 +95,10 @@ export class Longhorn extends pulumi.ComponentResource {
     this.registerOutputs({ classes: this.classes });
   }
 
-  /** Longhorn's API, UI and NFS exports ask for no credentials. Nodes mount volumes and call its webhook. */
+  /**
+   * The network policy that closes Longhorn's namespace, since its API, UI and NFS exports ask for no credentials.
+   * Nodes are let in, to mount volumes and to call its webhook.
+   */
   private fence(scope: Scope, { hostRanges, guest }: LonghornInFull): pulumi.Resource {
     const from = pulumi
       .output(hostRanges)

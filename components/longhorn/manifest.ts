@@ -1,4 +1,4 @@
-/** Upstream's manifest, which this project does not contain. */
+/** Applies Longhorn's manifest, which this repository does not contain. */
 import { readFileSync } from "node:fs";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
@@ -9,10 +9,10 @@ import { configure, type ManifestObject, type Settings } from "./transform";
 /** @param id begins with an object's API version and kind, as a ConfigFile's keys do */
 const isWorkload = (id: string): boolean => /^apps\/v1\/(DaemonSet|Deployment)(::|$)/.test(id);
 
-/** To depend on a ConfigFile itself waits for nothing. */
+/** The resources of the manifest. Depend on these, since a dependency on the ConfigFile itself waits for nothing. */
 interface Applied {
   objects: pulumi.Output<pulumi.Resource[]>;
-  /** All but the workloads. */
+  /** All objects but the workloads. */
   definitions: pulumi.Output<pulumi.Resource[]>;
 }
 

@@ -38,7 +38,7 @@ function settings({ replicas, storageNodes, guest }: Settings, tolerates: Taint[
     "node-drain-policy": storageNodes > 1 ? "block-for-eviction-if-contains-last-replica" : "always-allow",
     // Otherwise volumes stay on the old engine after an upgrade.
     "concurrent-automatic-engine-upgrade-per-node-limit": "1",
-    // It reports to Longhorn's makers.
+    // The upgrade checker would report to Longhorn's makers.
     "upgrade-checker": "false",
   };
 }
@@ -56,7 +56,7 @@ function editYaml(object: ManifestObject, key: string, edit: Edit): void {
 export function configure(object: ManifestObject, plan: Settings): void {
   const id = `${object.kind}/${object.metadata.name}`;
   if (object.kind === "Namespace") {
-    // The component makes it first. An empty list is how a transformation drops an object.
+    // The component has made the Namespace already. An empty list is how a transformation drops an object.
     Object.assign(object, { apiVersion: "v1", kind: "List", items: [] });
   } else if (id === "ConfigMap/longhorn-default-setting") {
     editYaml(object, "default-setting.yaml", (upstream) =>

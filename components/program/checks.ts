@@ -30,7 +30,7 @@ export class Checks {
     this.steps = new StepProvider("steps", hetznerSettings);
     this.restoreSource = new RestoreSource("origin", plan.origin, { provider: this.steps });
     const { seen, facts, trust } = findLive(stack, this.after(this.restoreSource));
-    // In this order, or the guard would hold a new stack to the very values that its backup does not fit.
+    // The guard comes second, or it would hold a new stack to the very values that its backup does not fit.
     const options = { provider: this.steps, dependsOn: this.restoreSource };
     this.guard = new Guard("guard", { invariants: plan.invariants, live: facts }, options);
     this.seen = seen;

@@ -10,7 +10,7 @@ import type { LoadedPlan } from "./load-plan";
 /** What a stack has before anything is changed. */
 export interface Found {
   seen: Live;
-  /** For the guard. */
+  /** What the guard judges edits by. */
   facts: pulumi.Output<Facts>;
   /** A fleet's keys, which come before the guard since only they open its cluster. No edit changes them. */
   trust?: Trust;
@@ -33,7 +33,7 @@ export function findLive({ config, plan, look }: LoadedPlan, opts: pulumi.Compon
     const seen = pulumi.unsecret(pulumi.output(source)) as Live;
     return { seen, facts: seen.apply((now) => factsOf(now, servers)) };
   };
-  // The plan has just read that cluster, so to fail here is an error like any other.
+  // The plan has just read the user's cluster, so a failure here is an error like any other.
   if (plan.kind === "own") return found(look(plan.own.kubeconfig, config), []);
 
   const trust = new Trust("trust", { fleet: config.name }, opts);

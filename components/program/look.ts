@@ -1,4 +1,4 @@
-/** The one look at the cluster from which a run decides. */
+/** Reads the cluster once, at the start of a run. All that the run decides rests on that reading. */
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import type { Config } from "../../config/schema";
@@ -6,7 +6,7 @@ import { getFromFleet, getFromOwnCluster } from "../../operations/live/get";
 import { readCluster } from "../../operations/live/read-cluster";
 import type { LiveCluster } from "../../plan/live/cluster";
 
-/** How long an `up` bears with an API that is restarting. A preview asks once. */
+/** How long an `up` retries an API that is restarting. A preview asks only once. */
 const PATIENCE_MS = 4000;
 
 export async function look(kubeconfig: string, { cluster }: Config): Promise<LiveCluster> {

@@ -1,4 +1,4 @@
-/** Both resources are there with or without a restore, so that taking it out of config changes nothing. */
+/** Both resources exist with or without a restore, so that taking the restore out of config changes nothing. */
 import * as pulumi from "@pulumi/pulumi";
 import type { RestoreReport } from "../../operations/restore/volumes.step";
 import type { OriginPlan } from "../../plan/services/backups";
@@ -12,7 +12,7 @@ export type RestoreSourceArgs = OriginPlan;
 /** Where a stack's data came from: nowhere, or a backup. Whatever depends on it is not made for a backup that does not fit. */
 export class RestoreSource extends Step<"Origin"> {
   readonly args: RestoreSourceArgs;
-  /** For `Secrets`. */
+  /** The secrets from the recovery kit, to pass to `Secrets`. */
   readonly inherited: pulumi.Output<Record<string, string>>;
 
   constructor(name: string, args: RestoreSourceArgs, opts: pulumi.CustomResourceOptions = {}) {
@@ -27,14 +27,14 @@ export class RestoreSource extends Step<"Origin"> {
 export interface RestoredVolumesArgs {
   origin: RestoreSource;
   longhorn: Longhorn;
-  /** The stack's own. A restore needs it. */
+  /** The stack's own backup store, which a restore needs. */
   store?: BackupStore;
   kubeconfig: pulumi.Input<string>;
 }
 
-/** The origin's volumes, each reserved for its claim. Claims must depend on it. */
+/** The backup's volumes, each reserved for its claim. Claims must depend on it. */
 export class RestoredVolumes extends Step<"RestoredVolumes"> {
-  /** Undefined for a stack that began with nothing. */
+  /** What was restored. It is undefined for a stack that was not. */
   declare readonly report: pulumi.Output<RestoreReport | undefined>;
 
   constructor(name: string, args: RestoredVolumesArgs, opts: pulumi.CustomResourceOptions = {}) {

@@ -20,11 +20,11 @@ export interface SecretsArgs {
 export class Secrets extends pulumi.ComponentResource {
   readonly values: Record<SecretName, pulumi.Output<string>>;
   readonly adminPasswordHash: pulumi.Output<string>;
-  /** It never changes: every volume and every backup is under it. */
+  /** The key that encrypts every volume and its backups. It never changes. */
   readonly volumeKey: pulumi.Output<string> | undefined;
-  /** It never changes either: ClawManager encrypts the LDAP password in its database with it. */
+  /** The key with which ClawManager encrypts the LDAP password in its database. It never changes. */
   readonly authConfigKey: pulumi.Output<string>;
-  /** All of those by name, as a recovery kit holds them. */
+  /** All the secrets by name, as a recovery kit holds them. */
   readonly all: Record<string, pulumi.Output<string>>;
   /** Mixed into the checksums that restart pods, which more people can read than can read the secrets. */
   readonly salt: pulumi.Output<string>;
@@ -39,7 +39,7 @@ export class Secrets extends pulumi.ComponentResource {
         { parent: this },
       );
 
-    // Supplied ones too, so that taking a supplied value out of config brings the earlier one back.
+    // Supplied secrets are generated too, so that taking a supplied value out of config brings the earlier one back.
     const generated = eachOf(SECRET_NAMES, (id) => generate(id, isAccountName(id) ? 20 : 40, args.generations?.[id]));
     const digests = eachOf(SECRET_NAMES, (id) => checksum([generated[id].result]));
     const inherited = pulumi.output(args.inherited ?? {});

@@ -31,7 +31,7 @@ export class Trust extends pulumi.ComponentResource {
       return authority(`${name}-${id}`, `k3s-${id}`, parent);
     });
     const serviceKey = new tls.PrivateKey(`${name}-service`, { algorithm: "RSA", rsaBits: 2048 }, { parent });
-    // Lower case only, since k3s would take a password that begins with K10 for a long-form token.
+    // Tokens are in lower case, since k3s would take a password that begins with K10 for a long-form token.
     const token = (role: string) =>
       new random.RandomPassword(`${name}-${role}-token`, { length: 48, special: false, upper: false }, { parent })
         .result;
@@ -57,7 +57,8 @@ export class Trust extends pulumi.ComponentResource {
       );
     };
     this.clients = {
-      // It never leaves the state, and a delete must still work after years without an `up`.
+      // Pulumi's own certificate is long-lived: it never leaves the state, and a delete must still work after years
+      // without an `up`.
       pulumi: admin("pulumi", CA_HOURS),
       operator: admin("operator", HOURS_PER_YEAR, HOURS_PER_YEAR / 4),
     };

@@ -1,7 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { authority, type KeyPair } from "./certificates";
 
-/** The stack's own CA for HTTPS. Apart from the cluster's, so that trusting it in a browser trusts nothing more. */
+/**
+ * The stack's own CA for HTTPS. It is separate from the cluster's, so that trusting it in a browser trusts nothing
+ * more.
+ */
 export class WebAuthority extends pulumi.ComponentResource implements KeyPair {
   readonly cert: pulumi.Output<string>;
   readonly key: pulumi.Output<string>;

@@ -9,9 +9,9 @@ export interface Facts {
   unseen?: true;
   /** The version of k3s on each node, by name. */
   k3s?: Record<string, string>;
-  /** The newest on the control plane. */
+  /** The newest version of k3s on the control plane. */
   planeK3s?: string;
-  /** The values of that k3s setting on the control plane. */
+  /** The values of k3s's `supervisor-metrics` on the control plane. */
   supervisorMetrics?: boolean[];
   /** The storage nodes that hold a replica. */
   holding?: string[];

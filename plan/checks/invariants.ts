@@ -12,9 +12,12 @@ import type { Facts } from "./facts";
 import { recordRisks, riskViolations, type Risks } from "./risks";
 import { minorOf, upgradeProblems } from "./upgrade";
 
-/** Kept in released stacks' state: fields may be added, as optional ones, but never renamed. */
+/**
+ * What a run records for the next one's guard. It is in released stacks' state, so fields may be added, as optional
+ * ones, but never renamed.
+ */
 export interface Invariants {
-  /** Values by config key. */
+  /** The values that can never change, by config key. */
   fixed: Record<string, string>;
   zone: string;
   longhorn: string;
@@ -25,9 +28,9 @@ export interface Invariants {
   /** The id of the cluster, if the user brought it. */
   ownCluster?: string;
   k3s: string;
-  /** k3s's setting, which a joining server must share with the running ones. */
+  /** k3s's `supervisor-metrics`, which a joining server must share with the running ones. */
   supervisorMetrics?: boolean;
-  /** By name. */
+  /** The planned nodes by name, each with its pool's config key. */
   nodes: Record<string, { key: string; storage: boolean }>;
   risks?: Risks;
 }
@@ -71,7 +74,7 @@ const OR_START_OVER = "or make a new stack with the new value";
 
 function* k3sViolations(next: Invariants, { k3s = {}, planeK3s }: Facts): Iterable<Problem> {
   const staying = Object.keys(next.nodes).flatMap((name) => k3s[name] ?? []);
-  // In a roll no node stays, but the old control plane's data does.
+  // When every node is replaced none stays, but the old control plane's data does.
   const isAhead = planeK3s !== undefined && minorOf(planeK3s) > minorOf(next.k3s);
   if (Object.keys(next.nodes).length > 0) yield* upgradeProblems(isAhead ? [...staying, planeK3s] : staying, next.k3s);
 }
@@ -148,7 +151,7 @@ function* violations(old: Invariants, next: Invariants, live: Facts): Iterable<P
   if (next.risks) yield* riskViolations(next.risks, live);
 }
 
-/** What a stack has if the run with this record did all that it meant to. */
+/** What a stack has if the run that wrote this record did all that it meant to. */
 function asRecorded({ nodes, k3s, longhorn, volumesGib, csi, risks }: Invariants): Facts {
   const onCsi = (name: string) => csi?.volumes.includes(name) ?? false;
   return {

@@ -1,4 +1,4 @@
-/** Edits that can be meant, but cost data when they are a slip. Each needs a key that says so. */
+/** Edits that may be intended, but that cost data when they are a slip. Each needs a key that confirms it. */
 import type { Config } from "../../config/schema";
 import type { Problem } from "../../config/values/problems";
 import type { LiveFleet } from "../fleet/project";
@@ -8,7 +8,7 @@ import { BUILT_IN, type Facts } from "./facts";
 
 export interface Risks {
   images: { app: string; mysql: string };
-  /** `BUILT_IN`, or a host and bucket. */
+  /** Where the app keeps skill packages: `BUILT_IN`, or a host and bucket. */
   store: string;
   /** The dump that is to replace the database. */
   dump?: string;
@@ -27,7 +27,7 @@ export function recordRisks({ release, objectStorage, restore, backups, confirm 
   };
 }
 
-/** The image that the edit goes back from without a confirmation. */
+/** The later image that has run, if the edit goes back from it without a confirmation. */
 export function unconfirmed(name: "app" | "mysql", { images, confirm }: Risks, { ran }: Facts): string | undefined {
   const from = goesBackFrom(ran?.[name] ?? [], images[name]);
   return from && confirm[`${name}From`] !== tagOf(from) ? from : undefined;
@@ -62,7 +62,7 @@ export function* riskViolations(risks: Risks, live: Facts): Iterable<Problem> {
 
 export function lonePlaneProblems({ protect, controlPlane }: Config, { servers }: LiveFleet): Problem[] {
   const plane = servers.filter(({ labels }) => labels[LABELS.role] === "server");
-  // Without their hashes, since a roll has two servers in a slot.
+  // Names are counted without their hashes, since a slot has two servers while one replaces the other.
   const { size } = new Set(plane.map(({ name }) => name.replace(/-[^-]*$/, "")));
   if (!protect || !controlPlane.countLeftOut || size <= 1) return [];
   const fix =

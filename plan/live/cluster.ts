@@ -15,10 +15,10 @@ export interface LiveCluster {
   hostUpdates: V1Job[];
   coreDns?: V1Deployment;
   claims: V1PersistentVolumeClaim[];
-  /** In ClawManager's namespace, as are the next two. */
+  /** The Deployments in ClawManager's namespace. `bootstrap` and `pods` are from there too. */
   deployments: V1Deployment[];
   bootstrap?: V1Job;
-  /** Those that use the database's files or migrate it. */
+  /** The pods that use the database's files or migrate it. */
   pods: V1Pod[];
   classes: V1StorageClass[];
   longhorn?: string;

@@ -1,6 +1,6 @@
 /**
- * Where the cluster is not as planned. Pulumi keeps a step's old inputs when its update fails, so to the engine an undo
- * is no change, whatever that update had done. These tell the steps to run anyway.
+ * Finds where the cluster is not as planned. Pulumi keeps a step's old inputs when its update fails, so to the engine
+ * undoing the edit is no change, whatever that update had done. These functions make such a step run anyway.
  */
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { unconfirmed, type Risks } from "../checks/risks";
@@ -19,7 +19,7 @@ const nodeOf = ({ nodes }: LiveCluster, name: string) => nodes.find((node) => na
 export const driftAt = (seen: LiveCluster | undefined, differs: (seen: LiveCluster) => boolean): number | undefined =>
   seen && differs(seen) ? Date.now() : undefined;
 
-/** @param revisions of the planned nodes, in their order */
+/** @param revisions the planned nodes' host revisions, in the same order */
 export function hostsDiffer(seen: LiveCluster, nodes: { name: string }[], revisions: string[]): boolean {
   return nodes.some(({ name }, i) => {
     const node = nodeOf(seen, name);
@@ -33,7 +33,7 @@ export function memberDiffers(seen: LiveCluster, name: string, settings: NodeSet
   return node !== undefined && (isLeaving(node) || !hasSettings(node, settings));
 }
 
-/** More than two are someone's own choice. */
+/** More than two replicas of CoreDNS are someone's own choice, and do not count as drift. */
 export function dnsDiffers({ coreDns }: LiveCluster, replicas: number): boolean {
   const live = coreDns?.spec?.replicas ?? replicas;
   return live <= 2 && live !== replicas;
@@ -65,7 +65,7 @@ export function withLeavingTaints(seen: LiveCluster | undefined, planned: Taint[
   return [...new Map([...planned, ...needed].map((taint) => [showTaint(taint), taint])).values()];
 }
 
-/** Whether this image is still to meet the database, so that a dump from an earlier try is out of date. */
+/** Whether this image has yet to migrate the database, in which case a dump from an earlier try is out of date. */
 export function isYetToMigrate(seen: LiveCluster, image: string): boolean {
   const { app } = imagesThatRan(seen);
   return app.length > 0 && !app.includes(image);

@@ -1,4 +1,4 @@
-/** From the cluster's objects to the few values that the guard needs, which are all that reaches the state. */
+/** Reduces the cluster's objects to the few values that the guard needs. Only those reach the state. */
 import type { V1Deployment, V1Node, V1Pod, V1PodSpec } from "@kubernetes/client-node";
 import { isOlder } from "../../config/schema/release";
 import { volumeSize } from "../../config/values/quantities";
@@ -44,7 +44,10 @@ function hasStarted({ status }: V1Pod, container: string): boolean {
   );
 }
 
-/** An image that was only asked for, and perhaps could not be pulled, has done nothing that stands in an undo's way. */
+/**
+ * The images that have really started. One that was only asked for, and perhaps could not be pulled, has changed no
+ * data, so that edit can be undone.
+ */
 export function imagesThatRan(seen: LiveCluster): NonNullable<Facts["ran"]> {
   const started = (name: string) =>
     seen.pods.filter((pod) => hasStarted(pod, name)).map(({ spec }) => containerOf(spec, name)?.image);

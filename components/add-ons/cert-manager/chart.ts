@@ -9,7 +9,7 @@ export const NAMESPACE = "cert-manager";
 export interface CertManagerArgs {
   version: string;
   kubeconfig: pulumi.Input<string>;
-  /** How long to wait for it. */
+  /** How long to wait for cert-manager to start. */
   seconds: number;
 }
 
@@ -30,7 +30,7 @@ export function installCertManager(scope: Scope, { version, kubeconfig, seconds 
         version,
         targetNamespace: NAMESPACE,
         createNamespace: true,
-        // The default uninstalls the chart when an upgrade fails.
+        // The default policy would uninstall the chart when an upgrade fails.
         failurePolicy: "abort",
         valuesContent: stringify({ crds: { enabled: true } }),
       },

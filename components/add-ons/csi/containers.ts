@@ -26,7 +26,7 @@ export function sidecar(name: string, image: string, args: string[]): core.Conta
   };
 }
 
-/** @param host the address of its health check. @default the pod's */
+/** @param host the address on which its health check listens. @default the pod's */
 export function driverContainer(
   images: CsiImages,
   role: "controller" | "node",

@@ -19,7 +19,7 @@ const rule = (group: string, resources: string, verbs: string) => ({
   verbs: verbs.split(" "),
 });
 
-/** What the three sidecars ask for. No Secrets. */
+/** The rights that the three sidecars need. They include none to Secrets. */
 const RULES = [
   rule("", "nodes pods", READ),
   rule("", "persistentvolumes", `${READ} create update patch delete`),
@@ -45,7 +45,7 @@ function grantRights(scope: Scope): pulumi.Resource[] {
 function storeToken(scope: Scope, args: HetznerCsiArgs, after: pulumi.Resource): SecretKey {
   const { endpoint, fleet, salt } = args;
   const token = pulumi.secret(args.token);
-  // After something in the cluster, by which time the project has the network that the check looks for.
+  // The check waits for an object in the cluster. By then the Hetzner project has the network that it looks for.
   const opts = { parent: scope.parent, dependsOn: after, additionalSecretOutputs: ["token"] };
   const tried = new Step("CsiToken", scope.name("token"), { token, endpoint, fleet }, opts);
   const secret = new k8s.core.v1.Secret(
@@ -67,7 +67,7 @@ export function createController(scope: Scope, args: HetznerCsiArgs, driver: pul
   const policies = [denyAll(scope), allow(scope, CSI.controller, [], outgoing)];
   const env = {
     HCLOUD_TOKEN: token,
-    // It would otherwise ask the metadata service, which no pod reaches.
+    // The driver would otherwise ask the metadata service, which no pod can reach.
     HCLOUD_VOLUME_DEFAULT_LOCATION: args.location,
     HCLOUD_VOLUME_EXTRA_LABELS: fleetLabel(args.fleet),
   };
@@ -93,7 +93,7 @@ export function createController(scope: Scope, args: HetznerCsiArgs, driver: pul
     scope.name("controller"),
     {
       metadata: scope.metadata(CSI.controller),
-      // Never two at once: the sidecars elect no leader.
+      // Two pods must never run at once, since the sidecars elect no leader.
       spec: { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: labels }, template },
     },
     scope.options({

@@ -16,15 +16,15 @@ export interface HetznerCsiArgs extends CsiPlan {
   token: pulumi.Input<string>;
   /** Hetzner's API as this program reaches it, to try the token. */
   endpoint: string;
-  /** Any random secret, which keeps the token's checksum from telling anything. */
+  /** Any random secret. It is mixed into the token's checksum, so that the checksum gives nothing away. */
   salt: pulumi.Input<string>;
-  /** Of the provider's cluster, to wait for the nodes to register the driver. */
+  /** A kubeconfig of the provider's cluster, to wait for the nodes to register the driver. */
   kubeconfig: pulumi.Input<string>;
 }
 
 /** Hetzner's CSI driver and a class of Hetzner Volumes. A program that has it needs a `CsiVolumes` too. */
 export class HetznerCsi extends pulumi.ComponentResource {
-  /** For each volume that the plan puts here. */
+  /** The storage class of each claim that the plan puts on a Hetzner Volume. */
   readonly claims: Partial<Record<CsiVolume, ClaimClass>>;
 
   constructor(name: string, args: HetznerCsiArgs, opts: pulumi.ComponentResourceOptions = {}) {
@@ -58,7 +58,7 @@ export class CsiVolumes extends Step<"CsiVolumes"> {
   }
 }
 
-/** Never the default class: the claims of users' instances stay on Longhorn. */
+/** This is never the default class, so that the claims of users' instances stay on Longhorn. */
 function createClass(scope: Scope, location: string, fence: pulumi.Resource): pulumi.Resource {
   return new k8s.storage.v1.StorageClass(
     scope.name("class"),
@@ -68,14 +68,14 @@ function createClass(scope: Scope, location: string, fence: pulumi.Resource): pu
       allowVolumeExpansion: true,
       reclaimPolicy: "Delete",
       volumeBindingMode: "WaitForFirstConsumer",
-      // One location, so that a plan can tell which edits would strand a volume.
+      // All volumes are in one location, so that the plan can tell which edits would leave a volume without a node.
       allowedTopologies: [{ matchLabelExpressions: [{ key: `${CSI.driver}/location`, values: [location] }] }],
     },
     scope.options({ dependsOn: [fence] }),
   );
 }
 
-/** An instance's volume of this class would be billed, and in no backup. */
+/** Keeps users' claims off this class, since such a volume would be billed and would be in no backup. */
 function keepUsersOut(scope: Scope): pulumi.Resource {
   const metadata = { name: "clawfleet-csi-class" };
   const claims = { operations: ["CREATE"], apiGroups: [""], apiVersions: ["*"], resources: ["persistentvolumeclaims"] };

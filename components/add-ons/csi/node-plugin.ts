@@ -44,12 +44,12 @@ export function createNodePlugin(scope: Scope, images: CsiImages, driver: pulumi
     ],
   };
   const labels = { app: CSI.node };
-  // All at once, so that one dead node does not hold up the others. Mounts outlive the plugin.
+  // All pods are updated at once, so that one dead node does not hold up the others. Mounts outlive the plugin.
   const updateStrategy = { rollingUpdate: { maxUnavailable: "100%" } };
   return new k8s.apps.v1.DaemonSet(
     scope.name("node"),
     {
-      // CsiReady waits, and knows to leave dead nodes out.
+      // The step CsiReady does the waiting, since it knows to leave dead nodes out.
       metadata: scope.metadata(CSI.node, { annotations: NO_WAIT }),
       spec: { selector: { matchLabels: labels }, updateStrategy, template: { metadata: { labels }, spec: pod } },
     },

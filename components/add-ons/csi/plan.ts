@@ -44,7 +44,7 @@ export function csiProblems(config: Config, fleet: FleetPlan): Problem[] {
   }
   const stranded = volumesOf(config).filter((name) => {
     const nodes = nodesFor(config, fleet, config.workloads[name].pool);
-    // A workload that has no nodes at all breaks another rule.
+    // A workload that has no nodes at all is already refused by a config rule.
     return nodes.length > 0 && !nodes.some((node) => node.location === location && !node.actions.drain);
   });
   if (stranded.length === 0) return [];

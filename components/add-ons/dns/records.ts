@@ -6,7 +6,7 @@ export interface DnsRecordsArgs {
   zone: string;
   /** The zone's own name, or one within it. */
   domain: string;
-  /** In seconds. */
+  /** How long resolvers may keep the records, in seconds. */
   ttl: number;
   ipv4: pulumi.Input<string>;
   ipv6: pulumi.Input<string>;
@@ -19,7 +19,7 @@ export class DnsRecords extends pulumi.ComponentResource {
     const relative = domain === zone ? "@" : domain.slice(0, -zone.length - 1);
     for (const [type, value] of Object.entries({ A: ipv4, AAAA: ipv6 })) {
       const args = { zone, name: relative, type, ttl, records: [{ value }] };
-      // A name has one set of each type.
+      // A name can have only one record set of each type, so the old one must go first.
       new hcloud.ZoneRrset(`${name}-${type.toLowerCase()}`, args, { parent: this, deleteBeforeReplace: true });
     }
     this.registerOutputs({});

@@ -6,7 +6,7 @@ import type { BackupStore } from "../../backups";
 
 export interface EtcdSnapshotsArgs {
   store: BackupStore;
-  /** The size of the control plane. Each member uploads its own, and k3s prunes them all together. */
+  /** The number of control-plane nodes. Each uploads its own snapshots, and k3s prunes them all together. */
   members: number;
 }
 

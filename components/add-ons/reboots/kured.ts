@@ -42,7 +42,7 @@ function grantRights(scope: Scope): pulumi.Resource[] {
     { apiGroups: [""], resources: ["pods/eviction"], verbs: ["create"] },
     { apiGroups: ["apps"], resources: ["daemonsets"], verbs: ["get"] },
   ];
-  // Its lock is an annotation on its own DaemonSet.
+  // kured's lock is an annotation on its own DaemonSet.
   const toLock = [{ apiGroups: ["apps"], resources: ["daemonsets"], resourceNames: [NAME], verbs: ["update"] }];
   const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
   const role = new Role(name, { metadata: local, rules: toLock }, scope.options());
@@ -66,15 +66,15 @@ function grantRights(scope: Scope): pulumi.Resource[] {
 const AMONG_OTHERS = {
   // A drain that cannot finish is given up, and the node is not rebooted.
   "drain-timeout": "20m",
-  // Time for Longhorn to bring the last node's replicas up to date. `lock-release-delay` would give it too, but after a
-  // failed drain kured sleeps through that before it lifts the cordon.
+  // This gives Longhorn time to bring the previous node's replicas up to date. `lock-release-delay` would too, but
+  // after a failed drain kured sleeps through that delay before it lifts the cordon.
   "drain-delay": "15m",
 };
 
 const ALONE = {
   // Detaching a volume needs DNS, and pods that are stopping still write to the NFS server.
   "drain-pod-selector": "k8s-app!=kube-dns,longhorn.io/component!=share-manager",
-  // The site is down from the drain's start, so to give up would only repeat the outage.
+  // With one node, the site is down from the start of the drain, so giving up would only repeat the outage.
   "drain-timeout": "5m",
   "force-reboot": true,
 };
@@ -91,7 +91,7 @@ function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]
     period: "10m",
     concurrency: 1,
     ...(args.loneNode ? ALONE : AMONG_OTHERS),
-    // It would listen for anyone in the cluster.
+    // By default its metrics would be open to anyone in the cluster.
     "metrics-host": "127.0.0.1",
   };
   const container = {
@@ -114,7 +114,7 @@ function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]
     containers: [container],
     volumes: [{ name: "run", hostPath: { path: "/run", type: "Directory" } }],
   };
-  // All at once, so that one dead node does not keep the others on old settings.
+  // All pods are updated at once, so that one dead node does not keep the others on old settings.
   const updateStrategy = { rollingUpdate: { maxUnavailable: "100%" } };
   new k8s.apps.v1.DaemonSet(
     scope.name(NAME),
