@@ -51,7 +51,7 @@ export class Edge extends pulumi.ComponentResource {
       solverUrl: acmeDomain ? `http://${scope.host(SOLVER.service)}:${SOLVER.port}` : undefined,
     };
 
-    const traefik = createTraefik(scope, args, settings, [...fence(scope, args), storeCertificate(scope, args)]);
+    const traefik = createTraefik(scope, args, settings, [...networkPolicies(scope, args), storeCertificate(scope, args)]);
     const entrance = expose(scope, args, traefik);
     if (acmeDomain) requestCertificate(scope, args, acmeDomain, entrance);
 
@@ -74,7 +74,7 @@ function expose(scope: Scope, { service: own }: EdgeInFull, traefik: Workload): 
   return service(scope, EDGE.app, traefik, { type, externalTrafficPolicy, ports }, annotations);
 }
 
-function fence(scope: Scope, { proxyFrom, frontend }: EdgeInFull): pulumi.Resource[] {
+function networkPolicies(scope: Scope, { proxyFrom, frontend }: EdgeInFull): pulumi.Resource[] {
   const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
   const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) }];
   const outgoing = [

@@ -46,7 +46,7 @@ export class Longhorn extends pulumi.ComponentResource {
     // We declare the Namespace ourselves. A ConfigFile has no order, and its other objects could fill all the engine's
     // slots while they wait for it.
     const scope = new Scope(this, name, LONGHORN_NAMESPACE, options);
-    const fence = this.fence(scope, args);
+    const networkPolicy = this.networkPolicy(scope, args);
     const { backups, volumeKey } = args;
     const classParameters = { numberOfReplicas: String(replicas), ...(volumeKey && ENCRYPTED_CLASS) };
     const tolerates = seen.apply((now) => withLeavingTaints(now, args.tolerates, staying));
@@ -61,7 +61,7 @@ export class Longhorn extends pulumi.ComponentResource {
     const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
     new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());
 
-    const { objects, definitions } = applyManifest(scope, manifest, settings, [fence, ...keys]);
+    const { objects, definitions } = applyManifest(scope, manifest, settings, [networkPolicy, ...keys]);
     const classes = Object.values(this.classes);
     const inputs = {
       ...{ kubeconfig, version, replicas, staying, seconds },
@@ -99,7 +99,7 @@ export class Longhorn extends pulumi.ComponentResource {
    * The network policy that closes Longhorn's namespace, since its API, UI and NFS exports ask for no credentials.
    * Nodes are let in, to mount volumes and to call its webhook.
    */
-  private fence(scope: Scope, { hostRanges, guest }: LonghornInFull): pulumi.Resource {
+  private networkPolicy(scope: Scope, { hostRanges, guest }: LonghornInFull): pulumi.Resource {
     const from = pulumi
       .output(hostRanges)
       .apply((ranges) => [{ podSelector: {} }, ...ranges.map((cidr) => ({ ipBlock: { cidr } }))]);

@@ -1,5 +1,5 @@
 import type { BucketClient } from "./bucket";
-import { listDumps, listSnapshots, readManifest, type Saved } from "./listing";
+import { listDumps, listSnapshots, readFolderIndex, type Saved } from "./listing";
 import { listVolumes, type StoredVolume } from "./longhorn-store";
 
 /** All that one stack has in a bucket. */
@@ -14,16 +14,16 @@ export interface Inventory {
 }
 
 export async function takeInventory(bucket: BucketClient, folder: string): Promise<Inventory> {
-  const [manifest, dumps, snapshots, volumes] = await Promise.all([
-    readManifest(bucket, folder),
+  const [index, dumps, snapshots, volumes] = await Promise.all([
+    readFolderIndex(bucket, folder),
     listDumps(bucket, folder),
     listSnapshots(bucket, folder),
     listVolumes(bucket, folder),
   ]);
   return {
     folder,
-    created: manifest?.created,
-    encrypted: manifest?.keyFingerprint !== undefined,
+    created: index?.created,
+    encrypted: index?.keyFingerprint !== undefined,
     dumps,
     snapshots,
     volumes,

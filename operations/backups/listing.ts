@@ -2,7 +2,7 @@
 import path from "node:path";
 import { PREFIX_DEPTH } from "../../config/schema/backups";
 import { timeOfDump } from "../../config/schema/restore";
-import { manifest, PARTS, type Manifest } from "../../plan/names/bucket";
+import { folderIndex, PARTS, type FolderIndex } from "../../plan/names/bucket";
 import { inParallel, type BucketClient } from "./bucket";
 
 export interface Saved {
@@ -13,19 +13,19 @@ export interface Saved {
 
 const byTime = (a: Saved, b: Saved): number => a.time.localeCompare(b.time);
 
-export async function readManifest(bucket: BucketClient, folder: string): Promise<Manifest | undefined> {
-  const found = await bucket.readJson(`${folder}/${PARTS.manifest}`);
+export async function readFolderIndex(bucket: BucketClient, folder: string): Promise<FolderIndex | undefined> {
+  const found = await bucket.readJson(`${folder}/${PARTS.index}`);
   if (found === undefined) return undefined;
-  const { data } = manifest.safeParse(found);
+  const { data } = folderIndex.safeParse(found);
   if (!data)
-    throw new Error(`${folder}/${PARTS.manifest} is not in a format that this release reads; upgrade clawfleet.`);
+    throw new Error(`${folder}/${PARTS.index} is not in a format that this release reads; upgrade clawfleet.`);
   return data;
 }
 
 /** The folders of stacks at or below `under`. */
 export async function findStacks(bucket: BucketClient, under: string): Promise<string[]> {
   const { files, folders } = await bucket.list(under);
-  if (files.some(({ key }) => key === `${under}/${PARTS.manifest}`)) return [under];
+  if (files.some(({ key }) => key === `${under}/${PARTS.index}`)) return [under];
   if (under.split("/").length > PREFIX_DEPTH) return [];
   return (await inParallel(folders, (folder) => findStacks(bucket, folder))).flat();
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Bucket } from "../../config/schema/s3";
-import { PARTS, type Manifest } from "../../plan/names/bucket";
+import { PARTS, type FolderIndex } from "../../plan/names/bucket";
 import type { StepLogic } from "../base/step";
 import { BucketClient } from "./bucket";
-import { readManifest } from "./listing";
+import { readFolderIndex } from "./listing";
 
-interface Inputs extends Pick<Manifest, "name" | "keyFingerprint"> {
+interface Inputs extends Pick<FolderIndex, "name" | "keyFingerprint"> {
   bucket: Bucket;
   folder: string;
 }
@@ -24,9 +24,9 @@ export const backupStore: StepLogic<Inputs> = {
     if (echo !== token)
       throw new Error(`${settings.endpoint} did not return what it was given; check backups.endpoint.`);
     await bucket.remove(probe);
-    const created = (await readManifest(bucket, folder))?.created ?? new Date().toISOString();
-    const manifest: Manifest = { format: 1, name, created, keyFingerprint };
-    await bucket.write(`${folder}/${PARTS.manifest}`, JSON.stringify(manifest));
+    const created = (await readFolderIndex(bucket, folder))?.created ?? new Date().toISOString();
+    const index: FolderIndex = { format: 1, name, created, keyFingerprint };
+    await bucket.write(`${folder}/${PARTS.index}`, JSON.stringify(index));
     return {};
   },
 };

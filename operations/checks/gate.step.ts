@@ -25,8 +25,8 @@ export function judgeBlindRun(olds: GateInputs | undefined, { settings, blind }:
 }
 
 /**
- * Comes after all that could mend a cluster, and before all that is in it. No run gets past it with settings that the
- * guard has not checked, so those in its state are safe to apply again.
+ * The gate comes after all that could mend a cluster, and before all that is in it. No run gets past it with settings
+ * that the guard has not checked, so those in its state are safe to apply again.
  */
 export const gate: StepLogic<GateInputs> = {
   incidental: ["settings", "blind"],

@@ -5,16 +5,16 @@ import type { StepLogic } from "../base/step";
 
 export interface GuardInputs {
   invariants: Invariants;
-  /** What this run has found. It is not kept. Left out, the last run's `invariants` stand in for it. */
+  /** What this run has found. It is not saved. If it is left out, the last run's `invariants` stand in for it. */
   live?: Facts;
-  /** What earlier runs have found, and a later one may be unable to. */
+  /** What earlier runs have found, for a run that cannot reach the cluster. */
   memory?: Pick<Facts, "planeK3s" | "builtInUnused">;
 }
 
-/** A preview of a stack whose state is lost knows no keys to look with, and gives a placeholder. */
+/** A preview of a stack whose state is lost has no keys to read the cluster with, and passes a placeholder. */
 const isKnown = (live: unknown): live is Facts => typeof live === "object";
 
-/** With no field set to undefined, which the engine's protocol cannot carry. */
+/** Works out the `memory` to save. No field may be undefined, which the engine's protocol cannot carry. */
 function recall(olds: GuardInputs | undefined, live: Facts): GuardInputs["memory"] {
   if (live.unseen) return { ...(olds && { planeK3s: olds.invariants.k3s }), ...olds?.memory };
   const isNew = live.claims?.objectStore === undefined || olds?.memory?.builtInUnused === true;

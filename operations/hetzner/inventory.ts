@@ -1,10 +1,10 @@
-/** Everything in the project that carries a fleet's label, by the ids that the hcloud provider gives it. */
+/** Everything in the Hetzner project that carries a fleet's label, by the ids that the hcloud provider gives it. */
 import { z } from "zod";
 import { objectKey } from "../../plan/fleet/project";
 import { LABELS } from "../../plan/names/labels";
 import type { HetznerApi } from "./api";
 
-/** By the provider's name for each kind, in the order in which they can be deleted. */
+/** The API's collections, keyed by the provider's name for each kind, in the order in which they can be deleted. */
 export const COLLECTIONS = {
   Server: "servers",
   LoadBalancer: "load_balancers",
@@ -21,7 +21,7 @@ export interface FoundObject {
   id: string;
   /** As `objectKey` gives it. */
   key: string;
-  /** Absent from a part of another object, such as a subnet, which goes with that object. */
+  /** This is absent for a part of another object, such as a subnet, which is deleted with that object. */
   own?: { collection: string; name: string; labels: Record<string, string>; publicKey?: string };
 }
 
@@ -34,8 +34,12 @@ const listed = z.object({
   routes: z.array(z.object({ destination: z.string(), gateway: z.string() })).default([]),
   services: z.array(z.object({ listen_port: z.number(), protocol: z.string() })).default([]),
 });
+type Listed = z.output<typeof listed>;
 
-function partsOf({ id, name, subnets, routes, services }: z.output<typeof listed>): FoundObject[] {
+type Whole = Pick<Listed, "id" | "name"> & Partial<Pick<Listed, "subnets" | "routes" | "services">>;
+
+/** A network's subnets and routes, or a balancer's listeners. Pulumi has a resource for each. */
+export function partsOf({ id, name, subnets = [], routes = [], services = [] }: Whole): FoundObject[] {
   const part = (kind: string, suffix: string, shown: string) => ({
     kind,
     id: `${id}${suffix}`,

@@ -1,4 +1,6 @@
-/** Reads what the planner needs to know of the project, in at most ten requests unless a server is to be made. */
+/**
+ * Reads what the planner needs to know of the Hetzner project, in at most ten requests unless a server is to be made.
+ */
 import { z } from "zod";
 import type { HetznerAccess } from "../../config/environment/hetzner";
 import type { Config } from "../../config/schema";
@@ -29,7 +31,7 @@ const balancer = labelled.extend({
 });
 type Server = z.output<typeof server>;
 
-/** Less than a whole config, before there is one, surveys the project for its catalog. */
+/** `init` has no whole config yet. It passes only a name, and gets the whole catalog. */
 type Wanted = Config | Pick<Config, "name" | "dns">;
 
 const withRole = (fleet: string, role: string): string => `${LABELS.cluster}=${fleet},${LABELS.role}=${role}`;
@@ -116,7 +118,10 @@ function isComplete(config: Config, live: LiveFleet, servers: Server[]): boolean
   });
 }
 
-/** What matters only to a server that is still to be made. A complete fleet answers for it without a request. */
+/**
+ * Reads the server types, firewalls and SSH keys, which matter only to a server that is still to be made. If the fleet
+ * is complete, they are inferred from its servers without a request.
+ */
 async function readSupplies(api: HetznerApi, fleet: string, complete?: Server[]) {
   if (complete) {
     const named = (...suffixes: string[]) => suffixes.map((suffix) => ({ name: `${fleet}-${suffix}` }));

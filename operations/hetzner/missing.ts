@@ -1,4 +1,4 @@
-/** What to say when the state has an object that the project lacks. No advice here may drop a live object. */
+/** What to say when the state has an object that the Hetzner project lacks. No advice here may drop a live object. */
 import { commandLine } from "../../config/environment/invocation";
 import type { HetznerApi } from "./api";
 import { readInventory } from "./inventory";
@@ -13,7 +13,8 @@ export const deletedByHand = (names: string[]): string =>
   `Run \`${commandLine("repair")}\`, then \`pulumi up\` again.`;
 
 /**
- * Looks again, since the program's survey is older than what this run has made.
+ * Explains why objects are missing, if they still are. It reads Hetzner again, since this run may have made them after
+ * the program's own look-up.
  * @param keys as `objectKey` gives them
  */
 export async function explainMissing(api: HetznerApi, fleet: string, keys: string[]): Promise<string | undefined> {

@@ -1,20 +1,14 @@
 /** The Kubernetes client that steps share. */
-import { get, type RequestOptions } from "node:https";
 import type { KubeConfig, RequestContext } from "@kubernetes/client-node";
 import { describeError } from "../base/wait";
+import { apiServerOf, plainGet } from "./plain-get";
 
 const REQUEST_MS = 15_000;
 
 /** Why the API server is not ready, or undefined if it is. The generated client has no call for this. */
 async function readyz(config: KubeConfig): Promise<string | undefined> {
-  const options: RequestOptions = { signal: AbortSignal.timeout(5000) };
-  await config.applyToHTTPSOptions(options);
-  return new Promise((resolve, reject) => {
-    get(`${config.getCurrentCluster()?.server ?? ""}/readyz`, options, (response) => {
-      response.resume();
-      resolve(response.statusCode === 200 ? undefined : `/readyz answers ${response.statusCode ?? "nothing"}`);
-    }).on("error", reject);
-  });
+  const { status } = await plainGet(await apiServerOf(config), "/readyz", 5);
+  return status === 200 ? undefined : `/readyz answers ${status}`;
 }
 
 export async function connect(kubeconfig: string) {

@@ -39,6 +39,10 @@ export async function templateOfCronJob(kube: Kube, namespace: string, name: str
   return template;
 }
 
+export async function podsOfJob(kube: Kube, namespace: string, name: string): Promise<V1Pod[]> {
+  return (await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` })).items;
+}
+
 const outcomeOf = (job: V1Job): string | undefined =>
   job.status?.conditions?.find(({ type, status }) => status === "True" && ["Complete", "Failed"].includes(type))?.type;
 
@@ -101,6 +105,5 @@ export async function runJob(kube: Kube, { namespace, name, template, goal, seco
 }
 
 async function hasStarted(kube: Kube, namespace: string, name: string): Promise<boolean> {
-  const { items } = await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` });
-  return items.flatMap(containersOf).some(({ state }) => state?.running);
+  return (await podsOfJob(kube, namespace, name)).flatMap(containersOf).some(({ state }) => state?.running);
 }

@@ -2,8 +2,8 @@
 import { DEFAULT_IMAGES } from "../../config/schema/release";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { isEtcdMember, mayLeave } from "../../plan/kubernetes/quorum";
-import { ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import { scriptCommand } from "../../plan/kubernetes/script";
+import { ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import type { HetznerApi } from "../hetzner/api";
 import { powerOff, powerOn, readServer } from "../hetzner/servers";
 import { ifExists, type Kube } from "../kubernetes/client";
@@ -11,7 +11,7 @@ import { editNode } from "../kubernetes/edit-node";
 import { readStanding, type EtcdMember } from "./etcd-members";
 import type { EtcdServer } from "./etcd-removal";
 import { runOnHost } from "./host-job";
-import { persist } from "./in-service";
+import { retryOnNode } from "./in-service";
 import type { MemberInputs } from "./member.step";
 
 const REMOVE = "etcd.k3s.cattle.io/remove";
@@ -39,7 +39,7 @@ async function requestRemoval(kube: Kube, name: string, member: EtcdMember): Pro
  * the server has joined again.
  */
 function withdrawRequest(kube: Kube, name: string): Promise<void> {
-  return persist(name, "stay in etcd", () =>
+  return retryOnNode(name, "stay in etcd", () =>
     ifExists(
       editNode(kube, name, ({ metadata }) =>
         metadata?.annotations?.[REMOVED_FROM_ETCD] === undefined

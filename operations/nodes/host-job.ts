@@ -4,8 +4,8 @@ import type { V1Job } from "@kubernetes/client-node";
 import type { HostFile } from "../../plan/boot/cloud-config";
 import { waitFor, type Wait } from "../base/wait";
 import { unlessThere, type Kube } from "../kubernetes/client";
-import { terminationMessage } from "../kubernetes/job";
-import { persist } from "./in-service";
+import { podsOfJob, terminationMessage } from "../kubernetes/job";
+import { retryOnNode } from "./in-service";
 
 const namespace = "kube-system";
 
@@ -73,9 +73,9 @@ export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: 
   const { app, files } = task;
   const name = `${app}-${randomUUID().slice(0, 8)}`;
   const result = { succeeded: false, said: "" };
-  await persist(node, `be rid of earlier Jobs ${app}`, () => clear(kube, task));
+  await retryOnNode(node, `be rid of earlier Jobs ${app}`, () => clear(kube, task));
   try {
-    await persist(node, `receive the Job ${name}`, async () => {
+    await retryOnNode(node, `receive the Job ${name}`, async () => {
       if (files) {
         const stringData = Object.fromEntries(files.map((file, i) => [String(i), file.content]));
         const body = { metadata: { name, labels: { app } }, stringData };
@@ -84,7 +84,7 @@ export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: 
       await kube.batch.createNamespacedJob({ namespace, body: describeJob(name, node, task) }).catch(unlessThere);
     });
     await waitFor(wait, async () => {
-      const [pod] = (await kube.core.listNamespacedPod({ namespace, labelSelector: `job-name=${name}` })).items;
+      const [pod] = await podsOfJob(kube, namespace, name);
       const phase = pod?.status?.phase ?? "missing";
       if (!pod || !["Succeeded", "Failed"].includes(phase)) {
         return `its pod is ${pod?.status?.containerStatuses?.[0]?.state?.waiting?.reason ?? phase}`;
@@ -94,6 +94,6 @@ export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: 
     });
     return result;
   } finally {
-    await persist(node, `be rid of the Job ${name}`, () => clear(kube, task));
+    await retryOnNode(node, `be rid of the Job ${name}`, () => clear(kube, task));
   }
 }

@@ -12,7 +12,7 @@ import { setScheduling } from "../longhorn/replicas";
 /**
  * Retries an action on a node, since a balancer may for a moment still send requests to a server that has just left.
  */
-export async function persist(name: string, phase: string, action: () => Promise<unknown>): Promise<void> {
+export async function retryOnNode(name: string, phase: string, action: () => Promise<unknown>): Promise<void> {
   const wait = { goal: `node ${name} to ${phase}`, seconds: 120, advice: "Run `pulumi up` again to go on." };
   await waitFor(wait, () => action().then(() => undefined));
 }
@@ -55,7 +55,7 @@ function setTaint(kube: Kube, name: string, leaving: boolean, more: object = {})
 
 /** Marks a node as leaving. It gets no more replicas, and gets pods only if no other node can take them. */
 export function markLeaving(kube: Kube, name: string): Promise<void> {
-  return persist(name, "be marked as leaving", async () => {
+  return retryOnNode(name, "be marked as leaving", async () => {
     // The taint comes first and goes last, since it is what shows a later run that there is something to undo.
     await setTaint(kube, name, true);
     await setScheduling(kube, name, { allowScheduling: false, evictionRequested: false });
@@ -65,7 +65,7 @@ export function markLeaving(kube: Kube, name: string): Promise<void> {
 export async function putBack(hetzner: HetznerApi, kube: Kube, server: ServerRef, cordoned: boolean): Promise<void> {
   await setBalanced(hetzner, server, true);
   const { name } = server;
-  await persist(name, "return to service", async () => {
+  await retryOnNode(name, "return to service", async () => {
     const node = await ifExists(kube.core.readNode({ name }));
     // The label decides, since a node that once held replicas still has its disk.
     const allowScheduling = LABELS.storage in (node?.metadata?.labels ?? {});

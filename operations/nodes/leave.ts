@@ -13,7 +13,7 @@ import { assertNoLastReplica, awaitHealthyVolumes, evictReplicas, forgetNode } f
 import { drain } from "./drain";
 import { etcdServer, isControlPlane } from "./etcd";
 import { leaveEtcd } from "./etcd-removal";
-import { markLeaving, markServer, persist, putBack, setBalanced } from "./in-service";
+import { markLeaving, markServer, putBack, retryOnNode, setBalanced } from "./in-service";
 import { inTurn } from "./lock";
 import type { MemberInputs } from "./member.step";
 
@@ -22,7 +22,7 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Pro
   const { name } = server;
   await awaitHealthyVolumes(kube, drainSeconds);
   await setBalanced(hetzner, server, false);
-  await persist(name, "be cordoned", () => editNode(kube, name, () => ({ spec: { unschedulable: true } })));
+  await retryOnNode(name, "be cordoned", () => editNode(kube, name, () => ({ spec: { unschedulable: true } })));
   await evictReplicas(kube, name, drainSeconds);
   await drain(kube, name, member);
 }
@@ -49,7 +49,7 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
   }
   // Pulumi deletes the servers only when all members have left, and until then a running k3s would register again.
   if (!reachedEtcd) await powerOff(hetzner, server);
-  await persist(name, "be deleted", () => forgetNode(kube, name));
+  await retryOnNode(name, "be deleted", () => forgetNode(kube, name));
 }
 
 export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {

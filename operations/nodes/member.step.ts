@@ -15,7 +15,7 @@ import { forgetNode, setStorage } from "../longhorn/replicas";
 import { bootAdvice } from "./advice";
 import { drain, type DrainLimits } from "./drain";
 import { dropDeadMembers } from "./etcd";
-import { persist, putBack, setBalanced } from "./in-service";
+import { putBack, retryOnNode, setBalanced } from "./in-service";
 import { leave } from "./leave";
 import { inTurn } from "./lock";
 import { takeBack } from "./take-back";
@@ -78,7 +78,7 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
 async function applySettings(hetzner: HetznerApi, kube: Kube, member: MemberInputs, cordon: boolean): Promise<void> {
   const { server } = member;
   const { name } = server;
-  await persist(name, "take its labels and taints", async () => {
+  await retryOnNode(name, "take its labels and taints", async () => {
     const found = await kube.core.readNode({ name });
     // Its removal was interrupted, and then taken back.
     if (isLeaving(found)) await putBack(hetzner, kube, server, cordon);

@@ -3,7 +3,7 @@ import { fingerprintOf } from "../../plan/names/bucket";
 import type { OriginPlan } from "../../plan/services/backups";
 import { BucketClient } from "../backups/bucket";
 import { openKit, type Kit } from "../backups/kit";
-import { readManifest } from "../backups/listing";
+import { readFolderIndex } from "../backups/listing";
 import type { StepLogic } from "../base/step";
 import { claimProblems } from "./claims";
 import { findSource, pickBackup } from "./pick";
@@ -45,12 +45,12 @@ export const origin: StepLogic<OriginPlan, Outputs> = {
   },
   async apply({ restore, encrypted, sizes }) {
     if (!restore) return { folder: "", secrets: {} };
-    const { kit: sealed, passphrase = "", ...kept } = restore;
-    const kit = sealed ? await openKit(sealed, passphrase, ["restore.kit", "restore.passphrase"]) : undefined;
+    const { kit: encryptedKit, passphrase = "", ...kept } = restore;
+    const kit = encryptedKit ? await openKit(encryptedKit, passphrase, ["restore.kit", "restore.passphrase"]) : undefined;
     const bucket = await BucketClient.open(restore.source, restore.section);
     const folder = await findSource(bucket, restore.from ?? kit?.backups.folder ?? "");
     const problems = [
-      ...keyProblems((await readManifest(bucket, folder))?.keyFingerprint, encrypted, kit),
+      ...keyProblems((await readFolderIndex(bucket, folder))?.keyFingerprint, encrypted, kit),
       ...claimProblems(await pickBackup(bucket, folder, restore), sizes),
     ];
     if (problems.length > 0) throw new Error([`${folder} cannot be restored here:`, ...problems].join("\n  - "));

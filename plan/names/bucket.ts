@@ -2,9 +2,10 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 
-export const PARTS = { manifest: "clawfleet.json", dumps: "mysql", snapshots: "etcd", volumes: "longhorn" };
+export const PARTS = { index: "clawfleet.json", dumps: "mysql", snapshots: "etcd", volumes: "longhorn" };
 
-export const manifest = z.object({
+/** The index file, which marks a folder as a stack's and describes that stack. */
+export const folderIndex = z.object({
   format: z.literal(1),
   /** The stack's `name`. */
   name: z.string(),
@@ -12,7 +13,7 @@ export const manifest = z.object({
   /** It is present if the volumes are encrypted. */
   keyFingerprint: z.string().optional(),
 });
-export type Manifest = z.output<typeof manifest>;
+export type FolderIndex = z.output<typeof folderIndex>;
 
 /**
  * A hash that tells whether a recovery kit has the right key. The key is long and random, so this gives nothing away.

@@ -59,7 +59,7 @@ export class CsiVolumes extends Step<"CsiVolumes"> {
 }
 
 /** This is never the default class, so that the claims of users' instances stay on Longhorn. */
-function createClass(scope: Scope, location: string, fence: pulumi.Resource): pulumi.Resource {
+function createClass(scope: Scope, location: string, admissionPolicy: pulumi.Resource): pulumi.Resource {
   return new k8s.storage.v1.StorageClass(
     scope.name("class"),
     {
@@ -71,7 +71,7 @@ function createClass(scope: Scope, location: string, fence: pulumi.Resource): pu
       // All volumes are in one location, so that the plan can tell which edits would leave a volume without a node.
       allowedTopologies: [{ matchLabelExpressions: [{ key: `${CSI.driver}/location`, values: [location] }] }],
     },
-    scope.options({ dependsOn: [fence] }),
+    scope.options({ dependsOn: [admissionPolicy] }),
   );
 }
 
