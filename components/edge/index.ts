@@ -51,7 +51,10 @@ export class Edge extends pulumi.ComponentResource {
       solverUrl: acmeDomain ? `http://${scope.host(SOLVER.service)}:${SOLVER.port}` : undefined,
     };
 
-    const traefik = createTraefik(scope, args, settings, [...networkPolicies(scope, args), storeCertificate(scope, args)]);
+    const traefik = createTraefik(scope, args, settings, [
+      ...networkPolicies(scope, args),
+      storeCertificate(scope, args),
+    ]);
     const entrance = expose(scope, args, traefik);
     if (acmeDomain) requestCertificate(scope, args, acmeDomain, entrance);
 

@@ -17,8 +17,7 @@ export async function readFolderIndex(bucket: BucketClient, folder: string): Pro
   const found = await bucket.readJson(`${folder}/${PARTS.index}`);
   if (found === undefined) return undefined;
   const { data } = folderIndex.safeParse(found);
-  if (!data)
-    throw new Error(`${folder}/${PARTS.index} is not in a format that this release reads; upgrade clawfleet.`);
+  if (!data) throw new Error(`${folder}/${PARTS.index} is not in a format that this release reads; upgrade clawfleet.`);
   return data;
 }
 

@@ -46,7 +46,9 @@ export const origin: StepLogic<OriginPlan, Outputs> = {
   async apply({ restore, encrypted, sizes }) {
     if (!restore) return { folder: "", secrets: {} };
     const { kit: encryptedKit, passphrase = "", ...kept } = restore;
-    const kit = encryptedKit ? await openKit(encryptedKit, passphrase, ["restore.kit", "restore.passphrase"]) : undefined;
+    const kit = encryptedKit
+      ? await openKit(encryptedKit, passphrase, ["restore.kit", "restore.passphrase"])
+      : undefined;
     const bucket = await BucketClient.open(restore.source, restore.section);
     const folder = await findSource(bucket, restore.from ?? kit?.backups.folder ?? "");
     const problems = [
