@@ -63,6 +63,9 @@ function plain(error: unknown): never {
 }
 
 export function provider(kind: StepKind): dynamic.ResourceProvider<State, State> {
+  if (!Object.hasOwn(STEPS, kind)) {
+    throw new Error(`The state has a step ${kind}, which this clawfleet does not know; use the release that made it.`);
+  }
   // The engine hands back the inputs that `Step` gave it, and their types were checked there.
   const logic = STEPS[kind] as unknown as StepLogic<State>;
   let context: StepContext;

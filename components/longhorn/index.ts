@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../../plan/live/drift";
 import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
 // eslint-disable-next-line @typescript-eslint/no-restricted-imports -- the manifest is an input, like a chart
-import { fetchManifest } from "../../operations/longhorn/manifest";
+import { defaultManifest } from "../../operations/longhorn/manifest";
 import { After } from "../base/after";
 import { onCluster } from "../base/cluster";
 import { unseen } from "../base/live";
@@ -56,7 +56,7 @@ export class Longhorn extends pulumi.ComponentResource {
       ...(volumeKey ? [storeVolumeKey(scope, volumeKey)] : []),
     ];
 
-    const manifest = args.manifest ?? fetchManifest(version);
+    const manifest = args.manifest ?? defaultManifest(version);
     const images = pulumi.output(manifest).apply(managerImages);
     const wanted = { kubeconfig, namespace: scope.namespace, images, tolerations: args.tolerates.map(toToleration) };
     new Step("Prefetch", `${name}-prefetch`, wanted, scope.options());

@@ -40,11 +40,23 @@ export async function fetchManifest(
   return file;
 }
 
+/** For a component that is given no manifest: the copy that the environment names, or else the download. */
+export async function defaultManifest(version: string): Promise<string> {
+  const { LONGHORN_MANIFEST: manifest, LONGHORN_MANIFEST_SHA256: manifestSha256 } = process.env;
+  const copy = manifest && localManifest({ storage: { manifest, manifestSha256 }, release: { longhorn: version } });
+  return copy || fetchManifest(version);
+}
+
+interface ManifestSettings {
+  storage: Pick<Config["storage"], "manifest" | "manifestSha256">;
+  release: Pick<Config["release"], "longhorn">;
+}
+
 /**
  * The user's own copy of the manifest, if config names one. It must have the released checksum, unless they pin
  * another.
  */
-export function localManifest({ storage, release }: Pick<Config, "storage" | "release">): string | undefined {
+export function localManifest({ storage, release }: ManifestSettings): string | undefined {
   const { manifest } = storage;
   if (manifest === undefined) return undefined;
   const refusal = (fix: string) =>

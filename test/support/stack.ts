@@ -1,5 +1,7 @@
-import { declare, NO_MANIFEST, type Declared } from "../../cli/render/declare";
+import { NO_MANIFEST, recordResources, type Declared } from "../../cli/render/declare";
 import { ADD_ONS } from "../../components/add-ons";
+import type { Lookups } from "../../components/program/load-plan";
+import { deploy, prepare } from "../../library";
 import { parseConfig } from "../../config/parse";
 import type { Config } from "../../config/schema";
 import { readStackFile } from "../../config/stack-file";
@@ -37,25 +39,25 @@ export function configOf(settings: Settings = {}): Config {
 export const planOf = (settings: Settings = {}, project = emptyProject()): StackPlan =>
   planStack(configOf(settings), project, ADD_ONS);
 
-/** What the whole program declares. Not for two calls at once: Pulumi's runtime is global. */
+/** What a program declares, by default our own. Not for two calls at once: Pulumi's runtime is global. */
 export async function declaredBy(
   settings: Settings = {},
   lookups: { project?: HetznerProject; cluster?: Partial<OwnClusterFacts>; manifest?: string; seen?: LiveCluster } = {},
+  program: (stack: Awaited<ReturnType<typeof prepare>>) => unknown = (stack) => deploy({ stack }),
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
   const { env } = process;
-  // The variable would win over `outside.manifest`.
+  // The variable would win over `lookups.manifest`.
   process.env = { ...env, LONGHORN_MANIFEST: "" };
   try {
-    return await declare(
-      { project: "clawfleet", stack: "test", config },
-      {
-        lookUpProject: () => Promise.resolve(lookups.project ?? emptyProject()),
-        lookUpOwnCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...lookups.cluster }),
-        look: () => Promise.resolve(lookups.seen ?? EMPTY_CLUSTER),
-        fetchManifest: () => Promise.resolve(lookups.manifest ?? NO_MANIFEST),
-      },
-    );
+    const offline: Lookups = {
+      config,
+      lookUpProject: () => Promise.resolve(lookups.project ?? emptyProject()),
+      lookUpOwnCluster: (parsed) => Promise.resolve({ ...suitableCluster(parsed), ...lookups.cluster }),
+      look: () => Promise.resolve(lookups.seen ?? EMPTY_CLUSTER),
+      fetchManifest: () => Promise.resolve(lookups.manifest ?? NO_MANIFEST),
+    };
+    return await recordResources({ project: "clawfleet", stack: "test" }, async () => program(await prepare(offline)));
   } finally {
     process.env = env;
   }

@@ -23,6 +23,13 @@ export async function check(): Promise<[pulumi.Output<string>, Config["controlPl
 }
 `;
 
+/** The example of docs/library.md, with resources and a config key of the user's own. */
+function extendedProgram(): string {
+  const page = readFileSync(path.join(CHECKOUT, "docs/library.md"), "utf8");
+  const [, example = ""] = /## Add resources of your own[^]*?```ts\n([^]*?)```/.exec(page) ?? [];
+  return example;
+}
+
 describe("clawfleet outside its checkout", () => {
   const { env } = process;
   let root: string;
@@ -47,9 +54,9 @@ describe("clawfleet outside its checkout", () => {
       symlinkSync(path.join(CHECKOUT, "node_modules"), at("repository.tree", "node_modules"));
       const tarball = await succeed(at("repository.tree"), "npm", "pack", "--silent", "--pack-destination", root);
       await consumer(at("acme"), at(tarball.trim()), {
-        "Pulumi.yaml": "name: acme\nruntime: nodejs\n",
-        "Pulumi.dev.yaml": "config:\n  acme:controlPlane: { locations: [hel1] }\n",
-        "index.ts": 'import { deploy } from "clawfleet";\nexport = deploy;\n',
+        "Pulumi.yaml": "name: acme\nruntime: nodejs\nconfig:\n  team: { type: string, default: nobody }\n",
+        "Pulumi.dev.yaml": "config:\n  acme:controlPlane: { locations: [hel1] }\n  acme:team: billing\n",
+        "index.ts": extendedProgram(),
       });
     });
     after(() => rmSync(at("acme"), { recursive: true, force: true }));
@@ -91,6 +98,7 @@ describe("clawfleet outside its checkout", () => {
         "export PULUMI_SKIP_CHECKPOINTS=true",
         "pulumi up --yes --skip-preview --policy-pack node_modules/clawfleet/dist/policy",
         "npx --no -- clawfleet status",
+        "kubectl get namespace billing",
         `pulumi stack export --show-secrets --file '${at("state.json")}'`,
         // With no program running, only the pointer in state leads to the steps' code.
         "pulumi destroy --yes --skip-preview",

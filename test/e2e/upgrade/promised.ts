@@ -5,6 +5,11 @@ export const PROMISED = new Set([
   ...["SelfSignedCert", "PrivateKey", "RandomPassword"],
   // Deleting a Member drains its node, and ApiReady stands for the cluster.
   ...["Member", "ApiReady"],
+  // A new RandomId moves the backups to another folder.
+  "RandomId",
+  // Made anew, these would forget what the stack may not change, run a restore again, or delete what they clean up.
+  ...["Guard", "Gate", "Origin", "FirstValues", "LoadedDatabase", "RestoredVolumes"],
+  ...["CsiVolumes", "UserNamespaces", "LonghornUninstall"],
 ]);
 
 export const kindOf = (urn: string): string => urn.split("::")[2]?.split(":").at(-1) ?? "";

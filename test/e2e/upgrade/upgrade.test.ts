@@ -45,12 +45,14 @@ describe("an upgrade to this code", () => {
 
   it("is caught if it renames a resource, or changes what cannot be changed in place", async () => {
     // To today's program, a state that differs is the same as a program that has changed.
-    const steps = await previewOver(path.join(RECORDINGS, "0.1.0"), (text) =>
+    const steps = await previewOver(path.join(RECORDINGS, "0.2.0"), (text) =>
       text
+        .replaceAll("::backups-folder", "::backups-id")
         .replaceAll("::secrets-jwt-secret", "::secrets-jwt-key")
         .replaceAll('"storageClassName":"longhorn-rwx"', '"storageClassName":"shared"'),
     );
     expect(losses(steps)).to.have.members([
+      "delete RandomId backups-id",
       "delete RandomPassword secrets-jwt-key",
       "replace PersistentVolumeClaim clawmanager-workspaces",
     ]);
