@@ -15,7 +15,9 @@ const on = (settings: Record<string, unknown>, use: (cluster: KubernetesCluster)
     if (plan.kind === "own") return use(new OwnCluster("cluster", plan.cluster));
     const trust = new Trust("trust", { fleet: plan.fleet.name });
     const fleet = new Fleet("fleet", { plan: plan.fleet, userData: trust.userData(plan.boot) });
-    return use(new Cluster("cluster", { ...plan.cluster, fleet, trust }, { providers: [new StepProvider("steps", {})] }));
+    return use(
+      new Cluster("cluster", { ...plan.cluster, fleet, trust }, { providers: [new StepProvider("steps", {})] }),
+    );
   });
 
 const inputsOf = (all: Declared[], kind: string) =>
@@ -27,7 +29,10 @@ function threeComponents(cluster: KubernetesCluster, cleanUp?: boolean): void {
   new Edge("edge", { cluster, frontend, authority });
 }
 
-const cleanUps = (all: Declared[]): Declared[] => [...ofKind(all, "LonghornUninstall"), ...ofKind(all, "UserNamespaces")];
+const cleanUps = (all: Declared[]): Declared[] => [
+  ...ofKind(all, "LonghornUninstall"),
+  ...ofKind(all, "UserNamespaces"),
+];
 
 describe("components that are given little more than a cluster", () => {
   for (const [where, settings] of Object.entries({ "a fleet": {}, "the user's cluster": OWN })) {

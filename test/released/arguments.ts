@@ -26,27 +26,145 @@ type Keeps<Class extends Component, Args extends string, Properties extends keyo
 
 type AllHold<Checks extends true[]> = Checks;
 
-export type ReleasedComponents = AllHold<[
-Keeps<typeof c.BackupStore, "name" | "volumeKey" | "bucket" | "prefix" | "etcdSchedule" | "timeoutSeconds" | "schedule" | "retention" | "maxAgeHours" | "snapshots" | "trimSchedule", "plan" | "bucket" | "folder" | "proven">,
-Keeps<typeof c.EtcdSnapshots, "store" | "members">,
-Keeps<typeof c.ClawManager, "storage" | "claims" | "secrets" | "authority" | "kubeconfig" | "backups" | "load" | "images" | "workloads" | "volumesGib" | "apiServers" | "clusterAdmin" | "instancesPerRuntime" | "objectStorage" | "protect", "frontend">,
-Keeps<typeof c.Cluster, "fleet" | "trust" | "host" | "shellImage" | "live" | "timeouts", "provider" | "kubeconfig" | "providerKubeconfig" | "nodes" | "lifetime" | "objects">,
-Keeps<typeof c.CsiVolumes, "fleet", "output">,
-Keeps<typeof c.HetznerCsi, "token" | "endpoint" | "salt" | "kubeconfig" | "fleet" | "location" | "volumes" | "images" | "tolerates" | "apiServerCidr" | "timeoutSeconds", "claims">,
-Keeps<typeof c.DnsRecords, "zone" | "domain" | "ttl" | "ipv4" | "ipv6">,
-Keeps<typeof c.Edge, "frontend" | "authority" | "addresses" | "kubeconfig" | "image" | "size" | "webCidrs" | "openRegistration" | "domain" | "tls" | "certManagerVersion" | "timeoutSeconds" | "proxyFrom" | "service", "url">,
-Keeps<typeof c.Fleet, "plan" | "userData" | "protect", "plan" | "objects" | "network" | "nodes" | "gateway" | "defaultRoute" | "balancers" | "apiAddress" | "webAddresses" | "extraAddresses">,
-Keeps<typeof c.Guard, "invariants", "output">,
-Keeps<typeof c.Seal, "live" | "declared", "output">,
-Keeps<typeof c.Longhorn, "manifest" | "kubeconfig" | "backups" | "volumeKey" | "version" | "hostRanges" | "guest" | "timeoutSeconds" | "replicas" | "storageNodes" | "tolerates", "classes" | "replicas" | "ready" | "definitions">,
-Keeps<typeof c.OwnCluster, "name" | "kubeconfig" | "id", "provider" | "kubeconfig" | "claimed">,
-Keeps<typeof c.Reboots, "image" | "days" | "start" | "end" | "timeZone">,
-Keeps<typeof c.Origin, "restore" | "encrypted" | "sizes", "args" | "inherited" | "output">,
-Keeps<typeof c.RestoredVolumes, "origin" | "longhorn" | "store" | "kubeconfig", "report" | "output">,
-Keeps<typeof c.Secrets, "supplied" | "generations" | "inherited" | "encrypted", "values" | "adminPasswordHash" | "volumeKey" | "all" | "salt">,
-Keeps<typeof c.StepProvider, "token" | "endpoint">,
-Keeps<typeof c.Trust, "fleet", "serverCa" | "bootSecrets" | "userData" | "kubeconfig">,
-Keeps<typeof c.WebAuthority, "fleet", "cert" | "key">,
-]>;
+export type ReleasedComponents = AllHold<
+  [
+    Keeps<
+      typeof c.BackupStore,
+      | "name"
+      | "volumeKey"
+      | "bucket"
+      | "prefix"
+      | "etcdSchedule"
+      | "timeoutSeconds"
+      | "schedule"
+      | "retention"
+      | "maxAgeHours"
+      | "snapshots"
+      | "trimSchedule",
+      "plan" | "bucket" | "folder" | "proven"
+    >,
+    Keeps<typeof c.EtcdSnapshots, "store" | "members">,
+    Keeps<
+      typeof c.ClawManager,
+      | "storage"
+      | "claims"
+      | "secrets"
+      | "authority"
+      | "kubeconfig"
+      | "backups"
+      | "load"
+      | "images"
+      | "workloads"
+      | "volumesGib"
+      | "apiServers"
+      | "clusterAdmin"
+      | "instancesPerRuntime"
+      | "objectStorage"
+      | "protect",
+      "frontend"
+    >,
+    Keeps<
+      typeof c.Cluster,
+      "fleet" | "trust" | "host" | "shellImage" | "live" | "timeouts",
+      "provider" | "kubeconfig" | "providerKubeconfig" | "nodes" | "lifetime" | "objects"
+    >,
+    Keeps<typeof c.CsiVolumes, "fleet", "output">,
+    Keeps<
+      typeof c.HetznerCsi,
+      | "token"
+      | "endpoint"
+      | "salt"
+      | "kubeconfig"
+      | "fleet"
+      | "location"
+      | "volumes"
+      | "images"
+      | "tolerates"
+      | "apiServerCidr"
+      | "timeoutSeconds",
+      "claims"
+    >,
+    Keeps<typeof c.DnsRecords, "zone" | "domain" | "ttl" | "ipv4" | "ipv6">,
+    Keeps<
+      typeof c.Edge,
+      | "frontend"
+      | "authority"
+      | "addresses"
+      | "kubeconfig"
+      | "image"
+      | "size"
+      | "webCidrs"
+      | "openRegistration"
+      | "domain"
+      | "tls"
+      | "certManagerVersion"
+      | "timeoutSeconds"
+      | "proxyFrom"
+      | "service",
+      "url"
+    >,
+    Keeps<
+      typeof c.Fleet,
+      "plan" | "userData" | "protect",
+      | "plan"
+      | "objects"
+      | "network"
+      | "nodes"
+      | "gateway"
+      | "defaultRoute"
+      | "balancers"
+      | "apiAddress"
+      | "webAddresses"
+      | "extraAddresses"
+    >,
+    Keeps<typeof c.Guard, "invariants", "output">,
+    Keeps<typeof c.Seal, "live" | "declared", "output">,
+    Keeps<
+      typeof c.Longhorn,
+      | "manifest"
+      | "kubeconfig"
+      | "backups"
+      | "volumeKey"
+      | "version"
+      | "hostRanges"
+      | "guest"
+      | "timeoutSeconds"
+      | "replicas"
+      | "storageNodes"
+      | "tolerates",
+      "classes" | "replicas" | "ready" | "definitions"
+    >,
+    Keeps<typeof c.OwnCluster, "name" | "kubeconfig" | "id", "provider" | "kubeconfig" | "claimed">,
+    Keeps<typeof c.Reboots, "image" | "days" | "start" | "end" | "timeZone">,
+    Keeps<typeof c.Origin, "restore" | "encrypted" | "sizes", "args" | "inherited" | "output">,
+    Keeps<typeof c.RestoredVolumes, "origin" | "longhorn" | "store" | "kubeconfig", "report" | "output">,
+    Keeps<
+      typeof c.Secrets,
+      "supplied" | "generations" | "inherited" | "encrypted",
+      "values" | "adminPasswordHash" | "volumeKey" | "all" | "salt"
+    >,
+    Keeps<typeof c.StepProvider, "token" | "endpoint">,
+    Keeps<typeof c.Trust, "fleet", "serverCa" | "bootSecrets" | "userData" | "kubeconfig">,
+    Keeps<typeof c.WebAuthority, "fleet", "cert" | "key">,
+  ]
+>;
 
-export type ReleasedTypes = [c.Config, c.Outputs, c.BackupStoreArgs, c.EtcdSnapshotsArgs, c.ClawManagerArgs, c.ClusterArgs, c.HetznerCsiArgs, c.DnsRecordsArgs, c.EdgeArgs, c.FleetArgs, c.LonghornArgs, c.OwnClusterArgs, c.RebootsArgs, c.OriginArgs, c.RestoredVolumesArgs, c.SecretsArgs, c.TrustArgs];
+export type ReleasedTypes = [
+  c.Config,
+  c.Outputs,
+  c.BackupStoreArgs,
+  c.EtcdSnapshotsArgs,
+  c.ClawManagerArgs,
+  c.ClusterArgs,
+  c.HetznerCsiArgs,
+  c.DnsRecordsArgs,
+  c.EdgeArgs,
+  c.FleetArgs,
+  c.LonghornArgs,
+  c.OwnClusterArgs,
+  c.RebootsArgs,
+  c.OriginArgs,
+  c.RestoredVolumesArgs,
+  c.SecretsArgs,
+  c.TrustArgs,
+];

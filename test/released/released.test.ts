@@ -32,7 +32,9 @@ describe("what has been released", () => {
   it("still has every config key, command, flag, export, output, step and stored path", async () => {
     const released = linesOf("surface.txt");
     const paths = released.flatMap((line) => /^path (.*)/.exec(line)?.[1] ?? []);
-    const current = Object.entries(await currentSurface(paths)).flatMap(([kind, all]) => all.map((one) => `${kind} ${one}`));
+    const current = Object.entries(await currentSurface(paths)).flatMap(([kind, all]) =>
+      all.map((one) => `${kind} ${one}`),
+    );
     expect(released.filter((line) => !current.includes(line))).to.deep.equal([]);
   });
 

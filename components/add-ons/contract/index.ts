@@ -32,7 +32,7 @@ export interface Installed {
   claims?: Partial<Record<VolumeName, ClaimClass>>;
 }
 
-/** An optional part of a stack. docs/extending.md says how to write one. */
+/** An optional part of a stack. docs/architecture.md says how to write one. */
 export interface AddOn extends AddOnSpec {
   /** Declares what the servers must depend on, so that `destroy` deletes it after them. */
   beforeServers?(stack: Preparation): pulumi.Resource[];

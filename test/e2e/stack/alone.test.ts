@@ -43,7 +43,9 @@ describe("each main component, deployed alone", () => {
     await stack().cluster.bootBareCluster();
     const { shared } = await deploy("Longhorn");
     expect(await stack().kubectl("get", "storageclasses", "-o", "name")).to.include(`/${String(shared)}\n`);
-    expect(await available()).to.include("longhorn-driver-deployer").and.not.include("mysql");
+    expect(await available())
+      .to.include("longhorn-driver-deployer")
+      .and.not.include("mysql");
   });
 
   it("ClawManager needs storage classes too", async () => {
@@ -54,6 +56,8 @@ describe("each main component, deployed alone", () => {
 
   it("Edge needs something to send requests to", async () => {
     expect((await deploy("Edge")).url).to.equal("https://203.0.113.9");
-    expect(await available()).to.include("traefik").and.not.include("clawmanager-app");
+    expect(await available())
+      .to.include("traefik")
+      .and.not.include("clawmanager-app");
   });
 });
