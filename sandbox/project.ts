@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
+import { userPath } from "../config/environment/invocation";
 import { readText } from "../config/stack-file";
 import { findProject, noProject, PROJECT_FILES } from "../config/stack-file/project";
 import { SandboxError } from "./system/log";
-import { userPath } from "./system/paths";
 
 /** What must not be reachable through a link: a command in the sandbox could write to the original. */
 const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;

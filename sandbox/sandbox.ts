@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { projectName } from "../config/stack-file/project";
 import { startClusters, type ClusterDelays } from "./cluster";
 import { checkContainers, prepareContainers, type Containers } from "./containers";
 import { BUCKET_URL } from "./containers/network/addresses";
@@ -87,7 +88,8 @@ async function unwind(cleanups: Cleanup[]): Promise<void> {
 async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => void): Promise<Omit<Sandbox, "stop">> {
   const { log = logToStderr, project = CHECKOUT } = options;
   // The user's mistakes come to light before any long install.
-  const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"));
+  const namespace = projectName(project);
+  const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"), namespace);
   const plugins = userPlugins();
   if (options.containers) checkContainers(firstStack);
   const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log, options.optimised), newCipher()]);
@@ -150,7 +152,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     }
     if (containers) stack = withBucketsAt(stack, BUCKET_URL.origin);
     const { text, replaced, config } = sandboxCopy(stack, token, cipher);
-    for (const { bucket, accessKey, secretKey } of bucketsOf(config)) {
+    for (const { bucket, accessKey, secretKey } of bucketsOf(config, namespace)) {
       if (bucket) s3.addBucket(bucket);
       if (accessKey && secretKey) s3.addAccount(accessKey, secretKey);
     }
@@ -171,6 +173,6 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     cluster,
     containers,
     run,
-    addStack: async (file) => initStack(readStackFile(file), "--no-select"),
+    addStack: async (file) => initStack(readStackFile(file, namespace), "--no-select"),
   };
 }

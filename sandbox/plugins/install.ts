@@ -1,8 +1,9 @@
 // Chooses each plugin (the user's, else the real one, else ours) and puts it where the engine finds it.
 import { mkdirSync, readdirSync } from "node:fs";
 import path from "node:path";
+import { userPath } from "../../config/environment/invocation";
 import { messageOf, SandboxError } from "../system/log";
-import { isExecutable, nodeCommand, setting, userPath } from "../system/paths";
+import { isExecutable, nodeCommand, setting } from "../system/paths";
 import { execLine, quote, writeScript } from "../system/shell";
 import { BUNDLED, type Engine } from "../tools/cli-layout";
 import { sdkVersion } from "../tools/versions";

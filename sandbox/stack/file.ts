@@ -13,6 +13,8 @@ const QUICK_POLLING = { "hcloud:pollInterval": "50ms", "hcloud:pollFunction": "c
 
 export interface StackFile {
   name: string;
+  /** The Pulumi project's name, which is the namespace of the program's config keys. */
+  project: string;
   document: Document;
   /** Secret values that the sandbox knows, by the text that stands for them in the document. */
   secrets?: Record<string, string>;
@@ -33,24 +35,14 @@ export const isNull = (value: unknown) =>
   value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
 const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value));
 
-export function readStackFile(file: string, log: Log = logToStderr): StackFile {
+export function readStackFile(file: string, project: string, log: Log = logToStderr): StackFile {
   // With this schema every scalar stays as it was typed, so that Pulumi alone decides what `0123` or `1.10` is.
   const [first] = parseAllDocuments(checkedText(file, log), { schema: "failsafe" });
   const document: Document = first ?? parseDocument("", { schema: "failsafe" });
   if (isBlank(document.contents)) document.contents = new YAMLMap();
   if (isBlank(document.get("config", true))) document.set("config", new YAMLMap());
   if (!isMap(document.get("config"))) throw new SandboxError(`${file} must write \`config:\` out, without an alias.`);
-  return { name: stackName(file), document };
-}
-
-/** One field of an object in the project's config, if it is plain text. Judging the value is left to the program. */
-export function configText({ document }: StackFile, key: string, field: string): string | undefined {
-  const { config } = document.toJS() as { config: Record<string, unknown> };
-  let section = Object.entries(config).find(([name]) => name.replace(/^.*:/, "") === key)?.[1];
-  // `pulumi config set` without --path stores an object as JSON text.
-  if (typeof section === "string") section = parseDocument(section).toJS();
-  const value = (section as Record<string, unknown> | null | undefined)?.[field];
-  return typeof value === "string" && !isNull(value) ? value.trim() : undefined;
+  return { name: stackName(file), project, document };
 }
 
 const quoted = (text: string) => Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });

@@ -3,12 +3,14 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { cacheDir } from "../../config/environment/cache";
+import { userPath } from "../../config/environment/invocation";
 import { DEFAULT_LONGHORN, LONGHORN_RELEASES } from "../../config/schema/release";
 import { cachedManifest, fetchManifest } from "../../operations/longhorn/manifest";
 import { writeStandInManifest } from "../cluster/longhorn/manifest";
 import { messageOf, type Log } from "../system/log";
-import { setting, userPath } from "../system/paths";
-import { configText, type StackFile } from "./file";
+import { setting } from "../system/paths";
+import type { StackFile } from "./file";
+import { configText } from "./needs";
 
 const RETRY_AFTER_MS = 24 * 3_600_000;
 

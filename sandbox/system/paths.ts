@@ -10,9 +10,6 @@ export function nodeCommand(file: string): [string, ...string[]] {
   return [process.execPath, ...compiler, file];
 }
 
-/** Resolves a path that the user gave. npm runs scripts in the checkout, but records where it was called. */
-export const userPath = (file: string): string => path.resolve(process.env.INIT_CWD ?? ".", file);
-
 /** An environment variable, with an empty one counted as unset. */
 export function setting(name: string): string | undefined {
   const value = process.env[name];

@@ -20,7 +20,7 @@ describe("the sandbox's choice of Longhorn manifest", () => {
   function choose(config: string, online = false) {
     writeFileSync(inTemp("stack.yaml"), `config: { ${config} }`);
     return longhornEnvironment(
-      readStackFile(inTemp("stack.yaml")),
+      readStackFile(inTemp("stack.yaml"), "clawfleet"),
       inTemp(),
       (line) => said.push(line),
       (version) => {

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { parse } from "yaml";
 import { stackName } from "../../config/stack-file";
-import { configText, readStackFile, sandboxCopy } from "../../sandbox/stack/file";
+import { readStackFile, sandboxCopy } from "../../sandbox/stack/file";
+import { configText } from "../../sandbox/stack/needs";
 import { isolated } from "./tools/support";
 
 const cipher = { passphrase: "", salt: "our-salt", encrypt: (text: string) => `sealed:${text}` };
@@ -18,7 +19,7 @@ describe("the sandbox's copy of a stack file", () => {
   const read = (content: string | Buffer) => {
     said = [];
     writeFileSync(inTemp("Pulumi.a.yaml"), content);
-    return readStackFile(inTemp("Pulumi.a.yaml"), (line) => said.push(line));
+    return readStackFile(inTemp("Pulumi.a.yaml"), "clawfleet", (line) => said.push(line));
   };
   const copy = (content: string | Buffer) => sandboxCopy(read(content), "token", cipher);
 
@@ -73,7 +74,7 @@ config:
   });
 
   it("says what is wrong with a missing or malformed file", () => {
-    expect(() => readStackFile(inTemp("none.yaml"))).to.throw(/none\.yaml: there is no such file/);
+    expect(() => readStackFile(inTemp("none.yaml"), "clawfleet")).to.throw(/none\.yaml: there is no such file/);
     expect(() => read("config:\n  a: 1\n  a: 2\n")).to.throw(/Pulumi\.a\.yaml is not valid YAML at line 3/);
     expect(() => read("config:\n  a: *missing\n")).to.throw(/line 2: .* has no anchor/);
     expect(() => read("- a")).to.throw(/must be a map/);

@@ -7,6 +7,7 @@ const cipher = { passphrase: "", salt: "salt", encrypt: (text: string) => `seale
 const bare = { name: "own", kubeconfig: "simulated: text\n", kubeconfigPath: "/simulated" };
 const stackOf = (config: string) => ({
   name: "a",
+  project: "clawfleet",
   document: parseDocument(`config: ${config}`, { schema: "failsafe" }),
 });
 
@@ -14,6 +15,7 @@ describe("what the sandbox supplies for a stack file", () => {
   const cases: [string, string, string][] = [
     ["a path", "{ clawfleet:cluster: { kubeconfig: ~/theirs, context: theirs } }", bare.kubeconfigPath],
     ["a text", '{ cluster: { kubeconfig: "server: theirs\\nkind: Config" } }', bare.kubeconfig],
+    ["a path under the long key", "{ clawfleet:config:cluster: { kubeconfig: /theirs } }", bare.kubeconfigPath],
     ["a secret", "{ clawfleet:cluster: { kubeconfig: { secure: theirs } } }", bare.kubeconfig],
     ["JSON text", `{ clawfleet:cluster: '{"kubeconfig": "/theirs"}' }`, bare.kubeconfigPath],
   ];
@@ -31,11 +33,17 @@ describe("what the sandbox supplies for a stack file", () => {
     expect(namesCluster(stackOf("{ clawfleet:cluster: { kubeconfig: ~ } }"))).to.equal(false);
   });
 
+  it("leaves alone the keys of the user's own program", () => {
+    expect(namesCluster(stackOf("{ myapp:cluster: { kubeconfig: /a } }"))).to.equal(false);
+    const config = { "myapp:backups": { bucket: "theirs" }, "clawfleet:backups": { bucket: "ours" } };
+    expect(bucketsOf(config, "clawfleet").map(({ bucket }) => bucket)).to.deep.equal(["ours"]);
+  });
+
   it("names the buckets, with the keys that the copy has", () => {
     const backups = "{ bucket: claw, accessKey: key, secretKey: { secure: theirs } }";
     const copy = sandboxCopy(stackOf(`{ clawfleet:backups: ${backups}, restore: { bucket: old } }`), "token", cipher);
     const secretKey = /secretKey: \{ secure: "sealed:(\w+)"/.exec(copy.text)?.[1];
-    expect(bucketsOf(copy.config)).to.deep.equal([
+    expect(bucketsOf(copy.config, "clawfleet")).to.deep.equal([
       { bucket: "claw", accessKey: "key", secretKey },
       { bucket: "old", accessKey: "key", secretKey },
     ]);

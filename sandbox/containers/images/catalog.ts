@@ -1,7 +1,8 @@
 // Finds each image: among the user's archives, else in its registry, else assembled from packages.
 import path from "node:path";
+import { userPath } from "../../../config/environment/invocation";
 import { messageOf, SandboxError, type Log } from "../../system/log";
-import { setting, userPath } from "../../system/paths";
+import { setting } from "../../system/paths";
 import type { NodeTools } from "../tools";
 import { readArchives } from "./archives";
 import { assemble } from "./assemble";
