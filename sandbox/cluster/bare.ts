@@ -1,4 +1,4 @@
-// A cluster that someone else runs: nodes that are no Hetzner servers, storage classes and a balancer of its own.
+// A "bare" cluster is one that someone else runs. It has nodes that are no Hetzner servers, storage classes and a balancer of its own.
 import { randomUUID } from "node:crypto";
 import { installCertManager } from "./k3s/helm";
 import { each, type Controller } from "./kube/controllers";

@@ -46,15 +46,15 @@ export interface ClusterOptions {
   runJob: (pod: PodObject, kube: Kube) => Promise<JobResult> | undefined;
   /** What runs in it besides k3s. */
   extras?: (context: ClusterContext) => Controller[];
-  /** Left out, its kubelets are simulated. */
+  /** Without it, the kubelets are simulated. */
   realNodes?: RealNodes;
-  /** Its membership or its nodes have changed. */
+  /** Called when etcd's members or the nodes have changed. */
   onChange: () => void;
 }
 
 interface Running {
   admin: Credentials;
-  /** The port of the API as the world sees it, which closes during an outage. */
+  /** The port through which clients reach the API. It closes during an outage. */
   publicPort: number;
   config: K3sConfig;
   kube: Kube;
@@ -63,7 +63,7 @@ interface Running {
   certManager: CertManager;
 }
 
-/** One k3s cluster: a real control plane, its simulated members and the controllers that play the rest. */
+/** One k3s cluster: a real control plane, its simulated members and the controllers that simulate the rest. */
 export class Cluster {
   readonly etcd: Etcd;
   readonly hosts = new Map<string, Host>();
@@ -107,7 +107,7 @@ export class Cluster {
     return { config, serverCa: admin.ca, names: [...this.names], members, nodeNames };
   }
 
-  /** Starts the control plane as the founder's k3s would, or throws what that would die of. */
+  /** Starts the control plane as the founder's k3s would, or throws the error with which that k3s would exit. */
   async found(founder: Host, { config, tls }: Founding): Promise<void> {
     const { binDir, dir, journal } = this.options;
     this.admit(founder);
@@ -148,7 +148,7 @@ export class Cluster {
     this.etcd.guardQuorum(`the loss of server ${host.name}`, () => Object.assign(host, { live: false, wiped: true }));
   }
 
-  /** Takes in a change to its hosts or its outage. */
+  /** Call this when one of its hosts has changed, or an outage has begun or ended. */
   refresh(): void {
     this.relay.review();
     this.realNodes?.refresh();

@@ -23,7 +23,7 @@ export interface Clusters {
   healthyTargets(balancerName: string, listenPort: number): string[];
   /** Closes every way to the API. Returns a function that brings it back. */
   takeApiDown(network?: string): () => void;
-  /** Fails the first boot of matching servers, for good. Returns a function that spares later ones. */
+  /** Fails the first boot of matching servers, for good. Returns a function after which new servers boot again. */
   failBoots(serverName: Pattern): () => void;
   /** Crashes the containers with a matching image, running ones too. Returns a function that heals them. */
   failImage(image: Pattern): () => void;
@@ -31,13 +31,13 @@ export interface Clusters {
   failHostUpdates(nodeName: Pattern): () => void;
   /** Has cert-manager issue a Certificate anew. */
   renewCertificate(namespace: string, name: string, network?: string): void;
-  /** Live: edit to change. */
+  /** An edit takes effect at once. */
   readonly delays: ClusterDelays;
   /** Replaces the text that stands for a bound claim's files. Throws if a pod could not open its device. */
   writeVolume(namespace: string, claim: string, text: string, network?: string): void;
   /** Empty until it is written. */
   readVolume(namespace: string, claim: string, network?: string): string;
-  /** Has `run` play the pods of matching Jobs, once each. Returns a function that ends it. */
+  /** Calls `run` in place of each pod of the matching Jobs. Returns a function that ends it. */
   runJobs(matcher: JobHook["matcher"], run: JobHook["run"]): () => void;
   /** Starts a cluster with no Hetzner servers and no Helm controller. Its name serves as its `network`. */
   bootBareCluster(options?: BareOptions): Promise<BareCluster>;

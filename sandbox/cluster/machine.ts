@@ -19,7 +19,7 @@ export interface Surroundings {
   bootFails(server: Server): boolean;
   /** From a server's first power-on until its k3s starts. None if left out. */
   bootMs?: number;
-  /** Lets every machine go on. */
+  /** Has every machine try its next step. */
   refresh(): void;
   /** The cluster that answers at a URL on a network, or why none does. */
   dial(network: number, url: string): Cluster | string;
@@ -70,7 +70,7 @@ export class Machine {
     if (!this.host.live) this.restart();
   }
 
-  /** Goes as far as it can, and says whether it has just joined. */
+  /** Takes every step of the boot that is possible now, and returns whether the node has just joined. */
   advance(): boolean {
     if (this.server.status !== "running") return false;
     try {
@@ -83,7 +83,7 @@ export class Machine {
     }
   }
 
-  /** Its cluster has no server left, so k3s knocks at the join address again. */
+  /** Its cluster has no server left, so k3s tries the join address again. */
   orphan(): void {
     this.cluster = undefined;
     if (this.phase === "joined") this.phase = "joining";
@@ -204,7 +204,7 @@ export class Machine {
     const problem = joinProblem(host.setup, { ...target, nodeNames });
     if (problem) return this.retry(url, problem);
 
-    // A new object, because this is a new registration.
+    // The simulated kubelet registers each Host object once, so a new registration needs a new one.
     this.host = { ...host };
     cluster.admit(this.host);
     [this.cluster, this.phase] = [cluster, "joined"];

@@ -10,7 +10,7 @@ type Observed = Pick<Kube, "list" | "get" | "observe" | "observeOwn">;
 
 const tiedToNode = ["DaemonSet", "InstanceManager"];
 
-/** Judges what is done to one cluster, by its objects and its servers alone. */
+/** Records events and incidents in the journal. It sees only a cluster's objects and servers, never the program. */
 export class Watcher {
   /** Whether any volume has ever existed here. */
   heldVolumes = false;

@@ -37,7 +37,10 @@ export function withBucketsAt(stack: StackFile, endpoint: string): StackFile {
 }
 
 /** The buckets and accounts in a config whose secrets are in the clear. `restore` takes what it lacks from `backups`. */
-export function bucketsOf(config: Section, project: string): Partial<Record<"bucket" | "accessKey" | "secretKey", string>>[] {
+export function bucketsOf(
+  config: Section,
+  project: string,
+): Partial<Record<"bucket" | "accessKey" | "secretKey", string>>[] {
   const [backups, restore, objectStorage] = WITH_BUCKETS.map((name) => sections(config, project, name)[0]?.[1]);
   const text = (value: unknown) => (typeof value === "string" ? value.trim() : undefined);
   return [backups, restore && { ...backups, ...restore }, objectStorage].flatMap((section) =>

@@ -30,7 +30,7 @@ function leaseHolder(context: ClusterContext, etcd: Etcd): () => Host | undefine
   };
 }
 
-/** Plays k3s's controllers of etcd's annotations on Nodes (pkg/etcd/member_controller.go, metadata_controller.go). */
+/** Simulates k3s's controllers of etcd's annotations on Nodes (pkg/etcd/member_controller.go, metadata_controller.go). */
 export function memberRemovals(context: ClusterContext, etcd: Etcd, onRemoved: () => void): Controller {
   const { kube, hosts } = context;
   const holderNow = leaseHolder(context, etcd);

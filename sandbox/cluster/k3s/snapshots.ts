@@ -54,7 +54,7 @@ async function save(context: ClusterContext, host: Host, name: string) {
   return { succeeded: true, message: `Snapshot ${file} saved.` };
 }
 
-/** Plays `k3s etcd-snapshot save` on a pod's host. */
+/** Simulates `k3s etcd-snapshot save` on a pod's host. */
 export function etcdSnapshots(context: ClusterContext): Program {
   return (pod, host) => {
     const [call] = /etcd-snapshot save.*/.exec(commandOf(pod)) ?? [];

@@ -66,7 +66,7 @@ export interface UpdateContext {
   setRestarting(host: Host, restarting: boolean): void;
 }
 
-/** Plays the script that installs files on a live host, restarts k3s, and rolls back if that does not come up. */
+/** Simulates the script that installs files on a live host, restarts k3s, and rolls back if that does not come up. */
 export class HostUpdates {
   /** By pod uid. */
   private readonly outcomes = new Map<string, Outcome>();

@@ -27,7 +27,7 @@ export function pathOf({ apiVersion, plural }: Kind, { namespace, name }: { name
 
 /**
  * JSON over HTTPS to an API server on loopback. The official client shakes hands anew for every request and takes a
- * second to load, which is too much for a process that plays a hundred kubelets.
+ * second to load, which is too much for a process that simulates a hundred kubelets.
  */
 export class ApiConnection {
   private readonly requests: https.Agent;

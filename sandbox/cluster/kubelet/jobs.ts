@@ -9,7 +9,7 @@ export interface JobResult {
   message?: string;
 }
 
-/** Plays the program of a Job's pod; undefined if the pod runs another. To reject is to fail with that message. */
+/** Simulates one program, and returns undefined for a pod that runs another. A rejection fails the pod. */
 export type Program = (pod: PodObject, host: Host) => Promise<JobResult> | undefined;
 
 export const succeeded = (): JobResult => ({ succeeded: true });
@@ -28,7 +28,7 @@ export class Jobs {
     private readonly onEnd: () => void,
   ) {}
 
-  /** How a pod that can start fares; undefined if no program takes it. */
+  /** The state of a pod whose containers have started; undefined if none of the programs is the pod's. */
   outcomeOf(pod: PodObject, host: Host): Outcome | undefined {
     const { uid } = pod.metadata;
     for (const program of this.programs) {

@@ -12,7 +12,7 @@ import { containersOf, obstacleOf } from "./verdict";
 export interface PodPrograms {
   /** Why a pod's containers keep exiting, if they do. */
   crash(pod: PodObject): string | undefined;
-  /** How a Job's pod fares, if its program is one that is simulated. */
+  /** The state of a Job's pod, if its program is one that is simulated. */
   job(pod: PodObject, host: Host): Outcome | undefined;
 }
 

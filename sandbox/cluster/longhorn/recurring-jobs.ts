@@ -68,7 +68,7 @@ function covers(objects: Objects, { metadata, spec }: RecurringJobObject, volume
 
 const expired = <T>(oldestFirst: T[], retain: number) => oldestFirst.slice(0, Math.max(0, oldestFirst.length - retain));
 
-/** Plays `longhorn-manager recurring-job NAME`. A trim has nothing to do here. */
+/** Simulates `longhorn-manager recurring-job NAME`. A trim has nothing to do here. */
 export function recurringJobs({ kube, contents, delays, realNodes }: ClusterContext, target: DefaultTarget): Program {
   async function snapshot(job: RecurringJobObject, volume: VolumeObject, retain: number) {
     const [name, volumeName] = [`${job.metadata.name.slice(0, 8)}-${randomUUID()}`, volume.metadata.name];

@@ -95,7 +95,7 @@ async function uninstall(kube: Kube, pod: PodObject): Promise<void> {
   await remove(DisruptionBudget, ...budgets.filter((name) => name.startsWith("instance-manager")));
 }
 
-/** Plays `longhorn-manager uninstall`. It leaves the files in the backup target alone. */
+/** Simulates `longhorn-manager uninstall`. It leaves the files in the backup target alone. */
 export function uninstaller({ kube }: ClusterContext): Program {
   return (pod) =>
     /^longhorn-manager (-d )?uninstall\b/.test(commandOf(pod)) ? uninstall(kube, pod).then(succeeded) : undefined;

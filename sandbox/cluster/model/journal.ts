@@ -38,7 +38,7 @@ export interface ClusterEvent {
   detail?: string;
 }
 
-/** What happened, in order, and what should never have. */
+/** What tests read: the events in their order, and the incidents, which are what must never happen. */
 export class Journal {
   readonly events: ClusterEvent[] = [];
   readonly incidents: Incident[] = [];

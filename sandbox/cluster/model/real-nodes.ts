@@ -23,13 +23,13 @@ export interface RealCluster {
 export interface RealNodes {
   /** A Unix socket that answers HTTP CONNECT, through which the API reaches kubelets. */
   readonly tunnel: string;
-  /** Whether a real kubelet runs this pod. The simulation plays the others. */
+  /** Whether a real kubelet runs this pod. The others stay simulated. */
   runs(pod: PodObject): boolean;
   /** Called once the API is up. */
   serve(cluster: RealCluster): Controller;
-  /** Makes the files on a Longhorn volume the text that stands for it, which is what a backup takes. */
+  /** Packs a Longhorn volume's real files into the text that the simulation keeps for it, and backs up. */
   saveFiles(volume: string): Promise<void>;
-  /** A server's power may have changed. */
+  /** Call this when a server may have been switched on or off. */
   refresh(): void;
   /** Opens a connection on the private network. */
   dial(from: string, address: string, port: number): Promise<Socket>;

@@ -64,7 +64,7 @@ export interface NodeSetup {
   volumeGib?: number;
   /** The config that it joins with. */
   config: K3sConfig;
-  /** Only on a founder. */
+  /** Only on the founder, which is the server that may start a new cluster. */
   founding?: Founding;
 }
 

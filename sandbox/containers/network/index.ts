@@ -4,8 +4,9 @@ import { spawnOwned, succeed } from "../../system/process";
 import type { SocketReply, SocketRequest } from "./socket-maker";
 
 /**
- * A network namespace with no route out. A socket keeps the namespace that it was made in, so one small process
- * inside makes them and passes them here, and the sandbox can listen and dial in it without any link to it.
+ * A network namespace with no route out. A socket keeps the namespace that it was made in, so a small process
+ * inside (socket-maker.ts) makes sockets and passes them here. The sandbox thus listens and dials in the namespace
+ * without any link to it.
  */
 export class Network {
   private readonly socketMaker;

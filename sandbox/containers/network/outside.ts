@@ -1,4 +1,4 @@
-// All that the real nodes of one cluster can reach besides each other. It leads nowhere else.
+// The network namespace that stands for the internet and Hetzner's network. No route leads out of it.
 import { connect, type Socket } from "node:net";
 import { splice } from "../../cluster/relay";
 import { Network } from ".";

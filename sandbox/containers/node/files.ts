@@ -16,7 +16,7 @@ export const LOCAL_PORTS = { registry: 5000, kubeletApi: 6444 };
 
 export interface NodeFacts {
   host: Host;
-  /** The cluster's. */
+  /** The cluster's k3s config. */
   config: K3sConfig;
   podRange: string;
   admin: Credentials;

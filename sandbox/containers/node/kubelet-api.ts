@@ -1,4 +1,5 @@
-// A real kubelet's way to the API. It keeps the simulated pods from it, and reports the server in place of this machine.
+// A proxy between a real kubelet and the API. It hides the simulated pods from the kubelet, and makes the Node
+// describe the simulated server in place of this machine.
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { Agent, request } from "node:https";
 import { pipeline } from "node:stream";

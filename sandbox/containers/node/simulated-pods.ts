@@ -1,4 +1,4 @@
-// Which pods stay simulated on a real node: those that would act on their host, or whose part the sandbox plays.
+// Which pods stay simulated on a real node: those that would act on their host, and the controllers that it simulates.
 import type { PodObject } from "../../cluster/kube/kinds";
 
 const NAMESPACES = ["longhorn-system", "cert-manager"];

@@ -11,7 +11,7 @@ import type { Mount, Mounter } from "./csi";
 const MOUNT = 'mkdir -p "$1" && { mountpoint -q "$1" || mount -o loop,noinit_itable "/volumes/$2" "$1"; }';
 const UNMOUNT = '{ ! mountpoint -q "$1" || umount "$1"; } && { ! test -d "$1" || rmdir "$1"; }';
 
-/** For a mount namespace of their own. The archive is text, since the simulated Longhorn keeps a text for each volume. */
+/** These scripts run in a mount namespace of their own. The archive is text, as the simulated Longhorn requires. */
 const OPEN = 'mount -o loop,noinit_itable "$1" /mnt';
 const PACK = `${OPEN} && tar -C /mnt --sparse --numeric-owner -c . | gzip -1 | base64`;
 const UNPACK = `${OPEN} && base64 -d "$1.saved" | tar -C /mnt --numeric-owner -xz`;

@@ -73,9 +73,9 @@ export interface Hetzner {
   events: EventEmitter<Events>;
   requests: LoggedRequest[];
   faults: Faults;
-  /** Live: edit to change. */
+  /** An edit takes effect at once. */
   quotas: Quotas;
-  /** Live: edit to change. */
+  /** An edit takes effect at once. */
   delays: Delays;
   /** The servers that a balancer targets and can reach now, running or not. */
   targetsOf(balancer: LoadBalancer): Server[];

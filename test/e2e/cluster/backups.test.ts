@@ -87,7 +87,7 @@ describe("the sandbox's backups, on a bare cluster", () => {
 
   afterEach(() => expect(fixture.clusters.incidents.splice(0)).to.deep.equal([]));
 
-  it("provisions claims of a class that is not Longhorn's, and lets a test play a Job", async () => {
+  it("provisions claims of a class that is not Longhorn's, and lets a test run a Job in its own way", async () => {
     await fixture.create(Claim, {
       metadata: { name: "own" },
       spec: { storageClassName: "standard", accessModes, resources },

@@ -3,13 +3,14 @@ import { copyFileSync, existsSync, mkdirSync, mkdtempSync, realpathSync } from "
 import { homedir, tmpdir } from "node:os";
 import path from "node:path";
 import { Command } from "commander";
+import { userPath } from "../../../config/environment/invocation";
 import { readStackFile } from "../../../config/stack-file";
 import { fromJson, isRecord } from "../../../config/values";
 import { runCommand } from "../../../sandbox/command";
 import type { Hetzner } from "../../../sandbox/hetzner";
 import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
 import { SandboxError } from "../../../sandbox/system/log";
-import { CHECKOUT, userPath } from "../../../sandbox/system/paths";
+import { CHECKOUT } from "../../../sandbox/system/paths";
 import { removeOnExit } from "../../../sandbox/system/watchdog";
 import { referencePath } from "../reference";
 import { RECORDINGS, save, STACK_FILE, trimmed, type Recording } from "./recording";

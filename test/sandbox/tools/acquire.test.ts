@@ -1,4 +1,4 @@
-// Go, micromamba and Pulumi's download site are all played by scripts here.
+// Go, micromamba and Pulumi's download site are all replaced by scripts here.
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { findOnPath } from "../../../sandbox/system/paths";
