@@ -8,7 +8,7 @@ export interface ClaimedVolume {
   created: string;
 }
 
-/** The volumes that ought to have backups: a Longhorn volume without a claim is no one's. */
+/** The volumes that ought to have backups: those with a claim, since nothing uses the others. */
 export async function claimedVolumes(kube: Kube): Promise<ClaimedVolume[]> {
   return (await listLonghorn(kube, "volumes")).flatMap((volume) => {
     const claim = claimOf(volume);

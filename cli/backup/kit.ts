@@ -7,7 +7,7 @@ import { readDeployed } from "./stack";
 export const PASSPHRASE = "CLAWFLEET_KIT_PASSPHRASE";
 const SHORTEST = 12;
 
-/** Trimmed, as `restore.passphrase` will be. */
+/** The passphrase from the environment, trimmed as `restore.passphrase` will be when the kit is used. */
 const given = (): string => process.env[PASSPHRASE]?.trim() ?? "";
 
 export async function writeKit(file: string, stack?: string): Promise<string> {

@@ -16,7 +16,7 @@ export async function readDeployed(stack?: string): Promise<Deployed> {
   return found;
 }
 
-/** From config, for a stack that does not exist yet: the bucket that a restore would read. */
+/** The bucket that a restore would read. It comes from config, since the stack may not be deployed yet. */
 export async function configuredSource(stack?: string) {
   const { backups, restore } = await readSections(stack, "backups", "restore");
   if (!backups)

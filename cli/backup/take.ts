@@ -31,7 +31,8 @@ async function volumes({ kube, bucket, folder, seconds }: Run): Promise<string> 
   const [before, wanted] = [await newest(), await claimedVolumes(kube)];
   const namespace = LONGHORN_NAMESPACE;
   const template = await templateOfCronJob(kube, namespace, BACKUP_JOB);
-  // Its policy stays OnFailure. v1.12.0 calls the manager once, maybe before the network admits a new pod to it.
+  // The pod keeps the restart policy OnFailure: Longhorn v1.12.0 calls its manager only once, and the network
+  // policies may not admit a new pod yet.
   for (const container of template.spec?.containers ?? []) container.terminationMessagePolicy = "FallbackToLogsOnError";
   await runJob(kube, { namespace, name: `${BACKUP_JOB}-manual`, template, goal: "a backup of the volumes", seconds });
   // Longhorn's Job also succeeds when it has skipped a volume.
@@ -42,7 +43,7 @@ async function volumes({ kube, bucket, folder, seconds }: Run): Promise<string> 
   throw new Error(`There is no new backup of ${missed.map(({ claim }) => claim).join(", ")}. ${advice}`);
 }
 
-/** k3s takes one only when asked on a server's own host, and never prunes those by itself. */
+/** k3s takes an extra etcd snapshot only when asked on a server's own host, and never prunes such snapshots. */
 async function etcd({ kube, bucket, folder, seconds, shellImage: image }: Run): Promise<string> {
   const before = new Set((await listSnapshots(bucket, folder)).map(({ id }) => id));
   const k3s = "chroot /host /usr/local/bin/k3s etcd-snapshot";

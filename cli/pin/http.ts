@@ -1,4 +1,4 @@
-/** GET, with the patience that public registries need. */
+/** GET with the retries and redirects that public registries need. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isSafe } from "./mirrors";
 
@@ -7,14 +7,14 @@ const MAX_REDIRECTS = 5;
 const MAX_WAIT_SECONDS = 30;
 const TIMEOUT_SECONDS = 30;
 
-/** Why something cannot be had. The message follows "KEY is VALUE, but ". */
+/** Why something cannot be had. Its message completes the sentence "KEY is VALUE, but ...". */
 export class Unavailable extends Error {}
 
 export interface Reply {
   status: number;
   headers: Headers;
   body: Buffer;
-  /** Who answered. */
+  /** The host that answered. */
   host: string;
 }
 
@@ -53,7 +53,7 @@ function secondsToWait({ headers }: Reply): number | undefined {
   return Number.isNaN(seconds) ? undefined : Math.max(0, seconds);
 }
 
-/** Returns any answer but 429 and 5xx, which it tries again and then throws for. */
+/** Retries on HTTP 429 and 5xx, and throws if they last. Any other answer is returned. */
 export async function get(url: URL, headers: Record<string, string> = {}): Promise<Reply> {
   for (let attempt = 1; ; attempt++) {
     const reply = await follow(url, headers);

@@ -18,7 +18,7 @@ async function checksum(version: string, architecture: Architecture, mirrors: Mi
   return sum;
 }
 
-/** For both architectures, since the release may be promoted to a fleet of the other. */
+/** Gets those of both architectures, since the release may be promoted to a fleet of the other. */
 export async function k3sChecksums(version: string, mirrors: Mirrors): Promise<Record<Architecture, string>> {
   return { amd64: await checksum(version, "amd64", mirrors), arm64: await checksum(version, "arm64", mirrors) };
 }

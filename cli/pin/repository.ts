@@ -20,7 +20,7 @@ const manifest = z.union([
 ]);
 const grant = z.union([z.object({ token: z.string() }), z.object({ access_token: z.string() })]);
 
-export interface Manifest {
+export interface ImageManifest {
   digest: string;
   content: z.output<typeof manifest>;
 }
@@ -43,13 +43,13 @@ export class Repository {
     private readonly mirrors: Mirrors,
   ) {}
 
-  async manifest(tagOrDigest: string): Promise<Manifest> {
+  async manifest(tagOrDigest: string): Promise<ImageManifest> {
     const reply = await this.fetch("manifests", tagOrDigest);
     return { content: read(manifest, reply, "an OCI or Docker manifest"), digest: reply.digest };
   }
 
-  /** Those of `wanted` that the image has no Linux build for. */
-  async lacks({ content }: Manifest, wanted: string[]): Promise<string[]> {
+  /** The architectures in `wanted` that the image has no Linux build for. */
+  async lacks({ content }: ImageManifest, wanted: string[]): Promise<string[]> {
     if ("config" in content) {
       const built = read(platform, await this.fetch("blobs", content.config.digest), "an image's configuration");
       return wanted.filter((architecture) => built.os !== "linux" || built.architecture !== architecture);
@@ -65,7 +65,7 @@ export class Repository {
     return missing;
   }
 
-  find(tagOrDigest: string): Promise<Manifest | undefined> {
+  find(tagOrDigest: string): Promise<ImageManifest | undefined> {
     return this.manifest(tagOrDigest).catch((error: unknown) => {
       if (error instanceof NotFound) return undefined;
       throw error;
@@ -76,7 +76,7 @@ export class Repository {
     const { registry, repository } = this.reference;
     const mirror = mirrorOf(this.mirrors, registry);
     const base = mirror ?? `https://${registry === "docker.io" ? "registry-1.docker.io" : registry}`;
-    // As containerd does, so that one mirror can stand for several registries.
+    // A mirror is told which registry is meant, as containerd does, so that one mirror can serve several.
     const url = new URL(`${base}/v2/${repository}/${kind}/${id}${mirror ? `?ns=${registry}` : ""}`);
     const ask = () =>
       get(url, { accept: MANIFEST_TYPES.join(", "), ...(this.token && { authorization: `Bearer ${this.token}` }) });
@@ -97,7 +97,7 @@ export class Repository {
     throw new Unavailable(`${host} sent content with the digest ${actual} for ${claimed}; check any mirror or proxy`);
   }
 
-  /** Takes up a bearer challenge, and says whether that gave a token. */
+  /** Asks for the anonymous token that a 401 answer offers, and says whether it got one. */
   private async signIn({ headers }: Reply): Promise<boolean> {
     const challenge = headers.get("www-authenticate") ?? "";
     const field = (name: string) => new RegExp(`\\b${name}="?([^",]+)`, "i").exec(challenge)?.[1];

@@ -14,7 +14,7 @@ export interface StackRecord {
   pending: number;
   /** The `release` output. */
   release?: Record<string, unknown>;
-  /** What `up` itself would compare with. A failed one may have moved these, and not the output. */
+  /** The versions in the steps' inputs, which `up` compares with. After a failed `up` they may be ahead of the output. */
   k3s?: string;
   longhorn?: string;
 }

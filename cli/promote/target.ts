@@ -9,7 +9,7 @@ import { NAMESPACE, PODS } from "../../plan/names/clawmanager";
 import { imagesIn, type Inspection } from "./inspect";
 import type { StackRecord } from "./record";
 
-/** Empty for a stack that is not deployed. After an upgrade that failed halfway there are several versions. */
+/** The versions that a stack runs: none if it is not deployed, and several after an upgrade that failed halfway. */
 export interface Running {
   k3s: string[];
   longhorn: string[];

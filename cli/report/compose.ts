@@ -2,7 +2,7 @@
 import { quote, type Block } from "./markup";
 import { nodeChanges } from "./nodes";
 import { picture } from "./picture";
-import type { Preview, Step } from "./preview";
+import type { EngineStep, Preview } from "./preview";
 import { redact } from "./redact";
 import { risks, type Acknowledged } from "./risks";
 import * as sections from "./sections";
@@ -15,7 +15,7 @@ export interface ReportOptions {
   /** Where the reader is to add acknowledgements. @default ACKNOWLEDGEMENTS */
   file?: string;
   expectNoChanges?: boolean;
-  /** Whose secrets are taken out of error text. */
+  /** The environment, whose secret values are taken out of error text. */
   env: NodeJS.ProcessEnv;
 }
 
@@ -24,7 +24,7 @@ export interface Report {
   blocks: Block[];
 }
 
-function tally(changes: Step[]): string {
+function tally(changes: EngineStep[]): string {
   return (["create", "update", "replace", "delete"] as const)
     .map((action) => ({ action, count: changes.filter((step) => step.action === action).length }))
     .filter(({ count }) => count > 0)
@@ -38,7 +38,7 @@ export function compose(preview: Preview, options: ReportOptions): Report {
   const title = (text: string): Block => ({ title: [stack ? quote(stack) : "Stack", `: ${text}`] });
   const policies = sections.policySection(violations);
 
-  // Its steps are only those before the failure, and would read as the whole change.
+  // A failed preview lists only what came before the failure, which would be mistaken for the whole change.
   if (errors.length > 0 || violations.some(({ mandatory }) => mandatory)) {
     const lines = [...new Set(errors)].flatMap((error) => redact(error, env).trimEnd().split("\n"));
     const why = lines.length > 0 ? [{ code: lines }] : [];

@@ -1,8 +1,8 @@
-/** What happens to each server, from its own step and from the Member and Hosts steps. */
+/** What happens to each server, from what the engine does to it, to its Member and to Hosts. */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { LABELS } from "../../plan/names/labels";
-import { at, textAt, type Preview, type Step } from "./preview";
+import { at, textAt, type EngineStep, type Preview } from "./preview";
 
 export interface Server {
   name: string;
@@ -29,13 +29,13 @@ const hostsInputs = z.object({ nodes: z.array(z.object({ name: z.string() })), r
 /** A node's name ends in a hash of its hardware, and the rest names its slot. */
 const slotOf = ({ name }: Server): string => name.replace(/-[0-9a-f]{5}$/, "");
 
-const memberOf = (steps: Step[], node: string): Step | undefined =>
+const memberOf = (steps: EngineStep[], node: string): EngineStep | undefined =>
   steps.find(({ kind, old }) => kind === "Member" && textAt(old?.inputs, "server", "name") === node);
 
-export const holdsReplicas = (steps: Step[], node: string): boolean =>
+export const holdsReplicas = (steps: EngineStep[], node: string): boolean =>
   at(memberOf(steps, node)?.old?.inputs, "labels", LABELS.storage) === "true";
 
-function memberWork(member: Step | undefined): string[] {
+function memberWork(member: EngineStep | undefined): string[] {
   if (member?.action === "replace") return ["drained and removed from the cluster"];
   if (member?.action !== "update") return [];
   const [before, after] = [member.old?.inputs, member.new?.inputs];
@@ -53,7 +53,7 @@ function hostRevisions(inputs: unknown): Map<string, string | undefined> {
   return new Map(data?.nodes.map(({ name }, i) => [name, data.revisions[i]]));
 }
 
-function hostWork(hosts: Step | undefined): (node: string) => string[] {
+function hostWork(hosts: EngineStep | undefined): (node: string) => string[] {
   const [before, after] = [hostRevisions(hosts?.old?.inputs), hostRevisions(hosts?.new?.inputs)];
   const isUpgrade = at(hosts?.old?.inputs, "host", "k3s") !== at(hosts?.new?.inputs, "host", "k3s");
   return (node) =>
@@ -62,9 +62,9 @@ function hostWork(hosts: Step | undefined): (node: string) => string[] {
       : [];
 }
 
-/** Every server, but for those that join in another's slot, which are that one's `successor`. */
+/** One entry for each server. A server that replaces another is listed as that one's `successor` instead. */
 export function nodeChanges({ steps, outputs }: Preview): NodeChange[] {
-  const servers = (side: "old" | "new", ...actions: Step["action"][]): Server[] =>
+  const servers = (side: "old" | "new", ...actions: EngineStep["action"][]): Server[] =>
     steps
       .filter(({ kind, action }) => kind === "Server" && actions.includes(action))
       .flatMap((step) => serverInputs.safeParse(step[side]?.inputs).data ?? []);

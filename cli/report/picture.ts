@@ -8,10 +8,10 @@ const STYLES = {
 };
 const STYLE_OF = { joins: "joins", leaves: "leaves", replaced: "changes", stays: "changes" } as const;
 
-/** A pool with more nodes has one box for all that fare alike. */
+/** In a pool with more nodes than this, those with the same change share one box. */
 const MOST_BOXES = 6;
 
-/** Mermaid reads HTML, entities, Markdown and directives inside quotes, so a label keeps only what is none of them. */
+/** Mermaid reads HTML, entities, Markdown and directives inside quotes, so a label keeps only harmless characters. */
 const label = (...lines: string[]): string =>
   `"${lines.map((line) => line.replace(/[^a-z0-9 .,-]/gi, "-").slice(0, 80)).join("<br>")}"`;
 

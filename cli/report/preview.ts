@@ -9,7 +9,7 @@ const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
 /** A secret as an exported state holds it when secrets are shown. */
 export const secretOf = (text: string) => ({ [SIGNATURE_KEY]: SECRET_SIGNATURE, plaintext: JSON.stringify(text) });
 
-/** Drops whatever the marker of a secret holds, be it ciphertext or not. */
+/** Drops the value of anything that is marked as secret, whether or not it is encrypted. */
 function blind(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(blind);
   if (!isRecord(value)) return value;
@@ -61,7 +61,8 @@ const ACTIONS = new Map<string, Action>([
   ["delete", "delete"],
 ]);
 
-export interface Step {
+/** What Pulumi's engine would do to one resource. It has nothing to do with our own `Step` resources. */
+export interface EngineStep {
   action: Action;
   urn: string;
   /** The last part of its type, such as Server or Deployment. */
@@ -76,7 +77,7 @@ export interface Step {
 export interface Preview {
   stack?: string;
   /** One for each resource. A single document leaves out those that stay the same. */
-  steps: Step[];
+  steps: EngineStep[];
   /** The stack's outputs. Only a stream has the new ones. */
   outputs: { before?: unknown; after?: unknown };
   errors: string[];
@@ -96,8 +97,8 @@ export function textAt(value: unknown, ...path: string[]): string | undefined {
 const isRoot = ({ urn }: { urn: string }): boolean => urn.split("::")[2] === "pulumi:pulumi:Stack";
 const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 
-function toSteps(raw: RawStep[]): Step[] {
-  const steps = new Map<string, Step>();
+function toSteps(raw: RawStep[]): EngineStep[] {
+  const steps = new Map<string, EngineStep>();
   for (const { op, urn, detailedDiff, ...states } of raw) {
     const action = ACTIONS.get(op);
     // A replacement comes as three steps, and the delete among them knows the least.

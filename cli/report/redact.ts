@@ -1,7 +1,7 @@
 import { SECRET } from "./preview";
 
 const SECRET_VARIABLE = /TOKEN|SECRET|PASSPHRASE|PASSWORD|ACCESS_KEY/i;
-/** Anything shorter would blank out ordinary words. */
+/** Shorter values are not hidden, since that would blank out ordinary words. */
 const SHORTEST_SECRET = 8;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g;
 const KUBECONFIG_KEY = /(?<=client-key-data["']?:\s*["']?)[\w+/=]+/g;

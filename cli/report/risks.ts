@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { holdsReplicas } from "./nodes";
-import { at, textAt, type Preview, type Step } from "./preview";
+import { at, textAt, type EngineStep, type Preview } from "./preview";
 import { objectName } from "./workloads";
 
 export interface Risk {
@@ -14,7 +14,7 @@ export interface Risk {
   acknowledgement: string;
 }
 
-/** By kind: a word for it, and what goes with it. */
+/** For each kind of resource, what to call it and what is lost with it. */
 const DESTRUCTIVE = new Map<string, [what: string, loss: string]>([
   ["Server", ["server", "Its disk is erased."]],
   ["Volume", ["volume", "All data in it is lost."]],
@@ -31,7 +31,7 @@ const DESTRUCTIVE = new Map<string, [what: string, loss: string]>([
 const STORAGE_NODE = "It holds volume replicas, which have to move before its disk is erased.";
 
 /** Tells this very object from a later one of the same name. A password has no id, but it has a generation. */
-function identityOf({ urn, old }: Step): unknown[] {
+function identityOf({ urn, old }: EngineStep): unknown[] {
   return [urn, old?.id, at(old?.outputs, "metadata", "uid"), at(old?.inputs, "keepers")];
 }
 
@@ -41,10 +41,11 @@ function acknowledgeable(stack: string, risk: Omit<Risk, "acknowledgement">, ide
   return { ...risk, acknowledgement: words.join(" ") };
 }
 
-const movesCode = (step: Step): boolean => at(step.old?.inputs, "__provider") !== at(step.new?.inputs, "__provider");
+const movesCode = (step: EngineStep): boolean =>
+  at(step.old?.inputs, "__provider") !== at(step.new?.inputs, "__provider");
 
 /** To the engine, loading a dump over a live database is a mere update. */
-function reload(stack: string, step: Step): Risk[] {
+function reload(stack: string, step: EngineStep): Risk[] {
   const load = at(step.new?.inputs, "load");
   const loss = "What was written since that dump survives only in the dump that is taken first.";
   const risk = { action: "replace" as const, what: "database", name: textAt(load, "dump") ?? "", loss };

@@ -2,7 +2,7 @@
 import { quote, type Block, type Text } from "./markup";
 import { isTouched, type NodeChange } from "./nodes";
 import { costChanges, costIn, releaseChanges } from "./outputs";
-import type { Preview, Step } from "./preview";
+import type { EngineStep, Preview } from "./preview";
 import type { Acknowledged, Risk } from "./risks";
 import { STREAMING } from "./source";
 import { restarts } from "./workloads";
@@ -68,7 +68,7 @@ export function nodeSection(nodes: NodeChange[]): Block[] {
   return table("Nodes", ["Node", "Change"], rows);
 }
 
-export function workloadSection(steps: Step[]): Block[] {
+export function workloadSection(steps: EngineStep[]): Block[] {
   const rows = restarts(steps).map(({ name, effect, causes }) => [quote(name), effect, causes.join(", ")]);
   return table("Workloads that restart", ["Workload", "Effect", "What changes"], rows);
 }
@@ -80,8 +80,8 @@ export function releaseSection({ before, after }: Preview["outputs"]): Block[] {
   return table("Release", ["Part", "Before", "After"], rows);
 }
 
-/** Of a running stack only: a first deployment would list hundreds. */
-export function resourceSection(changes: Step[], outputs: Preview["outputs"]): Block[] {
+/** Only for a stack that is deployed already, since a first deployment would list hundreds. */
+export function resourceSection(changes: EngineStep[], outputs: Preview["outputs"]): Block[] {
   const rows = changes.map(({ action, kind, name }) => [action, quote(kind), quote(name)]);
   return costIn(outputs.before) || changes.some(({ old }) => old)
     ? table("All changes", ["Action", "Kind", "Resource"], rows)

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { failedPreview, parsePreview, type Preview } from "./preview";
 
-/** Without it, `--json` leaves out the new outputs, and so the new cost, and what the policies found. */
+/** Without this setting, `--json` leaves out the new outputs, and so the new cost, and what the policies found. */
 export const STREAMING = { PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true" };
 
 /** Never rejects: why a preview failed belongs in the report, and Pulumi prints that on stdout. */

@@ -38,7 +38,7 @@ function encodeLike(original: Buffer | undefined, text: string): Buffer {
 
 export class StackFile {
   readonly project = projectName();
-  /** Without its organisation. */
+  /** The stack's name, without its organisation. */
   readonly stack: string;
   readonly name: string;
   readonly exists: boolean;
@@ -52,7 +52,7 @@ export class StackFile {
   private readonly path: string;
   private readonly original: Buffer | undefined;
 
-  /** It need not exist yet. */
+  /** The file need not exist yet. */
   constructor(stack: string, dir = ".") {
     this.stack = path.posix.basename(stack);
     this.name = `Pulumi.${this.stack}.yaml`;

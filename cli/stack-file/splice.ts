@@ -7,7 +7,7 @@ import { fromJson, isRecord } from "../../config/values";
 const startOf = (item: unknown): number =>
   isPair(item) ? startOf(item.key) : isNode(item) ? (item.range?.[0] ?? 0) : 0;
 
-/** Where its own text ends. The parser's ranges take in comments that belong to what follows. */
+/** Where a node's own text ends. The parser's ranges take in comments that belong to what follows. */
 function endOf(text: string, item: unknown): number {
   if (isPair(item)) return endOf(text, item.value ?? item.key);
   if (isCollection(item) && !item.flow) return endOf(text, item.items.at(-1));

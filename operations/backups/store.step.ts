@@ -5,7 +5,7 @@ import type { StepLogic } from "../base/step";
 import { BucketClient } from "./bucket";
 import { readFolderIndex } from "./listing";
 
-interface Inputs extends Pick<FolderIndex, "name" | "keyFingerprint"> {
+export interface Inputs extends Pick<FolderIndex, "name" | "keyFingerprint"> {
   bucket: Bucket;
   folder: string;
 }

@@ -3,7 +3,7 @@ import { UNKNOWN, type StepLogic } from "../base/step";
 import { readInventory } from "../hetzner/inventory";
 import { ANOTHER_PROJECT, explainMissing } from "../hetzner/missing";
 
-interface SealInputs {
+export interface SealInputs {
   /** By `objectKey`. */
   declared: Record<string, { id: string; urn: string }>;
   /** The keys of what Hetzner had when the program began. */

@@ -3,7 +3,7 @@ import { RELEASED_IMAGE } from "../../plan/names/clawmanager";
 import type { StepLogic } from "../base/step";
 import { connect, ifExists } from "../kubernetes/client";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   namespace: string;
   deployment: string;

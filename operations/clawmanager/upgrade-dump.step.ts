@@ -3,7 +3,7 @@ import type { StepLogic } from "../base/step";
 import { connect, ifExists } from "../kubernetes/client";
 import { takeDump } from "./take-dump";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   /** The image that the app is to run. */
   image: string;

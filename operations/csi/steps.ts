@@ -8,7 +8,7 @@ import { connect, type Kube } from "../kubernetes/client";
 import { rolloutProblem } from "../kubernetes/rollout";
 import { csiVolumes } from "./volumes.step";
 
-interface TokenInputs {
+export interface TokenInputs {
   token: string;
   endpoint: string;
   fleet: string;

@@ -3,7 +3,7 @@ import { waitFor } from "../base/wait";
 import { connect } from "./client";
 import { rolloutProblem } from "./rollout";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   namespace: string;
   version: string;

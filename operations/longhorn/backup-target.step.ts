@@ -5,7 +5,7 @@ import { retry, waitFor, type Wait } from "../base/wait";
 import { connect, type Kube } from "../kubernetes/client";
 import { getLonghorn, patchLonghorn } from "./client";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   url: string;
   /** A value that changes whenever the bucket's keys do, so that the step runs again. */

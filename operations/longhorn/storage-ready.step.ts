@@ -9,7 +9,7 @@ import { listLonghorn } from "./client";
 import { addTolerations, expireFailedReplicas, freeReservedRoom } from "./live-settings";
 import { changeCount, dropSpareReplicas } from "./replica-count";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   version: string;
   replicas: number;

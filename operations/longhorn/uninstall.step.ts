@@ -4,7 +4,7 @@ import { PermanentError, waitFor } from "../base/wait";
 import { connectUnlessGivenUp, ifExists, type Kube } from "../kubernetes/client";
 import { runJob } from "../kubernetes/job";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   seconds: number;
 }

@@ -4,7 +4,7 @@ import { finishServer, type ServerRef } from "../hetzner/servers";
 import { connect, type Kube } from "../kubernetes/client";
 import { bootAdvice } from "./advice";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   /** The servers that the API needs: the control plane, and the gateway if there is one. */
   servers: ServerRef[];

@@ -15,7 +15,7 @@ import { connect, type Kube } from "../kubernetes/client";
 import { interruptedOn, runOnHost } from "./host-job";
 import { inTurn } from "./lock";
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   host: HostPlan;
   /** The nodes in the order of their updates, which is the control plane first. */

@@ -8,7 +8,7 @@ import type { StepLogic } from "../base/step";
 import { claimProblems } from "./claims";
 import { findSource, pickBackup } from "./pick";
 
-interface Outputs {
+export interface Outputs {
   /** The folder that the stack was restored from, or empty if it was not restored. */
   folder: string;
   /** What the stack takes over from the kit. */

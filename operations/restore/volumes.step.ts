@@ -9,7 +9,7 @@ import { copyBackup } from "./copy";
 import { pickBackup } from "./pick";
 import { awaitBackups, isInPlace, offerToClaim, restoreVolume, type VolumeSettings } from "./volume";
 
-interface Restore extends Pick<RestorePlan, "source" | "section" | "at" | "lookBackDays">, VolumeSettings {
+export interface Restore extends Pick<RestorePlan, "source" | "section" | "at" | "lookBackDays">, VolumeSettings {
   from: string;
   own: Bucket;
   ownFolder: string;

@@ -19,7 +19,7 @@ export interface BackupsPlan extends Pick<
   timeoutSeconds: number;
 }
 
-interface Source {
+export interface Source {
   source: Bucket;
   /** The config section that names this bucket, for messages. */
   section: "backups" | "restore";

@@ -6,7 +6,7 @@ import { NAMESPACE } from "../../plan/names/clawmanager";
 import { kindOf } from "./resources";
 
 const SSH_PORT = 22;
-/** Ranges that add up to more than one of this prefix are no longer somebody's network. */
+/** Ranges that add up to more than one network with this prefix length count as open to the world. */
 const WIDEST_PREFIX = { ipv4: 8, ipv6: 16 };
 const NOT_ROUTED = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"];
 
@@ -64,7 +64,7 @@ export const noClusterAdmin: ResourceValidationPolicy = {
   validateResource(resource, report) {
     if (!["ClusterRoleBinding", "RoleBinding"].includes(kindOf(resource))) return;
     if (z.object({ name: z.string() }).parse(resource.props.roleRef).name !== "cluster-admin") return;
-    // By subject, since Longhorn binds an account of its own to that role.
+    // It matters who is bound, since Longhorn binds an account of its own to that role.
     const holder = z.array(subject).nullish().parse(resource.props.subjects)?.find(includesApp);
     if (holder) report(`${holder.name} is bound to cluster-admin; set app.clusterAdmin to false.`);
   },

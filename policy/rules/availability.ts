@@ -14,7 +14,7 @@ export const highAvailability = (): CountingPolicy => ({
   ...counting(
     ({ type, props }) => type === "hcloud:index/server:Server" && controlPlaneLabels.safeParse(props.labels).success,
     (count) =>
-      // None at all is a cluster that the user brought.
+      // A stack with no servers at all runs on a cluster that the user brought.
       count > 0 && count < QUORUM_SURVIVES
         ? `controlPlane.count is ${count}, so one lost server stops the cluster; use ${QUORUM_SURVIVES} or more.`
         : undefined,

@@ -1,8 +1,9 @@
 /** Makes `dist/`: the JavaScript and data files of all that ships, and the types of the public surface. */
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import type TypeScript from "typescript";
+import policyPackage from "../../policy/package.json";
 
 export const ROOT = path.resolve(__dirname, "../..");
 const DIST = path.join(ROOT, "dist");
@@ -11,7 +12,7 @@ const load = createRequire(__filename);
 const SHIPPED = ["library.ts", "index.ts", "cli", "components", "config", "operations", "plan", "policy", "sandbox"];
 const SOURCE_ONLY = /(^|[\\/])(tsconfig\.json|register\.cjs|clawfleet\.cjs)$/;
 
-/** Relative to the checkout. */
+/** The source files that go into the package, relative to the checkout. */
 export function shippedFiles(entries = SHIPPED): string[] {
   return entries.flatMap((entry) => {
     if (statSync(path.join(ROOT, entry)).isFile()) return SOURCE_ONLY.test(entry) ? [] : [entry];
@@ -19,25 +20,8 @@ export function shippedFiles(entries = SHIPPED): string[] {
   });
 }
 
-function emitTypes(): void {
-  const ts = load("typescript") as typeof TypeScript;
-  const { config } = ts.readConfigFile(path.join(ROOT, "tsconfig.json"), (file) => ts.sys.readFile(file)) as {
-    config: { compilerOptions: object };
-  };
-  // Checking is the job of `npm run typecheck`, and would take longer than all the rest.
-  const emit = { declaration: true, emitDeclarationOnly: true, noCheck: true, outDir: DIST, types: ["node"] };
-  const { options } = ts.convertCompilerOptionsFromJson({ ...config.compilerOptions, ...emit }, ROOT);
-  const host = ts.createCompilerHost(options);
-  // An inferred type can only be written down if its parts can be imported. The package still exports none of them.
-  host.readFile = (file) => {
-    const text = ts.sys.readFile(file);
-    return /\.(d\.[cm]?ts|json)$/.test(file) ? text : text?.replace(/^interface /gm, "export interface ");
-  };
-  const { diagnostics } = ts.createProgram([path.join(ROOT, "library.ts")], options, host).emit();
-  if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, host));
-}
-
 export function build(): void {
+  // The compiler that a checkout runs with, so that the package has the very same JavaScript.
   const { compile } = load("../../cli/register.cjs") as { compile: (file: string) => { code: string } };
   rmSync(DIST, { recursive: true, force: true });
   for (const file of shippedFiles()) {
@@ -46,9 +30,12 @@ export function build(): void {
     if (file.endsWith(".ts")) writeFileSync(to.replace(/ts$/, "js"), compile(from).code);
     else cpSync(from, to);
   }
-  const policy = path.join(DIST, "policy/package.json");
-  writeFileSync(policy, readFileSync(policy, "utf8").replace("index.ts", "index.js"));
-  emitTypes();
+  writeFileSync(
+    path.join(DIST, "policy/package.json"),
+    JSON.stringify({ ...policyPackage, main: "index.js" }, null, 2),
+  );
+  const tsc = [load.resolve("typescript/bin/tsc"), "-p", path.join(__dirname, "tsconfig.types.json")];
+  execFileSync(process.execPath, tsc, { stdio: "inherit" });
 }
 
 if (require.main === module) build();

@@ -12,7 +12,7 @@ export type Shape =
 export interface Key {
   shape: Shape;
   description: string | undefined;
-  /** As people would type it. */
+  /** The default, as people would type it. */
   default: unknown;
   required: boolean;
 }
