@@ -75,7 +75,7 @@ export function createDumps(context: Context, mysql: Backend): pulumi.Output<str
   const step = new Step(
     "LoadedDatabase",
     scope.name("database"),
-    { kubeconfig, load },
+    { kubeconfig, load, driftAt: args.seen?.apply((now) => driftAt(now, ({ isLoading = false }) => isLoading)) },
     {
       parent: new After(scope.name("dumped"), { parent: scope.parent, dependsOn }),
       additionalSecretOutputs: ["kubeconfig", "load"],

@@ -3,11 +3,10 @@ import type { Bucket } from "../../config/schema/s3";
 import { NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
 import { BucketClient } from "../backups/bucket";
 import type { StepLogic } from "../base/step";
-import { describeError, waitFor } from "../base/wait";
 import { connect, ifExists, type Kube } from "../kubernetes/client";
 import { runJob, withEnv } from "../kubernetes/job";
 import { findSource } from "../restore/pick";
-import { takeDump } from "./take-dump";
+import { replaceDatabase, undoReplacement } from "./replace-database";
 
 export interface Load {
   source: Bucket;
@@ -29,7 +28,7 @@ const KEYS = "clawmanager-restore-keys";
 const tokenOf = ({ dump, generation }: Load): string => `${dump}.${generation ?? "first"}`;
 
 /** The source's keys are in the cluster only while the load runs. */
-async function load(kube: Kube, wanted: Load, folder: string): Promise<void> {
+async function load(kube: Kube, wanted: Load, folder: string, undone?: string): Promise<void> {
   const { endpoint, bucket, region, accessKey, secretKey } = wanted.source;
   const forget = () => ifExists(kube.core.deleteNamespacedSecret({ namespace, name: KEYS }));
   await forget();
@@ -46,60 +45,52 @@ async function load(kube: Kube, wanted: Load, folder: string): Promise<void> {
     S3_SECRET_KEY: { secretKeyRef: { name: KEYS, key: "secretKey" } },
     DUMP_ID: wanted.dump,
     LOAD_MODE: wanted.generation === undefined ? "if-empty" : "replace",
-    LOAD_TOKEN: `${wanted.ownFolder.split("/").at(-1) ?? ""}.${tokenOf(wanted)}`,
+    LOAD_TOKEN: [wanted.ownFolder.split("/").at(-1), tokenOf(wanted), ...(undone ? [undone] : [])].join("."),
   });
   const job = { namespace, name: PODS.load, template, goal: `the load of ${wanted.dump}`, seconds: wanted.seconds };
   await runJob(kube, job).finally(forget);
 }
 
-/** @returns how to start it again */
-async function stopApp(kube: Kube, seconds: number): Promise<() => Promise<unknown>> {
-  const app = { namespace, name: PODS.app };
-  const scale = (replicas = 1) =>
-    ifExists(kube.apps.patchNamespacedDeploymentScale({ ...app, body: { spec: { replicas } } }));
-  const replicas = (await ifExists(kube.apps.readNamespacedDeployment(app)))?.spec?.replicas;
-  await scale(0);
-  await waitFor(
-    { goal: "ClawManager to stop", seconds, advice: `See \`kubectl -n ${namespace} get pods\`.` },
-    async () => {
-      const { length } = (await kube.core.listNamespacedPod({ namespace, labelSelector: `app=${PODS.app}` })).items;
-      return length > 0 ? `${length} of its pods are left` : undefined;
-    },
-  );
-  return () => scale(replicas);
+interface Inputs {
+  kubeconfig: string;
+  load?: Load;
+  /** The time of a run that found a load unfinished. */
+  driftAt?: number;
 }
 
-/** Loads a dump before the app starts. Whatever reads `loaded` at its start is restarted by the next load. */
-export const loadedDatabase: StepLogic<{ kubeconfig: string; load?: Load }, { loaded: string }> = {
-  changed({ loaded }, { load: wanted }) {
-    if (wanted?.generation === undefined) return false;
-    if (tokenOf(wanted) !== loaded) return true;
-    if (wanted.needed !== true) return false;
+interface Outputs {
+  /** Whatever reads this at its start is restarted by the next load. */
+  loaded: string;
+  /** Names the last undo. The database may count the load that was undone as done, so later ones need other tokens. */
+  undone?: string;
+}
+
+const isDue = (wanted: Load, { loaded }: Outputs): boolean =>
+  wanted.generation !== undefined && tokenOf(wanted) !== loaded;
+
+/** Loads a dump before the app starts, or takes back an unfinished load that config no longer asks for. */
+export const loadedDatabase: StepLogic<Inputs, Outputs> = {
+  changed(state, { load: wanted, driftAt }) {
+    if (wanted && isDue(wanted, state)) return true;
+    if (wanted?.generation === undefined || wanted.needed !== true) return driftAt !== undefined;
     throw new Error(
       `release.images.app goes back, but restore.database is ${wanted.dump}, which has been loaded before. Set it to the ` +
         `dump from before this upgrade, or set restore.generation to ${wanted.generation + 1} to load that one again.`,
     );
   },
-  async apply({ kubeconfig, load: wanted }) {
-    if (!wanted) return { loaded: "" };
+  async apply({ kubeconfig, load: wanted, driftAt }, olds) {
+    if (!wanted || (olds && !isDue(wanted, olds))) {
+      const putBack = driftAt === undefined ? undefined : await undoReplacement(await connect(kubeconfig));
+      const undone = putBack ?? olds?.undone;
+      return { loaded: olds?.loaded ?? "", ...(undone && { undone }) };
+    }
     const { source, section, from, dump, seconds } = wanted;
+    const { undone } = olds ?? {};
     const folder = await findSource(await BucketClient.open(source, section), from, dump);
     const kube = await connect(kubeconfig);
-    if (wanted.generation === undefined) {
-      await load(kube, wanted, folder);
-      return { loaded: tokenOf(wanted) };
-    }
-    const resume = await stopApp(kube, seconds);
-    await takeDump(kube, "replaced", seconds, dump).catch(async (error: unknown) => {
-      await resume();
-      throw new Error(`The database was not replaced, since it could not be saved first. ${describeError(error)}`);
-    });
-    await load(kube, wanted, folder).catch((error: unknown) => {
-      const next = "ClawManager stays stopped until `pulumi up` has loaded this dump or another.";
-      throw new Error(
-        `${describeError(error)}\n${next} The database as it was is in the newest dump that ends in -replaced.`,
-      );
-    });
-    return { loaded: tokenOf(wanted) };
+    const loadIt = () => load(kube, wanted, folder, undone);
+    if (wanted.generation === undefined) await loadIt();
+    else await replaceDatabase(kube, { dump, seconds, template: wanted.template as V1PodTemplateSpec }, loadIt);
+    return { loaded: tokenOf(wanted), ...(undone && { undone }) };
   },
 };

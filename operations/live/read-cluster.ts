@@ -10,7 +10,7 @@ import type {
 } from "@kubernetes/client-node";
 import type { LiveCluster } from "../../plan/live/cluster";
 import { parseLonghorn } from "../../plan/live/longhorn";
-import { NAMESPACE, PODS } from "../../plan/names/clawmanager";
+import { NAMESPACE, PODS, UNFINISHED_LOAD } from "../../plan/names/clawmanager";
 import { HOST_UPDATE } from "../../plan/names/cluster";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { Get } from "./get";
@@ -22,7 +22,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
   const labelled = (...apps: string[]) => `labelSelector=${encodeURIComponent(`app in (${apps.join()})`)}`;
   const [app, system] = [`namespaces/${NAMESPACE}`, "namespaces/kube-system"];
   const longhorn = `/apis/longhorn.io/v1beta2/namespaces/${LONGHORN_NAMESPACE}`;
-  const [nodes, hostUpdates, coreDns, claims, deployments, bootstrap, pods, classes, version, manager, ...data] =
+  const [nodes, hostUpdates, coreDns, claims, deployments, bootstrap, pods, load, classes, version, manager, ...data] =
     await Promise.all([
       all<V1Node>("/api/v1/nodes", ours.nodes),
       all<V1Job>(`/apis/batch/v1/${system}/jobs?${labelled(HOST_UPDATE)}`, ours.nodes),
@@ -31,6 +31,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
       all<V1Deployment>(`/apis/apps/v1/${app}/deployments`),
       one<V1Job>(`/apis/batch/v1/${app}/jobs/${PODS.bootstrap}`),
       all<V1Pod>(`/api/v1/${app}/pods?${labelled(PODS.app, PODS.bootstrap, PODS.mysql)}`),
+      one(`/api/v1/${app}/configmaps/${UNFINISHED_LOAD}`),
       all<V1StorageClass>("/apis/storage.k8s.io/v1/storageclasses", ours.longhorn),
       one<{ value?: string }>(`${longhorn}/settings/current-longhorn-version`, ours.longhorn),
       one<V1DaemonSet>(`/apis/apps/v1/namespaces/${LONGHORN_NAMESPACE}/daemonsets/longhorn-manager`, ours.longhorn),
@@ -39,6 +40,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
     ]);
   return {
     ...{ nodes, hostUpdates, coreDns, claims, deployments, bootstrap, pods, classes, manager },
+    isLoading: load !== undefined,
     longhorn: version?.value || undefined,
     volumes: parseLonghorn("volumes", data[0]),
     replicas: parseLonghorn("replicas", data[1]),

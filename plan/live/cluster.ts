@@ -20,6 +20,8 @@ export interface LiveCluster {
   bootstrap?: V1Job;
   /** The pods that use the database's files or migrate it. */
   pods: V1Pod[];
+  /** Whether a load of the database has stopped the app, and not ended. */
+  isLoading?: boolean;
   classes: V1StorageClass[];
   longhorn?: string;
   manager?: V1DaemonSet;

@@ -59,3 +59,6 @@ export const WORKSPACES = { claim: CLAIMS.workspaces, mountPath: "/workspaces" }
 
 /** An annotation of the Deployment, which holds the image that config had when Pulumi last wrote it. */
 export const RELEASED_IMAGE = "clawfleet/released-image";
+
+/** The ConfigMap that exists from the moment at which a load stops the app until it has ended or been undone. */
+export const UNFINISHED_LOAD = "clawfleet-unfinished-load";
