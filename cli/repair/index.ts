@@ -5,6 +5,7 @@ import { defaultName } from "../../config/parse";
 import { HetznerApi } from "../../operations/hetzner/api";
 import { projectName } from "../../config/stack-file/project";
 import { pulumi } from "../shared/pulumi";
+import { dropCutNotes } from "./cut-notes";
 import { mend } from "./mend";
 import { stackStore } from "./stack";
 import { sweep } from "./sweep";
@@ -19,6 +20,8 @@ interface Options {
 }
 
 async function repair({ stack, dryRun, sweep: swept, yes }: Options): Promise<void> {
+  const { url } = z.object({ url: z.string() }).parse(JSON.parse(await pulumi(undefined, ["whoami", "--json"])));
+  dropCutNotes(url, { dryRun, say: console.log });
   const config = configValues.parse(JSON.parse(await pulumi(stack, ["config", "--json", "--show-secrets"])));
   const api = new HetznerApi(hetznerAccess((key) => config[key]?.value));
   const common = { api, store: stackStore(stack), say: console.log };

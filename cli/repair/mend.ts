@@ -101,7 +101,7 @@ export async function mend(repair: Repair): Promise<void> {
   const fleet = resources.map(({ inputs }) => textAt(inputs, "labels", LABELS.cluster)).find(Boolean) ?? repair.fleet;
   const found = ownCluster ? [] : await readInventory(api, fleet);
   const interrupted = pending.length;
-  const { creating, changing } = settle(state);
+  const { creating, changing, deleting } = settle(state);
 
   // A killed `destroy` may have deleted the last of them.
   const owner = ownerOf(
@@ -125,5 +125,10 @@ export async function mend(repair: Repair): Promise<void> {
   if (interrupted > 0) await store.write(state);
   await store.refresh([...new Set([...made, ...[...changing, ...gone].map(({ urn }) => urn)])]);
   await takeBackDeclared({ ...repair, fleet }, found);
+  // Last, since only this needs the cluster.
+  await store.refresh(deleting.map(({ urn }) => urn)).catch(() => {
+    const what = deleting.map(labelOf).join(", ");
+    say(`The cluster could not be asked whether it still has ${what}. To keep that, run \`pulumi up --refresh\` once it answers.`);
+  });
   say("The state is whole; run `pulumi up` or `pulumi destroy`.");
 }

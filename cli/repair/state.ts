@@ -23,6 +23,7 @@ export const exportedState = z.looseObject({
 export type State = z.output<typeof exportedState>;
 
 export const isAtHetzner = ({ type }: Resource): boolean => type.startsWith("hcloud:");
+const isInKubernetes = ({ type }: Resource): boolean => type.startsWith("kubernetes:");
 export const kindOf = ({ type }: Resource): string => type.split(":").at(-1) ?? "";
 export const labelOf = (one: Resource): string => `${kindOf(one)} ${one.urn.split("::").at(-1) ?? ""}`;
 
@@ -60,10 +61,11 @@ export function record({ deployment: { resources } }: State, created: Resource, 
 
 /**
  * Ends the operations that a killed run left pending.
- * @returns the creates at Hetzner that were under way, and the objects there that were being changed or deleted
+ * @returns the creates at Hetzner that were under way, the objects there that were being changed or deleted, and the
+ * Kubernetes objects that were being deleted
  */
-export function settle({ deployment }: State): Record<"creating" | "changing", Resource[]> {
-  const [creating, changing]: [Resource[], Resource[]] = [[], []];
+export function settle({ deployment }: State): Record<"creating" | "changing" | "deleting", Resource[]> {
+  const [creating, changing, deleting]: [Resource[], Resource[], Resource[]] = [[], [], []];
   for (const { type: operation, resource: subject } of deployment.pending_operations.splice(0)) {
     const recorded = deployment.resources.findLast(({ urn }) => urn === subject.urn);
     if (operation === "creating") {
@@ -71,10 +73,13 @@ export function settle({ deployment }: State): Record<"creating" | "changing", R
       if (isAtHetzner(subject) && !recorded) creating.push(subject);
     } else if (recorded && isAtHetzner(subject)) {
       changing.push(recorded);
-    } else if (recorded && kindOf(subject) === "Member") {
-      // Has the next `up` put the node back in service, should config have it again by then.
+    } else if (recorded && isInKubernetes(subject) && operation === "deleting") {
+      deleting.push(recorded);
+    } else if (recorded && (isInKubernetes(subject) || kindOf(subject) === "Member")) {
+      // The state has the inputs from before, so an undo would look like no change. With this, the next `up` writes
+      // the object again, or puts the node back in service. A refresh would not see the fields that the update added.
       recorded.initErrors = ["an earlier run was interrupted"];
     }
   }
-  return { creating, changing };
+  return { creating, changing, deleting };
 }

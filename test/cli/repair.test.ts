@@ -1,9 +1,14 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { expect } from "chai";
+import { dropCutNotes } from "../../cli/repair/cut-notes";
 import { mend, type Repair } from "../../cli/repair/mend";
 import type { StackStore } from "../../cli/repair/stack";
 import { exportedState, type Resource, type State } from "../../cli/repair/state";
 import { sweep } from "../../cli/repair/sweep";
 import { UNKNOWN } from "../../operations/base/step";
+import { STEPS } from "../../operations/provider";
 import { HetznerApi } from "../../operations/hetzner/api";
 import { readInventory } from "../../operations/hetzner/inventory";
 import { explainMissing } from "../../operations/hetzner/missing";
@@ -154,6 +159,36 @@ describe("repair", () => {
     expect(state).to.deep.nested.include({ version: 3, "deployment.pending_operations": [] });
   });
 
+  it("has the next up write a Kubernetes object again whose update was killed, and looks for one whose delete was", async () => {
+    const [updated, deleted] = ["updated", "deleted"].map((name) => declare("kubernetes:apps/v1:Deployment", name));
+    const killed = () =>
+      have(
+        [...lose().deployment.resources, updated, deleted] as Resource[],
+        [
+          { type: "updating", resource: updated },
+          { type: "deleting", resource: deleted },
+        ],
+      );
+    const marked = () => state.deployment.resources.flatMap(({ urn, initErrors }) => (initErrors ? urn : []));
+    killed();
+    await repair();
+    expect([marked(), refreshed]).to.deep.equal([[updated?.urn], [deleted?.urn]]);
+
+    killed();
+    const refresh = (urns: string[]) => (urns.length > 0 ? Promise.reject(new Error("no cluster")) : Promise.resolve());
+    await repair({ store: { ...store, refresh } });
+    expect(marked()).to.deep.equal([updated?.urn]);
+    expect(said.join()).to.match(/still has Deployment deleted.*`pulumi up --refresh`/);
+  });
+
+  it("ends once Hetzner answers again, after a refresh has kept dropping what it took back", async () => {
+    const refresh = (urns: string[]) => Promise.resolve(void (urns.length > 0 && lose("Server")));
+    lose("Server");
+    expect(await refusalOf(repair({ store: { ...store, refresh } }))).to.include("run `npm run repair` again later");
+    await repair();
+    expect(ids()).to.have.members(whole.map(({ id }) => id));
+  });
+
   it("only shows its plan in a dry run", async () => {
     await api.call("DELETE", `/firewalls/${one("Firewall").id ?? ""}`);
     const before = structuredClone(lose("Server"));
@@ -204,6 +239,10 @@ describe("repair", () => {
       await elsewhere.call("POST", "/ssh_keys", { name: "key", labels, public_key: sshKey(2) });
       expect(await refusalOf(repair({ api: elsewhere }))).to.include("of another project");
       expect(refreshed).to.deep.equal([]);
+      const declared = { "Network ours-network": { id: "1", urn: "" }, "SshKey key": { id: "2", urn: "" } };
+      const destroy = STEPS.Seal.remove?.({ declared, existing: [] }, { hetzner: elsewhere }) ?? Promise.resolve();
+      expect(await refusalOf(destroy)).to.include("of another project");
+      await repair();
     } finally {
       await other.stop();
     }
@@ -253,5 +292,33 @@ describe("repair", () => {
       expect(await refusalOf(sweep(settings({})))).to.include("still bill: Volume disk.");
       expect(hetzner.inventory()).to.deep.equal(["volume disk", "rrset claw/A"]);
     });
+
+    it("is not needed for what repair can take back, as its refusal says", async () => {
+      lose("Server");
+      expect(await refusalOf(sweep(settings({})))).to.include("Run `npm run repair` to take back");
+      await repair();
+      expect(ids()).to.have.members(whole.map(({ id }) => id));
+    });
+  });
+});
+
+describe("the notes of Pulumi's file backend", () => {
+  let backend: string;
+  beforeEach(() => (backend = mkdtempSync(path.join(tmpdir(), "clawfleet-backend-"))));
+  afterEach(() => rmSync(backend, { recursive: true }));
+
+  it("are deleted where a kill has left them empty, and nothing else is", () => {
+    const folder = path.join(backend, ".pulumi/stacks/clawfleet");
+    mkdirSync(folder, { recursive: true });
+    const files = { "dev.json": "", "dev.json.attrs": "", "prod.json.attrs": "{}" };
+    for (const [name, text] of Object.entries(files)) writeFileSync(path.join(folder, name), text);
+    const said: string[] = [];
+    const say = (line: string) => said.push(line);
+    dropCutNotes(`s3://${backend}`, { say });
+    dropCutNotes(`file://${backend}`, { say, dryRun: true });
+    expect(readdirSync(folder)).to.have.length(3);
+    dropCutNotes(`file://${path.relative(".", backend)}?no_tmp_dir=true`, { say });
+    expect(readdirSync(folder)).to.have.members(["dev.json", "prod.json.attrs"]);
+    expect(said.join("\n")).to.match(/^Would delete \S+dev\.json\.attrs.*\nDeleted .*$/);
   });
 });

@@ -1,10 +1,11 @@
 /** A stack in a sandbox of its own, driven as an operator would. */
-import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Deployment, V1Job, V1Node, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { parseDocument } from "yaml";
+import { dropCutNotes } from "../../../cli/repair/cut-notes";
 import type { NodeInfo } from "../../../components/cluster";
 import type { MonthlyCost } from "../../../plan/fleet/cost";
 import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
@@ -43,14 +44,6 @@ export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
       if (attempt === 150) throw error;
       await sleep(400);
     }
-  }
-}
-
-/** The file backend writes a note beside each file, and not in one step. It reads no state whose note a kill has cut. */
-function dropCutNotes(backend: string): void {
-  for (const name of readdirSync(backend, { recursive: true, encoding: "utf8" })) {
-    const file = path.join(backend, name);
-    if (name.endsWith(".attrs") && statSync(file).size === 0) rmSync(file);
   }
 }
 
@@ -148,7 +141,8 @@ export class Stack {
     // Rewriting the state after every step is most of the engine's work, and matters only to a run that is killed.
     const env = { PULUMI_SKIP_CHECKPOINTS: String(!options?.signal), GOGC: "400", ...options?.env };
     const { code, stdout, stderr } = await this.sandbox.run("pulumi", all, { ...options, env });
-    if (options?.signal?.aborted) dropCutNotes(path.join(this.sandbox.dir, "../state"));
+    // As `repair` would, for the tests that do without it. Few kills cut a note, so one test cuts its own.
+    if (options?.signal?.aborted) dropCutNotes(`file://${this.sandbox.dir}/../state`, { say: () => undefined });
     const text = stdout + stderr;
     if (!args.includes("--show-secrets")) this.log += text;
     const { CLAWFLEET_E2E_LOG: file } = process.env;

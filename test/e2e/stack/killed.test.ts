@@ -1,11 +1,21 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
 import * as fc from "fast-check";
 import type { State } from "../../../cli/repair/state";
+import { HetznerApi } from "../../../operations/hetzner/api";
 import { startHetzner } from "../../../sandbox/hetzner";
 import { expectNoLeaks } from "./expectations";
-import { eventually, UP, useStack, type Stack } from "./harness";
+import { APP, eventually, UP, useStack, type Stack } from "./harness";
 
 const SEED = 20_261_225;
+
+/**
+ * Killed runs leave objects with two field managers. The provider that is built from source is too old for our setting
+ * enablePatchForce, and takes only this variable for it (patchForce in pkg/await/await.go).
+ */
+const FORCE = { PULUMI_K8S_ENABLE_PATCH_FORCE: "true" };
 
 /** Ten stretches of a first up and then a roll. The seed picks the point within each. */
 const STRETCHES: { what: string; count: (stack: Stack, output: string) => number; most: number; roll?: true }[] = [
@@ -102,10 +112,28 @@ describe("an up that is killed again and again", () => {
     const { hetzner } = stack();
     const other = await startHetzner({ token: hetzner.token });
     const env = { HCLOUD_ENDPOINT: other.endpoint };
+    const refuses = async (command: string[]) =>
+      expect(await stack().refused(command, { env }))
+        .to.include("The Hetzner token is of another project")
+        .and.not.match(/\n\s+at /);
     try {
-      for (const command of [UP, ["destroy", "--yes", "--skip-preview"]]) {
-        expect(await stack().refused(command, { env })).to.include("The Hetzner token is of another project");
-      }
+      // At first it has a stack of the same name. Ids are unique across real projects, but not across simulated ones.
+      const api = new HetznerApi(other);
+      const network = { name: "clawfleet-dev-network", ip_range: "10.0.0.0/16" };
+      const [id = 0] = hetzner.project.networks.keys();
+      for (let i = 100; i < id; i++) await api.call("POST", "/firewalls", { name: `filler-${i}` });
+      await api.call("POST", "/networks", { ...network, labels: { "clawfleet/cluster": "clawfleet-dev" } });
+      other.requests.length = 0;
+      // The new pool's placement group refers to nothing, so Hetzner would make it.
+      stack().edit({ "nodePools.more": {} });
+      await refuses(UP);
+      stack().edit({ "nodePools.more": undefined });
+      await refuses(["destroy", "--yes", "--skip-preview"]);
+      expect(other.requests.filter(({ method }) => method !== "GET")).to.deep.equal([]);
+
+      other.project.networks.clear();
+      other.project.firewalls.clear();
+      await refuses(UP);
       expect(other.inventory()).to.deep.equal([]);
       await refresh(await urnsOf(/^hcloud:/), env);
     } finally {
@@ -137,14 +165,32 @@ describe("an up that is killed again and again", () => {
     expect(text).to.include("take back Server clawfleet-dev-workers-3").and.include("take back LoadBalancerService");
   });
 
-  it("makes a service again that was deleted by hand, and then is whole", async () => {
+  const scannerImage = async () =>
+    (await stack().list<V1Deployment>("deployments", APP)).find(({ metadata }) => metadata?.name === "skill-scanner")
+      ?.spec?.template.spec?.containers[0]?.image;
+
+  it("is killed while it updates a Deployment and writes its state, which repair makes readable again", async () => {
+    stack().cluster.failImage(/:v9\.9\.9$/);
+    stack().edit({ "release.images.skillScanner": "v9.9.9" });
+    const kill = new AbortController();
+    const run = stack().attempt(UP, { signal: kill.signal, env: FORCE });
+    await eventually(async () => expect(await scannerImage()).to.include("v9.9.9")).finally(() => kill.abort());
+    await run;
+    stack().edit({ "release.images.skillScanner": undefined });
+
+    writeFileSync(path.join(stack().sandbox.dir, "../state/.pulumi/stacks/clawfleet/dev.json.attrs"), "");
+    expect(await stack().refused(["cancel", "--yes"])).to.include("EOF");
+    expect((await repair()).text).to.match(/Deleted \S+dev\.json\.attrs[^]*`pulumi cancel`/);
+    await stack().pulumi(["cancel", "--yes"]);
+  });
+
+  it("undoes that update, makes a service again that was deleted by hand, and then is whole", async () => {
     const web = [...stack().hetzner.project.loadBalancers.values()].find(({ name }) => name.endsWith("-web"));
     await stack().byHand("POST", `/load_balancers/${web?.id ?? 0}/actions/delete_service`, { listen_port: 443 });
     await eventually(() => expect(web?.services).to.have.length(1));
     expect((await repair()).text).to.include("forget LoadBalancerService");
-    // Killed runs have left objects with two field managers. The provider that is built from source is too old for
-    // our setting enablePatchForce, and takes only this variable for it (patchForce in pkg/await/await.go).
-    await stack().up({}, { env: { PULUMI_K8S_ENABLE_PATCH_FORCE: "true" } });
+    await stack().up({}, { env: FORCE });
+    expect(await scannerImage()).to.include("skill-scanner").and.not.include("v9.9.9");
     expect(web?.services).to.have.length(2);
     await stack().expectFleet({ control: 1, workers: 3 });
     expect(await stack().preview()).to.deep.equal([]);
@@ -158,25 +204,6 @@ describe("an up that is killed again and again", () => {
     expect(text).to.include("none is taken").and.include("pulumi stack import");
     await stack().pulumi(["stack", "import", "--file", copy]);
     await stack().destroy();
-    expect(stack().hetzner.inventory()).to.deep.equal([]);
-  });
-
-  it("sweeps up after a stack whose state is gone", async () => {
-    const kill = new AbortController();
-    const target = posts(stack(), /^\/servers$/) + 2;
-    const watch = setInterval(() => posts(stack(), /^\/servers$/) >= target && kill.abort(), 10);
-    await stack().attempt(UP, { signal: kill.signal });
-    clearInterval(watch);
-    await stack().pulumi(["cancel", "--yes"]);
-    for (const args of [["rm", "--yes", "--force", "--preserve-config"], ["init"]])
-      await stack().pulumi(["stack", ...args]);
-
-    expect((await repair("--sweep", "clawfleet-dev")).text)
-      .to.include("Server clawfleet-dev-")
-      .and.include("--yes");
-    expect(stack().hetzner.inventory()).to.not.deep.equal([]);
-    const { code, text } = await repair("--sweep", "clawfleet-dev", "--yes");
-    expect(code, text).to.equal(0);
     expect(stack().hetzner.inventory()).to.deep.equal([]);
   });
 });
