@@ -53,7 +53,7 @@ export function createBalancer(scope: FleetScope, subnet: hcloud.NetworkSubnet, 
       location: plan.balancers.location,
       algorithm: { type: spec.algorithm },
     },
-    { parent },
+    { parent, dependsOn: scope.inOwnProject },
   );
   // The parts hold a fixed address, port or selector, so two versions of one cannot exist together.
   const parts: pulumi.Resource[] = [];

@@ -6,7 +6,7 @@ import type { NodePlan } from "../../plan/fleet/nodes";
 import { PORTS } from "../../plan/names/labels";
 import { createBalancers, type Balancer } from "./balancers";
 import { createExtraBalancer } from "./extra-balancers";
-import { createFirewall, createNetwork } from "./network";
+import { createFirewall, createNetwork, proveProject } from "./network";
 import type { FleetScope, HetznerObjects } from "./scope";
 import { createPlaceholderKey, createPlacementGroups, createServer, type Server } from "./servers";
 
@@ -53,6 +53,7 @@ export class Fleet extends pulumi.ComponentResource {
 
     const { network, infrastructure, nodes: subnet, routes } = createNetwork(scope, args.protect ?? false);
     this.network = network;
+    if (plan.foundNetwork) scope.inOwnProject = proveProject(network, plan.foundNetwork);
     this.defaultRoute = routes.get(DEFAULT_ROUTE);
     this.balancers = createBalancers(scope, infrastructure);
     for (const extra of plan.balancers.extra) {

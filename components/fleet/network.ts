@@ -1,5 +1,7 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
+import { anotherNetwork } from "../../operations/hetzner/missing";
+import { runError } from "../base/run-error";
 import { identity, numericId, track, type FleetScope } from "./scope";
 
 export function createNetwork(scope: FleetScope, protect: boolean) {
@@ -34,6 +36,17 @@ export function createNetwork(scope: FleetScope, protect: boolean) {
   return { network, infrastructure, nodes, routes };
 }
 
+/**
+ * Ends the run if Hetzner's network of this name is not the state's. Another project may have a stack of the same name,
+ * whose objects would pass for ours by their names and labels.
+ */
+export function proveProject(network: hcloud.Network, foundId: string): pulumi.Output<pulumi.Resource> {
+  return network.id.apply((id) => {
+    if (id !== foundId) throw runError(anotherNetwork(foundId, id));
+    return network;
+  });
+}
+
 /** Filters public interfaces only: traffic from the balancers and between nodes is private. */
 export function createFirewall(scope: FleetScope, role: string, ports: Record<number, string[]>): hcloud.Firewall {
   const rules = [
@@ -45,5 +58,6 @@ export function createFirewall(scope: FleetScope, role: string, ports: Record<nu
       .map(([port, sourceIps]) => ({ direction: "in", protocol: "tcp", port, sourceIps })),
   ];
   const args = { ...identity(scope, role), rules };
-  return track(scope, "Firewall", role, new hcloud.Firewall(`${scope.prefix}-${role}`, args, { parent: scope.parent }));
+  const opts = { parent: scope.parent, dependsOn: scope.inOwnProject };
+  return track(scope, "Firewall", role, new hcloud.Firewall(`${scope.prefix}-${role}`, args, opts));
 }

@@ -13,6 +13,8 @@ export interface FleetScope {
   parent: pulumi.Resource;
   plan: FleetPlan;
   objects: HetznerObjects;
+  /** What an object waits for if it refers to no other: the proof that this is the stack's project. */
+  inOwnProject?: pulumi.Input<pulumi.Resource>;
 }
 
 /**

@@ -1,4 +1,3 @@
-import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { readStackConfig, type StackConfig } from "../../config/stack";
 import { StackFileError } from "../../config/stack-file/text";
@@ -12,6 +11,7 @@ import { EMPTY_CLUSTER } from "../../plan/live/cluster";
 import { planOwnCluster, type OwnClusterPlan } from "../../plan/own-cluster";
 import { planStack, type StackPlan } from "../../plan/stack";
 import { ADD_ONS } from "../add-ons";
+import { runError } from "../base/run-error";
 import { look } from "./look";
 
 /** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
@@ -69,8 +69,6 @@ export async function loadPlan(lookups: Lookups = ONLINE): Promise<LoadedPlan> {
   } catch (error) {
     if (!(error instanceof ConfigError || error instanceof StackFileError || error instanceof HetznerError))
       throw error;
-    // Pulumi prints a RunError without a stack trace. It also inspects it, with all that its promises lead to,
-    // which takes half a minute.
-    throw Object.assign(new pulumi.RunError(error.message), { [inspect.custom]: () => error.message });
+    throw runError(error.message);
   }
 }

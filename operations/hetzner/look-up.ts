@@ -95,6 +95,7 @@ async function readFleet(api: HetznerApi, fleet: string, config?: Config): Promi
     servers: servers.map(({ id, name, labels }) => ({ id, name, labels })),
     objects,
     founded: groups.some(hasRole("founded")),
+    networkId: networks.find(({ name }) => name === `${fleet}-network`)?.id.toString(),
     balancerLocation: balancers.find(hasRole("api"))?.location.name,
     apiAddress: findApiAddress(balancers, servers),
     apiIsPublic: findApiAddress(balancers, []) !== undefined,

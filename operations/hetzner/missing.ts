@@ -8,6 +8,9 @@ export const ANOTHER_PROJECT =
   "hcloud:token or HCLOUD_TOKEN, and do not run `pulumi refresh` until then. If you have deleted them all yourself, " +
   'follow "Start over" in docs/repair.md.';
 
+export const anotherNetwork = (found: string, held: string): string =>
+  `This stack's network has the id ${held}, but the token shows one of its name with the id ${found}. ${ANOTHER_PROJECT}`;
+
 export const deletedByHand = (names: string[]): string =>
   `In the stack's state but no longer at Hetzner: ${names.join(", ")}. ` +
   `Run \`${commandLine("repair")}\`, then \`pulumi up\` again.`;

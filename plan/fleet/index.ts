@@ -20,6 +20,8 @@ export interface BalancersPlan {
 export interface FleetPlan {
   name: string;
   network: NetworkPlan;
+  /** The id of the network that Hetzner has under this name. Nothing is changed unless it is the one in the state. */
+  foundNetwork?: string;
   routes: Route[];
   nodes: NodePlan[];
   gateway?: ServerPlan;
@@ -55,6 +57,7 @@ export function planFleet(given: Config, live: LiveFleet): FleetPlan {
   return {
     name: config.name,
     network,
+    foundNetwork: live.networkId,
     routes: planRoutes(config, network),
     nodes: planNodes(config),
     gateway: planGateway(config, location, live.servers),

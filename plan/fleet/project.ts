@@ -40,6 +40,7 @@ export interface LiveFleet {
    * Whether Hetzner has our marker that the cluster was founded. After that, no server may initialise a new cluster.
    */
   founded: boolean;
+  networkId?: string;
   balancerLocation?: string;
   /** Where the Kubernetes API is reached today. */
   apiAddress?: string;
