@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import type { V1PersistentVolumeClaim, V1Secret } from "@kubernetes/client-node";
+import { gzipSync } from "node:zlib";
+import type { V1Deployment, V1PersistentVolumeClaim, V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
 import type { Report } from "../../../cli/status/judge";
 import type { Inventory } from "../../../operations/backups/inventory";
@@ -9,6 +11,7 @@ import type { VolumeObject } from "../../../sandbox/cluster/kube/longhorn";
 import { capture } from "../../../sandbox/system/process";
 import { startS3, type S3 } from "../services/support/s3";
 import { install, scratchDirectory } from "../services/support/servers";
+import { argumentsIn } from "../../support/advice";
 import { addUserClaim } from "./claims";
 import { startDatabase, type Database } from "./database";
 import { expectNoLeaks } from "./expectations";
@@ -24,6 +27,14 @@ const VOLUMES = [
   ["clawmanager-user-3", "clawreef-team-4-shared"],
 ] as const;
 
+/** The sandbox's CronJobs run by the real clock, so each is set to the time of day that is farthest from now. */
+const HALF_A_DAY_AWAY = `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
+const SCHEDULES = {
+  schedule: HALF_A_DAY_AWAY,
+  snapshots: { schedule: HALF_A_DAY_AWAY },
+  trimSchedule: HALF_A_DAY_AWAY,
+};
+
 describe("backups, with a real S3 server and a real MySQL", () => {
   let s3: S3;
   let database: Database;
@@ -33,12 +44,14 @@ describe("backups, with a real S3 server and a real MySQL", () => {
   });
   after(() => Promise.all([s3.stop(), database.stop()]));
 
-  const place = () => ({ endpoint: s3.url, bucket: s3.bucket });
+  const place = () => ({ endpoint: s3.url, bucket: s3.bucket, ...SCHEDULES });
   const checksum = () => database.sql("CHECKSUM TABLE users");
   const kitFile = () => path.join(stack().sandbox.dir, "..", "kit.age");
   const first = { dump: "", checksum: "" };
   const source = { folder: "", passphrase: "", adminPassword: "", checksum: "", objects: "" };
   let second: Stack;
+  /** What the first stack has left at Hetzner, and how `repair` said to be rid of it. */
+  const lost = { objects: [] as string[], advice: "" };
 
   async function backup(on: Stack, ...args: string[]): Promise<string> {
     const { code, stdout, stderr } = await on.npm("backup", ...args);
@@ -103,9 +116,32 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     );
   });
 
+  it("puts the database back and starts the app when a load that broke off is undone", async () => {
+    const [own] = await listed(stack());
+    const id = "20260101T000000Z-manual";
+    const file = `${own?.folder ?? ""}/mysql/${id}`;
+    const dump = gzipSync("CREATE TABLE half (id INT);\nTHIS IS NO SQL;\n");
+    const sha256 = createHash("sha256").update(dump).digest("hex");
+    await s3.write(`${file}.sql.gz`, dump);
+    await s3.write(`${file}.json`, JSON.stringify({ format: 1, id, bytes: dump.length, sha256 }));
+    const before = await checksum();
+    const replicas = async () =>
+      (await stack().list<V1Deployment>("deployments", APP)).find(({ metadata }) => metadata?.name === "clawmanager-app")
+        ?.spec?.replicas;
+
+    expect(await stack().upFails({ "storage.encrypted": true, restore: { database: id } }))
+      .to.include(`Loading dump ${id} failed`)
+      .and.include("take the edit back and run `pulumi up`");
+    expect([await database.sql("SHOW TABLES"), await replicas()]).to.deep.equal(["clawfleet_loads\nhalf", 0]);
+    await stack().up({ restore: undefined });
+    expect([await database.sql("SHOW TABLES"), await replicas()]).to.deep.equal(["clawfleet_loads\nusers", 1]);
+    expect(await checksum()).to.equal(before);
+    for (const ending of ["json", "sql.gz"]) await s3.client.removeObject(s3.bucket, `${file}.${ending}`);
+  });
+
   it("takes the app back only with the database, to a chosen dump, once, and keeps what it replaced", async () => {
     database.jobs.length = 0;
-    expect(await stack().upFails({ "storage.encrypted": true, "release.images.app": undefined }))
+    expect(await stack().upFails({ "release.images.app": undefined }))
       .to.include("v2026.12.1 has migrated the database")
       .and.include("set restore.database to the dump from before the upgrade");
     await stack().up({ restore: { database: first.dump } });
@@ -141,14 +177,18 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     expect(await status()).to.deep.include({ code: 1, problems: ["etcd has no backup"] });
   });
 
-  it("outlives the stack, and can be listed with no cluster and no state", async () => {
+  it("outlives the stack's state, and can be listed with no cluster and no state", async () => {
     source.passphrase = /shown only now: (\S+)/.exec(await backup(stack(), "kit", kitFile()))?.[1] ?? "";
     source.adminPassword = (await stack().outputs()).adminPassword;
     expect(readFileSync(kitFile(), "utf8"))
       .to.match(/^-----BEGIN AGE/)
       .and.not.include(source.adminPassword);
     source.checksum = await checksum();
-    await stack().destroy();
+    for (const args of [["rm", "--yes", "--force", "--preserve-config"], ["init"]])
+      await stack().pulumi(["stack", ...args]);
+    lost.objects = stack().hetzner.inventory();
+    lost.advice = (await stack().npm("repair")).stderr;
+    expect(lost.advice).to.include("restore a backup into a stack of another name");
     await database.sql("DROP DATABASE clawmanager; CREATE DATABASE clawmanager");
     source.objects = await objectsIn(source.folder);
 
@@ -159,6 +199,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     expect(found?.dumps.map(({ id }) => id.split("-")[1])).to.deep.equal([
       "manual",
       "upgrade",
+      "replaced",
       "upgrade",
       "replaced",
       "scheduled",
@@ -171,7 +212,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       "storage.volumes.workspaces": "60Gi",
     });
     expect(text).to.include("restore.kit is not set, but only it has the key").and.include("but its backup is of 50Gi");
-    expect(second.hetzner.inventory()).to.deep.equal([]);
+    expect(second.hetzner.inventory()).to.deep.equal(lost.objects);
   });
 
   it("comes back in a new stack, with every encrypted volume and the database as they were before the app starts", async () => {
@@ -206,5 +247,18 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     await second.pulumi([...UP, "--expect-no-changes"]);
     await backup(second);
     expect(await objectsIn(source.folder)).to.equal(source.objects);
+  });
+
+  it("then sweeps the old stack away as repair said, and keeps its own backups through a destroy", async () => {
+    const own = second.hetzner.inventory().filter((object) => !lost.objects.includes(object));
+    const shown = await second.npm("repair", ...argumentsIn(lost.advice, "repair"));
+    expect(second.hetzner.inventory(), shown.stderr).to.include.members(lost.objects);
+    const { code, stderr } = await second.npm("repair", ...argumentsIn(shown.stdout, "repair"));
+    expect(code, stderr).to.equal(0);
+    expect(second.hetzner.inventory()).to.have.members(own);
+
+    const before = await objectsIn("clawfleet-dev");
+    await second.destroy();
+    expect([second.hetzner.inventory(), await objectsIn("clawfleet-dev")]).to.deep.equal([[], before]);
   });
 });
