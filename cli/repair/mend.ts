@@ -128,7 +128,9 @@ export async function mend(repair: Repair): Promise<void> {
   // Last, since only this needs the cluster.
   await store.refresh(deleting.map(({ urn }) => urn)).catch(() => {
     const what = deleting.map(labelOf).join(", ");
-    say(`The cluster could not be asked whether it still has ${what}. To keep that, run \`pulumi up --refresh\` once it answers.`);
+    say(
+      `The cluster could not be asked whether it still has ${what}. To keep that, run \`pulumi up --refresh\` once it answers.`,
+    );
   });
   say("The state is whole; run `pulumi up` or `pulumi destroy`.");
 }

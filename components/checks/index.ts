@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Leaver } from "../../operations/nodes/member.step";
 import { nodeServers, type Facts } from "../../plan/checks/facts";
 import { clusterSettings, type Invariants } from "../../plan/checks/invariants";
 import type { LiveFleet } from "../../plan/fleet/project";
@@ -39,12 +40,20 @@ export class Gate extends Step<"Gate"> {
 export interface FinalCheckArgs {
   live: LiveFleet;
   declared: HetznerObjects;
+  /** The cluster's `removals`. */
+  removals?: Removals;
+}
+
+/** The nodes that the final check takes out of the cluster, since no Member would. */
+export interface Removals {
+  leavers: pulumi.Output<Omit<Leaver, "kubeconfig">[] | undefined>;
+  kubeconfig: pulumi.Output<string | undefined>;
 }
 
 /** The last resource, and so the first that `destroy` meets. While it is protected, nothing is deleted. */
 export class FinalCheck extends Step<"Seal"> {
-  constructor(name: string, { live, declared }: FinalCheckArgs, opts: pulumi.CustomResourceOptions) {
+  constructor(name: string, { live, declared, removals }: FinalCheckArgs, opts: pulumi.CustomResourceOptions) {
     const ids = Object.entries(declared).map(([key, { id, urn }]) => [key, { id, urn }] as const);
-    super("Seal", name, { declared: Object.fromEntries(ids), existing: live.objects }, opts);
+    super("Seal", name, { declared: Object.fromEntries(ids), existing: live.objects, ...removals }, opts);
   }
 }

@@ -4,16 +4,18 @@ import * as pulumi from "@pulumi/pulumi";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
 import { withEncryptedLogins } from "../../plan/boot/user-data";
 import type { Invariants } from "../../plan/checks/invariants";
+import { nodeServers } from "../../plan/checks/facts";
 import { dnsReplicas } from "../../plan/fleet/cluster-dns";
 import { objectKey, type LiveFleet } from "../../plan/fleet/project";
 import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../../plan/live/drift";
+import { leaversWithoutMember } from "../../plan/live/leavers";
 import { LABELS } from "../../plan/names/labels";
 import { shapeOfFleet, type ClusterShape } from "../../plan/services/cluster-shape";
 import { After } from "../base/after";
 import { KubernetesCluster, type ClusterOptions } from "../base/cluster";
 import { unseen, type Live } from "../base/live";
 import { Step } from "../base/step";
-import { Gate } from "../checks";
+import { Gate, type Removals } from "../checks";
 import type { Fleet, FleetNode } from "../fleet";
 import { identity, type HetznerObjects } from "../fleet/scope";
 import { PROVIDER_SETTINGS } from "../kubernetes/provider";
@@ -71,6 +73,8 @@ export class Cluster extends KubernetesCluster {
   /** The `deletedWith` of whatever runs here. It is never replaced, and goes only when the servers go. */
   readonly lifetime: pulumi.Resource;
   readonly objects: HetznerObjects;
+  /** For the final check, in a run that removes nodes. */
+  readonly removals?: Removals;
   readonly options: ClusterOptions;
   readonly webAddresses: Fleet["webAddresses"];
   readonly seen: Live;
@@ -140,6 +144,8 @@ export class Cluster extends KubernetesCluster {
     });
     this.nodes = pulumi.output(members.map(({ info }) => info));
 
+    this.removals = removalsOf(args, seen, controlPlane, this.providerKubeconfig);
+
     const marker = identity(fleet, "founded", { [LABELS.role]: "founded" });
     const founded = new hcloud.PlacementGroup(
       `${name}-founded`,
@@ -203,6 +209,20 @@ export class Cluster extends KubernetesCluster {
     const options = { parent, provider: this.steps, dependsOn: this.provider };
     return [new Gate("gate", { invariants, fleet: live, answered }, options)];
   }
+}
+
+function removalsOf(args: ClusterArgs, seen: Live, controlPlane: string[], kubeconfig: pulumi.Output<string>) {
+  const { fleet, live, shellImage, timeouts } = args;
+  const unplanned = nodeServers(live).filter(({ name }) => !fleet.plan.nodes.some((node) => node.name === name));
+  if (unplanned.length === 0) return undefined;
+  const common = { fleet: fleet.plan.name, shellImage, drainSeconds: timeouts.drainSeconds };
+  const leavers = seen.apply((now) =>
+    leaversWithoutMember(now, unplanned, controlPlane)?.map((one) => ({ ...one, ...common })),
+  );
+  return {
+    leavers,
+    kubeconfig: leavers.apply((some) => (some ? kubeconfig : pulumi.output(undefined))) as Removals["kubeconfig"],
+  };
 }
 
 /** The private address of a server that the provider has seen attached and running. */

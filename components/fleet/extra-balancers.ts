@@ -35,7 +35,10 @@ export function createExtraBalancer(
   const managed = new Map<string, pulumi.Output<number>>();
   for (const [id, domainNames] of Object.entries(plan.managedCertificates)) {
     const args = { ...identity(scope, id), domainNames };
-    const certificate = new hcloud.ManagedCertificate(`${scope.prefix}-${id}`, args, { parent: scope.parent, dependsOn: scope.inOwnProject });
+    const certificate = new hcloud.ManagedCertificate(`${scope.prefix}-${id}`, args, {
+      parent: scope.parent,
+      dependsOn: scope.inOwnProject,
+    });
     managed.set(id, numericId(track(scope, "ManagedCertificate", id, certificate)));
   }
   return createBalancer(scope, subnet, {

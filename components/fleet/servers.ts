@@ -31,7 +31,11 @@ export function createPlaceholderKey(scope: FleetScope): hcloud.SshKey {
   const key = new tls.PrivateKey(`${prefix}-placeholder`, { algorithm: "ED25519" }, { parent });
   const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
   const args = { ...identity(scope, "placeholder"), publicKey };
-  const resource = new hcloud.SshKey(`${prefix}-placeholder`, args, { parent, dependsOn: scope.inOwnProject, deleteBeforeReplace: true });
+  const resource = new hcloud.SshKey(`${prefix}-placeholder`, args, {
+    parent,
+    dependsOn: scope.inOwnProject,
+    deleteBeforeReplace: true,
+  });
   return track(scope, "SshKey", "placeholder", resource);
 }
 
@@ -42,7 +46,11 @@ export function createPlacementGroups(scope: FleetScope): Map<string, hcloud.Pla
       scope,
       "PlacementGroup",
       id,
-      new hcloud.PlacementGroup(`${prefix}-${id}`, { ...identity(scope, id), type: "spread" }, { parent, dependsOn: scope.inOwnProject }),
+      new hcloud.PlacementGroup(
+        `${prefix}-${id}`,
+        { ...identity(scope, id), type: "spread" },
+        { parent, dependsOn: scope.inOwnProject },
+      ),
     );
   return new Map([...new Set(plan.nodes.map((node) => node.placementGroup))].map((id) => [id, create(id)]));
 }

@@ -54,8 +54,9 @@ export class Checks {
     const { config, plan } = this.stack;
     const live = plan.kind === "fleet" ? plan.live : emptyProject().fleet;
     const declared = cluster instanceof Cluster ? { ...cluster.fleet.objects, ...cluster.objects } : {};
+    const removals = cluster instanceof Cluster ? cluster.removals : undefined;
     const options = { provider: this.steps, dependsOn: [...this.unawaited], protect: config.protect };
-    return new FinalCheck("seal", { live, declared }, options);
+    return new FinalCheck("seal", { live, declared, removals }, options);
   }
 }
 

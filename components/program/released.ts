@@ -81,7 +81,11 @@ export function createSite(stack: LoadedPlan, { steps, guard, store, salt, found
   const args = { plan: plan.fleet, userData: trust.userData(plan.boot), protect: config.protect };
   const fleet = new Fleet("fleet", args, after(store ?? guard, ...prepareAddOns(preparation)));
   const cluster = new Cluster("cluster", { ...plan.cluster, fleet, trust, seen }, after(guard));
-  return describe(cluster, [trust, fleet], { live: plan.live, declared: { ...fleet.objects, ...cluster.objects } });
+  return describe(cluster, [trust, fleet], {
+    live: plan.live,
+    declared: { ...fleet.objects, ...cluster.objects },
+    removals: cluster.removals,
+  });
 }
 
 export interface BeforeStorage {

@@ -17,10 +17,13 @@ export async function readServer(api: HetznerApi, id: string): Promise<Server | 
   return reply.optional().parse(await api.find(`/servers/${id}`))?.server;
 }
 
-/** A server as the program declared it. */
-export interface ServerRef {
+export interface NamedServer {
   id: string;
   name: string;
+}
+
+/** A server as the program declared it. */
+export interface ServerRef extends NamedServer {
   urn: string;
   /** The provider's id of its subnet: the network's id, a hyphen, the range. */
   subnetId: string;
@@ -31,13 +34,14 @@ export interface ServerRef {
 }
 
 /** @returns whether it was on */
-export async function powerOff(api: HetznerApi, { id }: ServerRef): Promise<boolean> {
+export async function powerOff(api: HetznerApi, { id }: NamedServer): Promise<boolean> {
   const status = (await readServer(api, id))?.status ?? "off";
   if (status !== "off") await api.act(`/servers/${id}/actions/poweroff`);
   return status !== "off";
 }
 
-export const powerOn = (api: HetznerApi, { id }: ServerRef): Promise<void> => api.act(`/servers/${id}/actions/poweron`);
+export const powerOn = (api: HetznerApi, { id }: NamedServer): Promise<void> =>
+  api.act(`/servers/${id}/actions/poweron`);
 
 /**
  * Completes a server whose creation failed halfway, which the provider keeps in state but never finishes.

@@ -1,5 +1,6 @@
 /** Acts on etcd's membership through k3s, which takes requests as annotations on Nodes. */
 import { DEFAULT_IMAGES } from "../../config/schema/release";
+import { ANNOTATIONS } from "../../plan/kubernetes/node-settings";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { isEtcdMember, mayLeave } from "../../plan/kubernetes/quorum";
 import { scriptCommand } from "../../plan/kubernetes/script";
@@ -11,12 +12,12 @@ import { editNode } from "../kubernetes/edit-node";
 import { readStanding, type EtcdMember } from "./etcd-members";
 import type { EtcdServer } from "./etcd-removal";
 import { runOnHost } from "./host-job";
-import { retryOnNode } from "./in-service";
-import type { MemberInputs } from "./member.step";
+import { markServer, retryOnNode } from "./in-service";
+import type { Leaver } from "./member.step";
 
 const REMOVE = "etcd.k3s.cattle.io/remove";
 
-export const isControlPlane = ({ controlPlane }: MemberInputs): boolean => controlPlane.length > 0;
+export const isControlPlane = ({ controlPlane }: Leaver): boolean => controlPlane.length > 0;
 
 /**
  * Asks k3s to remove a member. k3s removes the one that the Node's annotations name, which may be out of date, so this
@@ -61,7 +62,7 @@ async function keepOut(kube: Kube, name: string, image: string): Promise<void> {
   if (!succeeded) throw new Error(`the Job that prevents that failed. ${said}`);
 }
 
-export function etcdServer(hetzner: HetznerApi, kube: Kube, member: MemberInputs): EtcdServer {
+export function etcdServer(hetzner: HetznerApi, kube: Kube, member: Leaver): EtcdServer {
   const { server, shellImage = DEFAULT_IMAGES.shell } = member;
   const { name } = server;
   let found: Awaited<ReturnType<typeof readServer>>;
@@ -85,12 +86,17 @@ export function etcdServer(hetzner: HetznerApi, kube: Kube, member: MemberInputs
  * @param planned the control-plane nodes that are to stay
  * @returns the dead members that are in the way and are to stay
  */
-export async function dropDeadMembers(kube: Kube, planned: string[]): Promise<string[]> {
+export async function dropDeadMembers(hetzner: HetznerApi, kube: Kube, planned: string[]): Promise<string[]> {
   const { items } = await kube.core.listNode();
-  const dead = items.filter((node) => isEtcdMember(node) && !isReady(node)).map(nameOf);
+  const dead = items.filter((node) => isEtcdMember(node) && !isReady(node));
   const body = { metadata: { annotations: { [REMOVE]: "true" } } };
-  for (const name of dead) {
-    if (!planned.includes(name) && mayLeave(name, items).go) await kube.core.patchNode({ name, body });
+  for (const node of dead) {
+    const name = nameOf(node);
+    if (planned.includes(name) || !mayLeave(name, items).go) continue;
+    // So that an undo has it join again, which one restart would not.
+    const id = node.metadata?.annotations?.[ANNOTATIONS.serverId];
+    if (id) await markServer(hetzner, { id, name });
+    await kube.core.patchNode({ name, body });
   }
-  return dead.filter((name) => planned.includes(name));
+  return dead.map(nameOf).filter((name) => planned.includes(name));
 }

@@ -4,7 +4,7 @@ import { LEAVING } from "../../plan/kubernetes/quorum";
 import { LABELS } from "../../plan/names/labels";
 import { waitFor } from "../base/wait";
 import type { HetznerApi } from "../hetzner/api";
-import { readServer, type ServerRef } from "../hetzner/servers";
+import { readServer, type NamedServer } from "../hetzner/servers";
 import { ifExists, type Kube } from "../kubernetes/client";
 import { editNode } from "../kubernetes/edit-node";
 import { setScheduling } from "../longhorn/replicas";
@@ -19,7 +19,7 @@ export async function retryOnNode(name: string, phase: string, action: () => Pro
 
 type Labels = Record<string, string>;
 
-async function editLabels(hetzner: HetznerApi, { id }: ServerRef, edit: (labels: Labels) => Labels): Promise<void> {
+async function editLabels(hetzner: HetznerApi, { id }: NamedServer, edit: (labels: Labels) => Labels): Promise<void> {
   const before = (await readServer(hetzner, id))?.labels;
   const labels = before && edit({ ...before });
   if (!isDeepStrictEqual(labels, before)) await hetzner.call("PUT", `/servers/${id}`, { labels });
@@ -29,14 +29,14 @@ async function editLabels(hetzner: HetznerApi, { id }: ServerRef, edit: (labels:
  * Labels a server as being removed. If this run is killed and config then wants the node again, the label tells the
  * next run that there is something to undo.
  */
-export const markServer = (hetzner: HetznerApi, server: ServerRef): Promise<void> =>
+export const markServer = (hetzner: HetznerApi, server: NamedServer): Promise<void> =>
   editLabels(hetzner, server, (labels) => ({ ...labels, [LABELS.removal]: "begun" }));
 
 /**
  * Puts a server into the balancers or takes it out, by the labels that they select. Putting it back also removes the
  * label of `markServer`.
  */
-export function setBalanced(hetzner: HetznerApi, server: ServerRef, balanced: boolean): Promise<void> {
+export function setBalanced(hetzner: HetznerApi, server: NamedServer, balanced: boolean): Promise<void> {
   const marks: string[] = [LABELS.leaving, LABELS.removal];
   return editLabels(hetzner, server, (labels) => {
     for (const key of [LABELS.api, LABELS.web]) if (key in labels) labels[key] = String(balanced);
@@ -62,7 +62,7 @@ export function markLeaving(kube: Kube, name: string): Promise<void> {
   });
 }
 
-export async function putBack(hetzner: HetznerApi, kube: Kube, server: ServerRef, cordoned: boolean): Promise<void> {
+export async function putBack(hetzner: HetznerApi, kube: Kube, server: NamedServer, cordoned: boolean): Promise<void> {
   await setBalanced(hetzner, server, true);
   const { name } = server;
   await retryOnNode(name, "return to service", async () => {

@@ -15,9 +15,9 @@ import { etcdServer, isControlPlane } from "./etcd";
 import { leaveEtcd } from "./etcd-removal";
 import { markLeaving, markServer, putBack, retryOnNode, setBalanced } from "./in-service";
 import { inTurn } from "./lock";
-import type { MemberInputs } from "./member.step";
+import type { Leaver } from "./member.step";
 
-async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
+async function empty(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise<void> {
   const { server, drainSeconds } = member;
   const { name } = server;
   await awaitHealthyVolumes(kube, drainSeconds);
@@ -27,7 +27,7 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Pro
   await drain(kube, name, member);
 }
 
-async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Promise<void> {
+async function takeOut(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise<void> {
   const { server } = member;
   const { name } = server;
   let reachedEtcd = false;
@@ -52,7 +52,7 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: MemberInputs): P
   await retryOnNode(name, "be deleted", () => forgetNode(kube, name));
 }
 
-export async function leave(hetzner: HetznerApi, member: MemberInputs): Promise<void> {
+export async function leave(hetzner: HetznerApi, member: Leaver): Promise<void> {
   const { server } = member;
   // Unless the state was refreshed, the provider's delete of a missing server fails next, with no advice of its own.
   if (!(await readServer(hetzner, server.id))) console.error(`Should its delete fail: ${deletedByHand([server.name])}`);

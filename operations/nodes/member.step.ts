@@ -8,7 +8,7 @@ import { UNKNOWN, type StepLogic } from "../base/step";
 import { describeError, waitFor } from "../base/wait";
 import type { HetznerApi } from "../hetzner/api";
 import { explainMissing } from "../hetzner/missing";
-import { finishServer, type ServerRef } from "../hetzner/servers";
+import { finishServer, type NamedServer, type ServerRef } from "../hetzner/servers";
 import { connect, ifExists, type Kube } from "../kubernetes/client";
 import { editNode } from "../kubernetes/edit-node";
 import { forgetNode, setStorage } from "../longhorn/replicas";
@@ -43,6 +43,12 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
   joinSeconds: number;
 }
 
+/** All that it takes to remove a node. */
+export interface Leaver
+  extends DrainLimits, Pick<MemberInputs, "fleet" | "kubeconfig" | "controlPlane" | "shellImage" | "cordon"> {
+  server: NamedServer;
+}
+
 /** Whether an earlier server of the same name registered this Node. One that never turned Ready has no annotation. */
 async function isOfNamesake(node: V1Node, serverId: string, created: () => Promise<Date>): Promise<boolean> {
   const owner = node.metadata?.annotations?.[ANNOTATIONS.serverId];
@@ -62,7 +68,7 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
   await waitFor({ goal: `node ${name} to join the cluster`, seconds, advice: bootAdvice(name) }, async () => {
     const node = await ifExists(kube.core.readNode({ name }));
     if (!node) {
-      const dead = controlPlane.length > 0 ? await dropDeadMembers(kube, controlPlane) : [];
+      const dead = controlPlane.length > 0 ? await dropDeadMembers(hetzner, kube, controlPlane) : [];
       return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
     }
     if (await isOfNamesake(node, server.id, async () => (await finish()).created)) {

@@ -162,13 +162,10 @@ describe("repair", () => {
   it("has the next up write a Kubernetes object again whose update was killed, and looks for one whose delete was", async () => {
     const [updated, deleted] = ["updated", "deleted"].map((name) => declare("kubernetes:apps/v1:Deployment", name));
     const killed = () =>
-      have(
-        [...lose().deployment.resources, updated, deleted] as Resource[],
-        [
-          { type: "updating", resource: updated },
-          { type: "deleting", resource: deleted },
-        ],
-      );
+      have([...lose().deployment.resources, updated, deleted] as Resource[], [
+        { type: "updating", resource: updated },
+        { type: "deleting", resource: deleted },
+      ]);
     const marked = () => state.deployment.resources.flatMap(({ urn, initErrors }) => (initErrors ? urn : []));
     killed();
     await repair();

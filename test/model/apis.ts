@@ -4,7 +4,9 @@ import { isRecord } from "../../config/values";
 import type { Kube } from "../../operations/kubernetes/client";
 import type { Get } from "../../operations/live/get";
 import { PODS } from "../../plan/names/clawmanager";
-import type { World } from "./world";
+import { HOST_UPDATE } from "../../plan/names/cluster";
+import { addressOf } from "./etcd";
+import type { Node, World } from "./world";
 
 /** What goes wrong in one run. */
 export interface Trouble {
@@ -37,6 +39,8 @@ function merged<T>(target: T, patch: unknown): T {
 
 const items = <T>(all: Iterable<T>) => ({ items: [...all] });
 const podOf = (name: string, image: string, more: object = {}) => ({ containers: [{ name, image, ...more }] });
+const appOf = ({ metadata }: V1Job) => metadata?.labels?.app;
+const jobsOf = ({ jobs }: World, app: string) => [...jobs.values()].filter((job) => appOf(job) === app);
 
 export function kubeOf(world: World, trouble: Trouble): Kube {
   const call =
@@ -52,6 +56,7 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
     };
   const read = <Args, T>(act: (args: Args) => T) => call(false, act);
   const write = <Args, T>(act: (args: Args) => T) => call(true, act);
+  type Selecting = { labelSelector: string };
   type Named = { name: string; plural: "nodes" | "volumes" | "replicas"; body: unknown };
   const longhorn = (plural: Named["plural"]): Map<string, object> =>
     ({ nodes: world.longhornNodes, volumes: world.volumes, replicas: world.replicas })[plural];
@@ -59,16 +64,22 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
   let bundle = "";
   function runJob({ body }: { body: V1Job }): void {
     const server = found(world.servers.get(body.spec?.template.spec?.nodeName ?? ""));
-    const fails = trouble.refusesUpdate(server.name);
+    const isUpdate = appOf(body) === HOST_UPDATE;
+    const fails = isUpdate && trouble.refusesUpdate(server.name);
     world.jobs.set(body.metadata?.name ?? "", { ...body, status: { failed: Number(fails) } });
-    if (fails) return;
+    if (appOf(body) === "clawfleet-stay-out") world.etcd.keptOut.add(server);
+    if (fails || !isUpdate) return;
     server.revision = /clawfleet\/revision=(\w+)/.exec(bundle)?.[1] ?? "";
     server.k3s = /^K3S_VERSION='?([^'\n]+)/m.exec(bundle)?.[1] ?? "";
     world.report(server);
   }
-  function listPods({ labelSelector }: { labelSelector: string }) {
+  function listPods({ labelSelector }: Selecting) {
     const job = world.jobs.get(labelSelector.replace("job-name=", ""));
-    if (job) return items([{ status: { phase: job.status?.failed ? "Failed" : "Succeeded" } }]);
+    if (job) {
+      const terminated = { message: appOf(job) === "clawfleet-etcd-members" ? world.etcd.list() : "" };
+      const phase = job.status?.failed ? "Failed" : "Succeeded";
+      return items([{ status: { phase, containerStatuses: [{ state: { terminated } }] } }]);
+    }
     const ready = { conditions: [{ type: "Ready", status: "True" }] };
     return items([{ spec: podOf("longhorn", world.longhorn), status: ready }]);
   }
@@ -76,13 +87,15 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
     if (body.metadata?.resourceVersion !== world.lease?.metadata?.resourceVersion) throw status(409);
     world.lease = { ...body, metadata: { resourceVersion: String(++world.serial) } };
   }
+  const selected = ({ labelSelector }: Selecting) => jobsOf(world, labelSelector.replace("app=", ""));
   const kube = {
     readyz: read(() => undefined),
     core: {
       listNode: read(() => items(world.nodes.values())),
       readNode: read(({ name }: Named) => found(world.nodes.get(name))),
       patchNode: write(({ name, body }: Named) => world.nodes.set(name, merged(found(world.nodes.get(name)), body))),
-      deleteNode: write(({ name }: Named) => [world.longhornNodes.delete(name), world.nodes.delete(name)]),
+      deleteNode: write(({ name }: Named) => [world.longhornNodes.delete(name), world.deleteNode(name)]),
+      createNode: write(({ body }: { body: Node }) => world.nodes.set(body.metadata.name, body)),
       listPodForAllNamespaces: read(() => items([])),
       listNamespacedPod: read(listPods),
       createNamespacedSecret: write(({ body }: { body: V1Secret }) => {
@@ -92,9 +105,11 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
       deleteCollectionNamespacedSecret: read(() => undefined),
     },
     batch: {
-      listNamespacedJob: read(() => items(world.jobs.values())),
+      listNamespacedJob: read((query: Selecting) => items(selected(query))),
       createNamespacedJob: write(runJob),
-      deleteCollectionNamespacedJob: write(() => world.jobs.clear()),
+      deleteCollectionNamespacedJob: write((query: Selecting) =>
+        selected(query).map(({ metadata }) => world.jobs.delete(metadata?.name ?? "")),
+      ),
     },
     leases: {
       readNamespacedLease: read(() => found(world.lease)),
@@ -156,7 +171,7 @@ export function getOf(world: World): Get {
   };
   const answers: Record<string, () => unknown> = {
     nodes: () => items(world.nodes.values()),
-    jobs: () => items(world.jobs.values()),
+    jobs: () => items(jobsOf(world, HOST_UPDATE)),
     persistentvolumeclaims: () =>
       items(
         [...world.volumes].map(([name, { gib }]) => ({
@@ -195,7 +210,7 @@ export function hetznerOf(world: World, trouble: Trouble) {
     const { on, labels } = server;
     return {
       action: { id: 1, status: "success", error: null },
-      server: { status: on ? "running" : "off", created: 0, labels, private_net: [{ ip: `10.0.1.${id}` }] },
+      server: { status: on ? "running" : "off", created: 0, labels, private_net: [{ ip: addressOf(server) }] },
     };
   }
   return (method: string, path: string, body?: unknown): Promise<unknown> => {

@@ -18,6 +18,9 @@ const own = (bucket: string, discardBuiltIn: boolean) => ({
 
 /** Each key with the values that an edit may give it. */
 const CHOICES: Record<string, unknown[]> = {
+  "controlPlane.count": [1, 3],
+  "controlPlane.generation": [1, 2],
+  "nodes.control-1": [undefined, { replace: 1 }],
   "nodePools.workers.count": [1, 2],
   "nodePools.workers.generation": [1, 2],
   "nodePools.workers.labels": [undefined, { tier: "gold" }],
@@ -57,7 +60,11 @@ export const FIRST: StackFile = {
 };
 
 export const aFirstFile: fc.Arbitrary<StackFile> = fc
-  .record(eachOf(["nodePools.workers.count", "nodePools.db", "storage.replicas", "objectStorage"], anyOf))
+  .record({
+    ...eachOf(["nodePools.workers.count", "nodePools.db", "storage.replicas", "objectStorage"], anyOf),
+    // Seldom, since a run takes twice as long with them.
+    "controlPlane.count": fc.constantFrom(1, 1, 1, 1, 3),
+  })
   .map((chosen) => ({ ...FIRST, ...chosen }));
 
 /** Remembers what a pure function gave, which is most of what makes thousands of runs quick. */
@@ -98,3 +105,6 @@ export function planFor(file: StackFile): Planned {
   plans.set(file, planned);
   return planned;
 }
+
+export const planeOf = ({ fleet }: Pick<Planned, "fleet">): string[] =>
+  fleet.nodes.flatMap(({ name, role }) => (role === "server" ? name : []));

@@ -1,7 +1,7 @@
 /**
  * `pulumi up` over the model's world, in the program's order. As in Pulumi, a resource is touched only if its inputs
  * differ from the state's, a failed update keeps the old ones, and deletes come last and only if nothing has failed.
- * The survey, the guard, the gate, Member, Hosts and StorageReady are the real ones, behind their real provider.
+ * The survey, the guard, the gate, Member, Hosts, StorageReady and the final check are the real ones, behind their real provider.
  */
 import { isDeepStrictEqual } from "node:util";
 import { toToleration } from "../../components/kubernetes/workload";
@@ -18,7 +18,7 @@ import { CLAIMS, NAMESPACE } from "../../plan/names/clawmanager";
 import { LABELS } from "../../plan/names/labels";
 import { getOf, type Trouble } from "./apis";
 import { finish } from "./clock";
-import type { Planned } from "./edits";
+import { planeOf, type Planned } from "./edits";
 import { exportsOf } from "./modules";
 import type { World } from "./world";
 
@@ -129,7 +129,7 @@ export class Engine implements Trouble {
       return this.step("Member", `member ${name}`, {
         ...{ fleet: fleet.name, kubeconfig: "", exists: true, ...settings, ...config.timeouts },
         server: { id: world.servers.get(name)?.id, name },
-        controlPlane: role === "server" ? [name] : [],
+        controlPlane: role === "server" ? planeOf({ fleet }) : [],
         strandedAt: stranded.some((one) => one.name === name) ? Date.now() : undefined,
         driftAt: drift.driftAt(seen, (one) => drift.memberDiffers(one, name, settings)),
       });
@@ -236,6 +236,13 @@ export class Engine implements Trouble {
     const { invariants, config } = planned;
     const { founded } = world;
     const servers = [...world.servers.keys()];
+    const unplanned = [...world.servers.values()]
+      .filter(({ name }) => !(name in invariants.nodes))
+      .map(({ id, name, isPlane }) => ({
+        id: Number(id),
+        name,
+        labels: { [LABELS.role]: isPlane ? "server" : "agent" },
+      }));
     const look = () => readCluster(getOf(world), { nodes: true, longhorn: true }).catch(() => undefined);
     const seen = servers.length > 0 ? await look() : EMPTY_CLUSTER;
     await this.step("Guard", "guard", { invariants, live: factsOf(seen, servers) });
@@ -245,6 +252,11 @@ export class Engine implements Trouble {
     await this.step("Gate", "gate", { settings: clusterSettings(invariants), blind });
     await this.storage(planned, seen);
     this.app(config);
+    const common = { fleet: config.name, drainSeconds: config.timeouts.drainSeconds };
+    const leavers = exportsOf.leavers
+      .leaversWithoutMember(seen, unplanned, planeOf(planned))
+      ?.map((one) => ({ ...one, ...common }));
+    await this.step("Seal", "seal", { declared: {}, existing: [], leavers });
     await this.deletes(config);
   }
 

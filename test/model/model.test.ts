@@ -12,11 +12,11 @@ const seed = Number(process.env.CLAWFLEET_MODEL_SEED ?? 13);
 const numRuns = Number(process.env.CLAWFLEET_MODEL_RUNS ?? 2000);
 
 describe("a stack under any sequence of edits, failed runs, undos and interference", () => {
-  const { replicas, drift, invariants } = exportsOf;
+  const { replicas, drift, invariants, etcd, etcdRemoval, leavers } = exportsOf;
   const afterwards = useModel();
 
   it("loses no data, takes every undo or names a way out, and comes to rest as planned", async () => {
-    const tally = { failed: 0, refused: 0, undone: 0, advised: 0, left: 0 };
+    const tally = { failed: 0, refused: 0, undone: 0, advised: 0, left: 0, leftEtcd: 0 };
     const property = fc.asyncProperty(aSequence(), (sequence) => live(sequence, tally));
     await fc.assert(property, { seed, numRuns, includeErrorInReport: true });
     for (const [what, times] of Object.entries(tally)) expect(times, what).to.be.above(numRuns / 50);
@@ -32,6 +32,11 @@ describe("a stack under any sequence of edits, failed runs, undos and interferen
   const without = (name: "hostsDiffer" | "memberDiffers" | "countDiffers") => () => replace(drift, name, () => false);
   const plannedOnly = () => replace(drift, "withLeavingTaints", (_seen, planned) => planned);
   const noGate = () => replace(gate, "refuse", () => undefined);
+  const { etcdServer } = etcd;
+  const notKeptOut = () =>
+    replace(etcd, "etcdServer", (...args) => ({ ...etcdServer(...args), keepOut: () => Promise.resolve() }));
+  const offFirst = () => replace(etcdRemoval, "leaveEtcd", async (server) => void (await server.powerOff()));
+  const byMembersOnly = () => replace(leavers, "leaversWithoutMember", () => undefined);
   /** Each with the key whose edits show it. The search finds them among all keys too, but takes longer. */
   const FAULTS: [string, () => () => void, string, RegExp][] = [
     ["a removal that needs a Node to look for replicas", withNodeOnly, "nodePools.workers.generation", /last replica/],
@@ -42,11 +47,14 @@ describe("a stack under any sequence of edits, failed runs, undos and interferen
     ["a guard whose record lets a store be deleted", byRecord, "objectStorage", /minio-data was deleted unasked/],
     ["tolerations that go before their nodes", plannedOnly, "nodePools.db", /Longhorn left the data/],
     ["an `up` that goes on unchecked", noGate, "objectStorage", /unasked|lost its store/],
+    ["a removed member that may join etcd again", notKeptOut, "controlPlane.generation", /cost etcd's quorum/],
+    ["a member that is switched off before it is removed", offFirst, "controlPlane.count", /cost etcd's quorum/],
+    ["an undo that deletes a server which has no Member", byMembersOnly, "controlPlane.count", /dead member/],
   ];
   for (const [fault, putBack, key, symptom] of FAULTS) {
     it(`shows ${fault}`, async () => {
       afterwards(putBack());
-      const first = key.endsWith("generation") ? { ...FIRST, "storage.replicas": 1 } : FIRST;
+      const first = key.endsWith("workers.generation") ? { ...FIRST, "storage.replicas": 1 } : FIRST;
       const hides = (error: unknown) => !symptom.test(error instanceof Error ? error.message : "");
       const sequences = aSequence(fc.constant([key]), fc.constant(first));
       const property = fc.asyncProperty(sequences, (sequence) => live(sequence).then(() => true, hides));

@@ -8,6 +8,11 @@ export const exportsOf = {
   hostFiles: load("../../plan/boot/host-files") as typeof import("../../plan/boot/host-files"),
   script: load("../../plan/kubernetes/script") as typeof import("../../plan/kubernetes/script"),
   replicas: load("../../operations/longhorn/replicas") as typeof import("../../operations/longhorn/replicas"),
+  etcd: load("../../operations/nodes/etcd") as typeof import("../../operations/nodes/etcd"),
+  etcdRemoval: load("../../operations/nodes/etcd-removal") as typeof import("../../operations/nodes/etcd-removal"),
+  leavers: load("../../plan/live/leavers") as typeof import("../../plan/live/leavers"),
+  job: load("../../operations/kubernetes/job") as typeof import("../../operations/kubernetes/job"),
+  pick: load("../../operations/restore/pick") as typeof import("../../operations/restore/pick"),
   drift: load("../../plan/live/drift") as typeof import("../../plan/live/drift"),
   invariants: load("../../plan/checks/invariants") as typeof import("../../plan/checks/invariants"),
 };

@@ -6,15 +6,16 @@ import { asHostNode, hostRevision } from "../../plan/boot/host-files";
 import { tagOf } from "../../plan/kubernetes/images";
 import { LABELS } from "../../plan/names/labels";
 import { adviceIn } from "./advice";
-import { aFirstFile, anEditOf, planFor, someKeys, type Planned, type StackFile } from "./edits";
+import { aFirstFile, anEditOf, planeOf, planFor, someKeys, type Planned, type StackFile } from "./edits";
 import type { Fault } from "./engine";
 import { newWorld } from "./setup";
 import type { World } from "./world";
 
-type Interference = "power off" | "power off and delete the Node" | "delete the Node" | "uncordon";
+type Interference =
+  "power off" | "power off and delete the Node" | "delete the Node" | "uncordon" | "power off a member";
 
 export type Action =
-  { edit: StackFile; fault: Fault } | { undo: Fault } | { byHand: Interference; worker: number } | "heal and undo";
+  { edit: StackFile; fault: Fault } | { undo: Fault } | { byHand: Interference; which: number } | "heal and undo";
 
 const aFault: fc.Arbitrary<Fault> = fc.oneof(
   fc.record({
@@ -24,11 +25,17 @@ const aFault: fc.Arbitrary<Fault> = fc.oneof(
   fc.record({ kind: fc.constant("resource fails"), after: fc.nat(6) }),
   fc.record({ kind: fc.constant("host refuses"), after: fc.nat(2) }),
 );
-const byHand = fc.constantFrom("power off", "power off and delete the Node", "delete the Node", "uncordon");
+const byHand = fc.constantFrom(
+  "power off",
+  "power off and delete the Node",
+  "delete the Node",
+  "uncordon",
+  "power off a member",
+);
 const anAction = (keys: string[]): fc.Arbitrary<Action> =>
   fc.oneof(
     { weight: 8, arbitrary: fc.record({ edit: anEditOf(keys), fault: aFault }) },
-    { weight: 3, arbitrary: fc.record({ byHand, worker: fc.nat(2) }) },
+    { weight: 3, arbitrary: fc.record({ byHand, which: fc.nat(2) }) },
     { weight: 1, arbitrary: fc.record({ undo: aFault }) },
     { weight: 1, arbitrary: fc.constant("heal and undo" as const) },
   );
@@ -38,9 +45,12 @@ export const aSequence = (keys = someKeys, first = aFirstFile) =>
     keys.chain((chosen) => fc.array(anAction(chosen), { minLength: 2, maxLength: 4 })),
   );
 
-export function interfere(world: World, what: Interference, worker: number): void {
-  const workers = [...world.servers.values()].filter(({ isPlane }) => !isPlane);
-  const server = workers[worker % workers.length];
+export function interfere(world: World, what: Interference, which: number): void {
+  // No program can mend a lost quorum, so only a member that etcd can spare is switched off.
+  const candidates = [...world.servers.values()].filter((one) =>
+    what === "power off a member" ? one.isPlane && world.etcd.hasQuorum(one) : !one.isPlane,
+  );
+  const server = candidates[which % candidates.length];
   if (!server) return;
   const node = world.nodes.get(server.name);
   if (what === "uncordon" && node) node.spec = Object.assign({}, node.spec, { unschedulable: false });
@@ -79,6 +89,9 @@ function pastReturn(world: World, { config, fleet }: Planned): string[] {
 export function assertAsPlanned(world: World, { fleet, host, storage, config }: Planned): void {
   const names = fleet.nodes.map(({ name }) => name).sort();
   assert.deepEqual([...world.servers.keys()].sort(), names, "the servers are not as planned");
+  assert.deepEqual([...world.nodes.keys()].sort(), names, "the Nodes are not as planned");
+  const members = [...world.etcd.members.keys()].map(({ name }) => name).sort();
+  assert.deepEqual(members, planeOf({ fleet }).sort(), "etcd's members are not the control plane");
   for (const plan of fleet.nodes) {
     const { metadata, spec } = world.nodes.get(plan.name) ?? assert.fail(`${plan.name} has no Node`);
     const server = world.servers.get(plan.name);
@@ -99,7 +112,7 @@ export function assertAsPlanned(world: World, { fleet, host, storage, config }: 
 }
 
 /** How often each thing has happened, so that a test can tell that its sequences reach what they are meant to. */
-export type Tally = Record<"failed" | "refused" | "undone" | "advised" | "left", number>;
+export type Tally = Record<"failed" | "refused" | "undone" | "advised" | "left" | "leftEtcd", number>;
 
 export async function live([first, actions]: [StackFile, Action[]], tally?: Tally): Promise<void> {
   const { world, engine } = newWorld();
@@ -107,7 +120,9 @@ export async function live([first, actions]: [StackFile, Action[]], tally?: Tall
   const count = (what: keyof Tally) => tally && tally[what]++;
 
   async function up(fault?: Fault): Promise<string | undefined> {
+    const members = [...world.etcd.members.keys()];
     const failure = await engine.up(planFor(file), fault);
+    if (members.some((server) => !world.etcd.members.has(server))) count("leftEtcd");
     assert.deepEqual(world.harm, [], world.harm.join("; "));
     if (failure === undefined) good = file;
     else count(failure.includes("nothing was changed") ? "refused" : "failed");
@@ -138,7 +153,7 @@ export async function live([first, actions]: [StackFile, Action[]], tally?: Tall
   assert.equal(await up(), undefined);
   for (const action of actions) {
     if (action === "heal and undo") await undo();
-    else if ("byHand" in action) interfere(world, action.byHand, action.worker);
+    else if ("byHand" in action) interfere(world, action.byHand, action.which);
     else {
       file = "edit" in action ? { ...file, ...action.edit } : good;
       await up("edit" in action ? action.fault : action.undo);

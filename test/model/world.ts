@@ -2,6 +2,7 @@
 import type { V1Job, V1Lease, V1Node, V1Taint, V1Toleration } from "@kubernetes/client-node";
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { LABELS } from "../../plan/names/labels";
+import { Etcd } from "./etcd";
 
 export interface Server {
   id: string;
@@ -45,6 +46,7 @@ export class World {
   readonly volumes = new Map<string, Volume>();
   readonly replicas = new Map<string, Replica>();
   readonly jobs = new Map<string, V1Job>();
+  readonly etcd = new Etcd(this);
   lease?: V1Lease;
   founded = false;
   apiIsUp = true;
@@ -64,13 +66,22 @@ export class World {
   readonly harm: string[] = [];
   serial = 0;
 
-  isReady = (name: string): boolean => this.nodes.has(name) && (this.servers.get(name)?.on ?? false);
+  private runsK3s = (server?: Server): boolean => (server?.isPlane ? this.etcd.runs(server) : (server?.on ?? false));
 
-  /** A kubelet registers only as it starts. */
+  isReady = (name: string): boolean => this.nodes.has(name) && this.runsK3s(this.servers.get(name));
+
   power(server: Server, on: boolean): void {
-    const starts = on && !server.on;
+    if (server.on === on) return;
+    if (server.isPlane && !on) this.etcd.stop(server);
     server.on = on;
-    if (starts && !this.nodes.has(server.name)) {
+    if (server.isPlane && on) this.etcd.boot(server);
+    if (this.runsK3s(server)) this.register(server);
+    else this.report(server);
+  }
+
+  /** A kubelet does so only as it starts. */
+  register(server: Server): void {
+    if (!this.nodes.has(server.name)) {
       const labels: Record<string, string> = server.isPlane ? { "node-role.kubernetes.io/etcd": "true" } : {};
       const args = server.taints.flatMap((taint) => ["--node-taint", showTaint(taint)]);
       const metadata = { name: server.name, labels, annotations: { "k3s.io/node-args": JSON.stringify(args) } };
@@ -79,10 +90,17 @@ export class World {
     this.report(server);
   }
 
-  report({ name, on, revision, k3s }: Server): void {
+  deleteNode(name: string): void {
+    const node = this.nodes.get(name);
+    this.nodes.delete(name);
+    if (node) this.etcd.onNodeDeleted(node);
+  }
+
+  report(server: Server): void {
+    const { name, revision, k3s } = server;
     const node = this.nodes.get(name);
     if (!node) return;
-    const status = { conditions: [{ type: "Ready", status: on ? "True" : "Unknown" }] };
+    const status = { conditions: [{ type: "Ready", status: this.runsK3s(server) ? "True" : "Unknown" }] };
     this.nodes.set(name, {
       ...node,
       metadata: { ...node.metadata, labels: { ...node.metadata.labels, [LABELS.revision]: revision } },
@@ -118,9 +136,10 @@ export class World {
     return true;
   }
 
-  /** What Longhorn does by itself: finds disks, rebuilds from a replica that it can reach, and evicts. */
+  /** What k3s and Longhorn do by themselves. Longhorn finds disks, rebuilds from a replica that it can reach, and evicts. */
   settle(): void {
     if (!this.apiIsUp) return;
+    this.etcd.settle();
     for (const [name, node] of this.nodes) {
       if (!this.runsLonghorn(name)) continue;
       const spec = { allowScheduling: true, evictionRequested: false };
@@ -138,8 +157,11 @@ export class World {
     }
   }
 
-  /** Notes each volume that has no copy left. */
+  /** Notes each volume that has no copy left, and each member of etcd that has no server. */
   audit(cause: string): void {
+    for (const server of this.etcd.members.keys()) {
+      if (this.servers.get(server.name) !== server) this.harm.push(`${cause} left a dead member in etcd`);
+    }
     for (const name of this.volumes.keys()) {
       if (!this.replicasOf(name).some(({ spec }) => this.servers.has(spec.nodeID)))
         this.harm.push(`${cause} lost the last replica of ${name}`);

@@ -198,6 +198,15 @@ describe("a live, protected stack", () => {
       const kinds = ["Hosts", "Member", "Member", "Member", "StorageReady", "UpgradeDump"];
       expect(await drifting(edited(SETTINGS, edit))).to.deep.equal(kinds);
     });
+
+    it("has the final check remove the nodes if one of them never got a Member, and a load undone", async () => {
+      const seen = { ...stack.seen, isLoading: true };
+      const all = await declaredBy(edited(SETTINGS, { "controlPlane.count": 1 }), { ...stack, seen });
+      const inputsOf = (kind: string) => all.find(({ type }) => type.endsWith(`:${kind}`))?.inputs;
+      // Every Node has the id 1, which only the second server has.
+      expect(inputsOf("Seal")).to.include.keys("kubeconfig").and.have.property("leavers").with.length(2);
+      expect(inputsOf("LoadedDatabase")).to.have.property("driftAt");
+    });
   });
 });
 

@@ -126,8 +126,9 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     await s3.write(`${file}.json`, JSON.stringify({ format: 1, id, bytes: dump.length, sha256 }));
     const before = await checksum();
     const replicas = async () =>
-      (await stack().list<V1Deployment>("deployments", APP)).find(({ metadata }) => metadata?.name === "clawmanager-app")
-        ?.spec?.replicas;
+      (await stack().list<V1Deployment>("deployments", APP)).find(
+        ({ metadata }) => metadata?.name === "clawmanager-app",
+      )?.spec?.replicas;
 
     expect(await stack().upFails({ "storage.encrypted": true, restore: { database: id } }))
       .to.include(`Loading dump ${id} failed`)

@@ -190,7 +190,9 @@ describe("an up that is killed again and again", () => {
     await eventually(() => expect(web?.services).to.have.length(1));
     expect((await repair()).text).to.include("forget LoadBalancerService");
     await stack().up({}, { env: FORCE });
-    expect(await scannerImage()).to.include("skill-scanner").and.not.include("v9.9.9");
+    expect(await scannerImage())
+      .to.include("skill-scanner")
+      .and.not.include("v9.9.9");
     expect(web?.services).to.have.length(2);
     await stack().expectFleet({ control: 1, workers: 3 });
     expect(await stack().preview()).to.deep.equal([]);
