@@ -51,14 +51,14 @@ async function load(kube: Kube, wanted: Load, folder: string, undone?: string): 
   await runJob(kube, job).finally(forget);
 }
 
-interface Inputs {
+export interface Inputs {
   kubeconfig: string;
   load?: Load;
   /** The time of a run that found a load unfinished. */
   driftAt?: number;
 }
 
-interface Outputs {
+export interface Outputs {
   /** Whatever reads this at its start is restarted by the next load. */
   loaded: string;
   /** Names the last undo. The database may count the load that was undone as done, so later ones need other tokens. */
