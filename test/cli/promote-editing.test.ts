@@ -99,6 +99,10 @@ describe("writing a release into a stack file", () => {
     writeFileSync(files.path(), HEAD + TAIL);
     expect(() => file.save()).to.throw("has changed since it was read");
     expect(files.read()).to.equal(HEAD + TAIL);
+    const again = files.open();
+    again.set("release.k3s", NEXT.k3s);
+    again.save();
+    expect(files.read()).to.include(TAIL).and.include(NEXT.k3s);
   });
 
   it("writes through a link, keeps the mode, and leaves nothing beside it", () => {

@@ -14,6 +14,8 @@ export interface Trouble {
   beforeWrite(): void;
   isKilled(): boolean;
   refusesUpdate(node: string): boolean;
+  /** Whether the Job fails that keeps a server from joining etcd again. */
+  cannotKeepOut(): boolean;
 }
 
 const status = (code: number) => Object.assign(new Error(`HTTP ${code}`), { code });
@@ -65,9 +67,10 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
   function runJob({ body }: { body: V1Job }): void {
     const server = found(world.servers.get(body.spec?.template.spec?.nodeName ?? ""));
     const isUpdate = appOf(body) === HOST_UPDATE;
-    const fails = isUpdate && trouble.refusesUpdate(server.name);
+    const keepsOut = appOf(body) === "clawfleet-stay-out";
+    const fails = isUpdate ? trouble.refusesUpdate(server.name) : keepsOut && trouble.cannotKeepOut();
     world.jobs.set(body.metadata?.name ?? "", { ...body, status: { failed: Number(fails) } });
-    if (appOf(body) === "clawfleet-stay-out") world.etcd.keptOut.add(server);
+    if (keepsOut && !fails) world.etcd.keptOut.add(server);
     if (fails || !isUpdate) return;
     server.revision = /clawfleet\/revision=(\w+)/.exec(bundle)?.[1] ?? "";
     server.k3s = /^K3S_VERSION='?([^'\n]+)/m.exec(bundle)?.[1] ?? "";

@@ -25,9 +25,9 @@ import type { World } from "./world";
 const { drift } = exportsOf;
 
 export type Fault =
-  | { kind: "none" | "outage" | "outage that ends" | "no boot" | "no pull" | "app crashes" }
+  | { kind: "none" | "outage" | "outage that ends" | "no boot" | "no pull" | "app crashes" | "not kept out" }
   /** Counted in writes, in resources that change, and in nodes that are updated. */
-  | { kind: "killed" | "resource fails" | "host refuses"; after: number };
+  | { kind: "killed" | "API stops" | "resource fails" | "host refuses"; after: number };
 
 type Inputs = Record<string, unknown>;
 interface Saved {
@@ -67,7 +67,11 @@ export class Engine implements Trouble {
   constructor(private readonly world: World) {}
 
   private strikes = (kind: Fault["kind"]): boolean => this.fault.kind === kind && this.left-- === 0;
-  beforeWrite = (): void => void this.strikes("killed");
+  beforeWrite = (): void => {
+    if (this.strikes("API stops")) this.world.apiIsUp = false;
+    this.strikes("killed");
+  };
+  cannotKeepOut = (): boolean => this.fault.kind === "not kept out";
   isKilled = (): boolean => this.fault.kind === "killed" && this.left < 0;
   refusesUpdate = (): boolean => this.strikes("host refuses");
 

@@ -44,6 +44,48 @@ describe("an operator who does as a failed `up` says", () => {
     await getsOut({ "nodePools.db": { storage: false, generation: 2 } });
   });
 
+  it("goes on waiting for a node that is slow to boot, or raises the generation of one that never does", async () => {
+    for (const isSlow of [true, false]) {
+      const { world, up, getsOut } = await deploy();
+      const failure = await up({ "nodePools.workers.count": 2 }, { kind: "no boot" });
+      expect(failure).to.include("again goes on waiting; raising the pool's generation starts over");
+      const late = [...world.servers.values()].filter(({ name }) => !world.nodes.has(name));
+      if (isSlow) for (const server of late) world.register(server);
+      await getsOut(isSlow ? {} : { "nodePools.workers.generation": 2 });
+    }
+  });
+
+  it("runs it again, or grows the control plane, when etcd cannot spare a server that might join again", async () => {
+    for (const grows of [false, true]) {
+      const { up, getsOut } = await deploy();
+      const failure = await up({ "controlPlane.generation": 2 }, { kind: "not kept out" });
+      expect(failure).to.include("Run `pulumi up` again, or raise controlPlane.count to 3");
+      if (grows) expect(await up({ "controlPlane.count": 3 }, { kind: "not kept out" })).to.equal(undefined);
+      await getsOut();
+    }
+  });
+
+  it("runs it again wherever the API has stopped in a shrink, or in the undo of one", async () => {
+    // In writes: late enough for etcd to have lost a member, and too early for its server to be deleted.
+    const untilOneHasLeft = 30;
+    const failures: (string | undefined)[] = [];
+    for (let after = 0; after < 25; after += 2) {
+      const shrunk = await deploy({ "controlPlane.count": 3, "storage.replicas": 1 });
+      failures.push(await shrunk.up({ "controlPlane.count": 1 }, { kind: "API stops", after }));
+      await shrunk.getsOut();
+
+      const undone = await deploy({ "controlPlane.count": 3, "storage.replicas": 1 });
+      await undone.up({ "controlPlane.count": 1 }, { kind: "killed", after: untilOneHasLeft });
+      expect([undone.world.etcd.members.size, undone.world.servers.size]).to.deep.equal([2, 4]);
+      failures.push(await undone.up({ "controlPlane.count": 3 }, { kind: "API stops", after }));
+      await undone.getsOut();
+    }
+    expect(failures.join("\n"))
+      .to.match(/the Kubernetes API: .*Bring the cluster back, then run `pulumi up` again/)
+      .and.match(/be marked as leaving: .*Run `pulumi up` again to go on/)
+      .and.match(/the old Node of .*Run `pulumi up` again to go on/);
+  });
+
   it("runs it again once the cluster answers", async () => {
     const { up, getsOut } = await deploy({ "nodePools.workers.count": 2 });
     const edit = { "nodePools.workers.count": 1, "storage.volumes.mysql": "30Gi" };

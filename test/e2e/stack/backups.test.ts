@@ -145,7 +145,12 @@ describe("backups, with a real S3 server and a real MySQL", () => {
     expect(await stack().upFails({ "release.images.app": undefined }))
       .to.include("v2026.12.1 has migrated the database")
       .and.include("set restore.database to the dump from before the upgrade");
-    await stack().up({ restore: { database: first.dump } });
+    // The same run makes a CronJob again that someone has deleted, in time for the dumps that need it.
+    await stack().kubectl("delete", "cronjob", "mysql-dump", "-n", APP);
+    const { stdout, stderr } = await stack().npm("backup");
+    expect(stdout + stderr).to.include(`There is no CronJob ${APP}/mysql-dump; run \`pulumi up --refresh\``);
+    stack().edit({ restore: { database: first.dump } });
+    await stack().pulumi([...UP, "--refresh"]);
     const jobs = ["mysql-dump-upgrade", "mysql-dump-replaced", "mysql-load", "clawmanager-bootstrap"];
     expect(database.jobs).to.deep.equal(jobs);
     expect(await checksum()).to.equal(first.checksum);

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
 import * as fc from "fast-check";
@@ -174,8 +175,10 @@ describe("an up that is killed again and again", () => {
     stack().edit({ "release.images.skillScanner": "v9.9.9" });
     const kill = new AbortController();
     const run = stack().attempt(UP, { signal: kill.signal, env: FORCE });
-    await eventually(async () => expect(await scannerImage()).to.include("v9.9.9")).finally(() => kill.abort());
-    await run;
+    const hasEnded = () => Promise.race([run.then(() => true), sleep(1000, false)]);
+    while (!(await hasEnded())) if ((await scannerImage())?.endsWith("v9.9.9")) kill.abort();
+    const { code, text } = await run;
+    expect(code, text.slice(-3000)).to.equal(137);
     stack().edit({ "release.images.skillScanner": undefined });
 
     writeFileSync(path.join(stack().sandbox.dir, "../state/.pulumi/stacks/clawfleet/dev.json.attrs"), "");
