@@ -11,7 +11,8 @@ const clawfleet = (...args: string[]) =>
 async function helpFor(...args: string[]): Promise<string> {
   let printed = "";
   const program = createProgram();
-  const capture = (command: Command) => command.exitOverride().configureOutput({ writeOut: (text) => (printed += text) });
+  const capture = (command: Command) =>
+    command.exitOverride().configureOutput({ writeOut: (text) => (printed += text) });
   program.commands.forEach(capture);
   const ending = await program.parseAsync(args, { from: "user" }).catch((error: unknown) => error);
   expect(ending).to.include({ exitCode: 0 });
@@ -27,7 +28,9 @@ describe("the command line", () => {
 
   it("names a command in its help as the user typed it", async () => {
     expect(await helpFor("backup", "list", "--help")).to.include("Usage: npm run backup -- list [options] [folder]");
-    expect(await helpFor("help", "pin")).to.include("Usage: npm run pin -- [options] <stack>").and.include("--check");
+    expect(await helpFor("help", "pin"))
+      .to.include("Usage: npm run pin -- [options] <stack>")
+      .and.include("--check");
     expect(clawfleet("report", "--help").stdout).to.include("Usage: npx clawfleet report [options]");
   });
 
