@@ -43,7 +43,7 @@ function refuseExcess(raw: Record<string, unknown>): void {
 const isVast = ({ controlPlane, nodePools }: Partial<Config>): boolean =>
   controlPlane !== undefined &&
   nodePools !== undefined &&
-  countNodes(allPools({ controlPlane, nodePools })) > 2 * MAX_SERVERS;
+  countNodes(allPools({ controlPlane, nodePools, app: { agentPools: [] } })) > 2 * MAX_SERVERS;
 
 /**
  * Validates the keys of the Pulumi project's namespace.

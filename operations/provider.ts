@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../config/environment/hetzner";
+import { separation } from "./agents/separation.step";
 import { backupStore } from "./backups/store.step";
 import type { StepContext, StepLogic } from "./base/step";
 import { seal } from "./checks/final-check.step";
@@ -14,6 +15,7 @@ import { upgradePools } from "./clawmanager/upgrade-pools.step";
 import { userNamespaces } from "./clawmanager/user-namespaces.step";
 import { CSI_STEPS } from "./csi/steps";
 import { HetznerApi } from "./hetzner/api";
+import { admissionSettled } from "./kubernetes/admission.step";
 import { certManagerReady } from "./kubernetes/cert-manager.step";
 import { prefetch } from "./kubernetes/prefetch.step";
 import { backupTarget } from "./longhorn/backup-target.step";
@@ -43,6 +45,8 @@ export const STEPS = {
   RestoredVolumes: restoredVolumes,
   LoadedDatabase: loadedDatabase,
   UserNamespaces: userNamespaces,
+  AdmissionSettled: admissionSettled,
+  Separation: separation,
   LonghornUninstall: longhornUninstall,
 };
 export type StepKind = keyof typeof STEPS;

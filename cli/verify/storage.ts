@@ -1,9 +1,10 @@
 /** Writes to a new volume of each class that ClawManager uses, and reads it back. */
 import { randomUUID } from "node:crypto";
-import type { V1Node, V1Taint, V1Toleration } from "@kubernetes/client-node";
+import type { V1Node } from "@kubernetes/client-node";
 import { describeError } from "../../operations/base/wait";
 import { notOnNodeOf } from "../../plan/kubernetes/affinity";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
+import { toleratesAll } from "../../plan/kubernetes/tolerations";
 import { CLAIMS, PODS } from "../../plan/names/clawmanager";
 import { failed, passed, unchecked, type Check, type Outcome } from "./check";
 import type { Lab, Probe } from "./lab";
@@ -41,18 +42,13 @@ function usesOf(survey: Survey): Use[] {
   return [...distinct.values()];
 }
 
-const tolerates = (taint: V1Taint) => (toleration: V1Toleration) =>
-  (!toleration.effect || toleration.effect === taint.effect) &&
-  (!toleration.key || toleration.key === taint.key) &&
-  (toleration.operator === "Exists" || (toleration.value ?? "") === (taint.value ?? ""));
-
 function admits(node: V1Node, { nodeSelector = {}, tolerations = [] }: Placement): boolean {
   const { unschedulable, taints = [] } = node.spec ?? {};
   return (
     isReady(node) &&
     !unschedulable &&
     Object.entries(nodeSelector).every(([key, value]) => node.metadata?.labels?.[key] === value) &&
-    taints.every((taint) => taint.effect === "PreferNoSchedule" || tolerations.some(tolerates(taint)))
+    toleratesAll(tolerations, taints)
   );
 }
 

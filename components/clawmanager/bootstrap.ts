@@ -1,10 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { preferNodeOf } from "../../plan/kubernetes/affinity";
 import { UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { toToleration } from "../../plan/kubernetes/tolerations";
 import { PODS, PORTS, RUNTIMES, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import { Step } from "../base/step";
 import type { Env } from "../kubernetes/env";
-import { job, toToleration, type Container } from "../kubernetes/workload";
+import { job, type Container } from "../kubernetes/workload";
 import { serverEnv } from "./app-env";
 import { script, type Context } from "./context";
 import { MYSQL_UID, type Backend } from "./mysql";

@@ -40,6 +40,7 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
     name,
     labels: { "clawmanager.io/runtime-type": runtime },
     size: args.workloads[runtime],
+    runsAgents: true,
     scaling: "external",
     // patchForce lets Pulumi overwrite an image that the app has set, when config has changed it since.
     annotations: { "pulumi.com/patchForce": "true", [RELEASED_IMAGE]: args.images[runtime] },

@@ -1,11 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { PLATFORM_PRIORITY, priorityClassOf } from "../../plan/kubernetes/priority";
 
 type Options = Omit<pulumi.CustomResourceOptions, "dependsOn"> & { dependsOn?: pulumi.Resource[] };
 
 /** A component's namespace, and the names and options that all of its objects share. */
 export class Scope {
   private readonly created: k8s.core.v1.Namespace;
+  private priorityClass?: pulumi.Resource;
 
   constructor(
     readonly parent: pulumi.Resource,
@@ -30,6 +32,17 @@ export class Scope {
   options(more: Options = {}): pulumi.CustomResourceOptions {
     const dependsOn = [this.created, ...(more.dependsOn ?? [])];
     return { parent: this.parent, deletedWith: this.inherited.deletedWith, ...more, dependsOn };
+  }
+
+  /** The class that puts its pods above every agent. It is declared on first use. */
+  priority(): { name: string; resource: pulumi.Resource } {
+    const name = priorityClassOf(this.namespace);
+    this.priorityClass ??= new k8s.scheduling.v1.PriorityClass(
+      this.name("priority"),
+      { metadata: { name }, value: PLATFORM_PRIORITY, description: "clawfleet's platform, above the users' agents." },
+      this.options(),
+    );
+    return { name, resource: this.priorityClass };
   }
 
   host(service: string): string {

@@ -1,7 +1,7 @@
 /** Deployments, Jobs and Services from one description, so that labels, selectors and restarts cannot disagree. */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import type { Taint } from "../../config/values/scheduling";
+import { toToleration } from "../../plan/kubernetes/tolerations";
 import type { WorkloadPlan } from "../../plan/services/workloads";
 import { checksum, secretKeysOf, toEnvVars, type Env } from "./env";
 import { toQuantities } from "./resources";
@@ -16,6 +16,8 @@ export interface Pod {
   name: string;
   labels?: Record<string, string>;
   size: WorkloadPlan;
+  /** Whether users' agents run in it. Every other pod has the platform's priority. */
+  runsAgents?: boolean;
   container: Container;
   initContainers?: Container[];
   /** A pod gets a token only if it names a service account. */
@@ -46,10 +48,6 @@ export interface DeploymentSpec extends Pod {
 export interface Workload {
   resource: k8s.apps.v1.Deployment;
   selector: Record<string, string>;
-}
-
-export function toToleration({ key, value, effect }: Taint): core.Toleration {
-  return value ? { key, operator: "Equal", value, effect } : { key, operator: "Exists", effect };
 }
 
 /** Allows five minutes to start, then takes a pod out of service after 15 s of failure and restarts it after 2 min. */
@@ -103,11 +101,20 @@ export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.Po
   };
 }
 
+const priorityOf = (scope: Scope, pod: Pod) =>
+  pod.runsAgents || pod.spec?.priorityClassName ? undefined : scope.priority();
+
+function templateIn(scope: Scope, pod: Pod, more: Partial<core.PodSpec>): core.PodTemplateSpec {
+  const priority = priorityOf(scope, pod);
+  return podTemplate(pod, { ...(priority && { priorityClassName: priority.name }), ...more });
+}
+
 function optionsOf(scope: Scope, pod: Pod): pulumi.CustomResourceOptions {
+  const priority = priorityOf(scope, pod);
   const secrets = new Set(secretsOf(pod).map(({ secret }) => secret));
   // The first pull of an image takes minutes.
   const customTimeouts = { create: "20m", update: "20m" };
-  return scope.options({ dependsOn: [...secrets, ...(pod.dependsOn ?? [])], customTimeouts });
+  return scope.options({ dependsOn: [...secrets, ...(priority ? [priority.resource] : []), ...(pod.dependsOn ?? [])], customTimeouts });
 }
 
 export function deployment(scope: Scope, spec: DeploymentSpec): Workload {
@@ -137,7 +144,7 @@ export function deployment(scope: Scope, spec: DeploymentSpec): Workload {
     scope.name(name),
     {
       metadata: scope.metadata(name, { labels: selector, annotations }),
-      spec: { ...rollout, selector: matching, template: podTemplate(spec, { topologySpreadConstraints }) },
+      spec: { ...rollout, selector: matching, template: templateIn(scope, spec, { topologySpreadConstraints }) },
     },
     optionsOf(scope, spec),
   );
@@ -160,7 +167,7 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
     {
       metadata: scope.metadata(pod.name, { annotations: { "pulumi.com/replaceUnready": "true" } }),
       // Never two pods at once, not even while a failed one stops.
-      spec: { backoffLimit: 4, podReplacementPolicy: "Failed", template: podTemplate(pod, { restartPolicy: "Never" }) },
+      spec: { backoffLimit: 4, podReplacementPolicy: "Failed", template: templateIn(scope, pod, { restartPolicy: "Never" }) },
     },
     optionsOf(scope, pod),
   );
@@ -174,7 +181,7 @@ export function cronJob(scope: Scope, pod: Pod, schedule: string, seconds: numbe
   const spec = {
     backoffLimit: 2,
     activeDeadlineSeconds: seconds,
-    template: podTemplate(pod, { restartPolicy: "Never" }),
+    template: templateIn(scope, pod, { restartPolicy: "Never" }),
   };
   return new k8s.batch.v1.CronJob(
     scope.name(pod.name),

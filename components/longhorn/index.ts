@@ -1,5 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { toToleration } from "../../plan/kubernetes/tolerations";
 import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../../plan/live/drift";
 import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
 // eslint-disable-next-line @typescript-eslint/no-restricted-imports -- the manifest is an input, like a chart
@@ -9,7 +10,6 @@ import { onCluster } from "../base/cluster";
 import { unseen } from "../base/live";
 import { Step } from "../base/step";
 import { Scope } from "../kubernetes/scope";
-import { toToleration } from "../kubernetes/workload";
 import { withDefaults, type LonghornArgs, type LonghornInFull } from "./args";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
 import { ENCRYPTED_CLASS, storeVolumeKey } from "./encryption";

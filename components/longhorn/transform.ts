@@ -1,9 +1,11 @@
 /** Our settings, written into the objects of Longhorn's manifest. */
 import * as pulumi from "@pulumi/pulumi";
 import { parse, stringify } from "yaml";
+import { AGENTS } from "../../config/schema/pools";
 import { showTaint, type Taint } from "../../config/values/scheduling";
+import { toToleration } from "../../plan/kubernetes/tolerations";
 import type { LonghornPlan } from "../../plan/services";
-import { NO_WAIT, toToleration } from "../kubernetes/workload";
+import { NO_WAIT } from "../kubernetes/workload";
 
 export interface ManifestObject {
   apiVersion: string;
@@ -75,6 +77,10 @@ export function configure(object: ManifestObject, plan: Settings): void {
   } else if (object.spec?.template) {
     const { spec } = object.spec.template;
     const upstream = spec.tolerations;
-    spec.tolerations = plan.tolerates.apply((taints) => (taints.length > 0 ? taints.map(toToleration) : upstream));
+    // Agents mount volumes, which takes the manager on their nodes, but not Longhorn's UI or its driver's deployer.
+    const needed = ({ key }: Taint) => object.kind === "DaemonSet" || key !== AGENTS.key;
+    spec.tolerations = plan.tolerates
+      .apply((taints) => taints.filter(needed))
+      .apply((taints) => (taints.length > 0 ? taints.map(toToleration) : upstream));
   }
 }

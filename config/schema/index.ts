@@ -2,10 +2,11 @@
 import type { z } from "zod";
 import type { Problem } from "../values/problems";
 import { access, ACCESS_RULES } from "./access";
+import { AGENT_POOL_RULES } from "./agent-pools";
 import { app } from "./app";
 import { backups } from "./backups";
 import { BALANCER_RULES, loadBalancers } from "./balancers";
-import { capacity } from "./capacity";
+import { capacity, CAPACITY_RULES } from "./capacity";
 import { confirm } from "./confirm";
 import { CONTROL_PLANE_RULES, controlPlane } from "./control-plane";
 import { csi, CSI_RULES } from "./csi";
@@ -56,8 +57,8 @@ const TABLE = {
   csi: { schema: csi, rules: CSI_RULES, fleetOnly: true, secret: ["token"] },
   workloads: { schema: workloads, rules: WORKLOAD_RULES },
   objectStorage: { schema: objectStorage, secret: ["accessKey", "secretKey"] },
-  app: { schema: app, secret: ["env"] },
-  capacity: { schema: capacity },
+  app: { schema: app, rules: AGENT_POOL_RULES, secret: ["env"] },
+  capacity: { schema: capacity, rules: CAPACITY_RULES },
   secrets: { schema: secrets, rules: SECRET_RULES, secret: ["*"] },
   secretGenerations: { schema: secretGenerations },
   domain: { schema: domain.optional() },

@@ -1,12 +1,12 @@
 /** Longhorn and the sizes of the claims. */
 import { defaulted, flag, integer, matching } from "../values";
 import { volumeSize } from "../values/quantities";
-import { allPools, countNodes, POOL_KEYS } from "./pools";
+import { allPools, countNodes, platformStorage, POOL_KEYS } from "./pools";
 import { sha256 } from "./release";
 import { rule, type Rule } from "./rule";
 
 export const storage = defaulted({
-  replicas: integer(1, 20).optional().describe("Copies of each volume. By default one for each storage node, up to 3."),
+  replicas: integer(1, 20).optional().describe("Copies of each volume. By default one for each storage node outside app.agentPools, up to 3."),
   volumes: defaulted({
     mysql: volumeSize.default(5).describe("The database."),
     objectStore: volumeSize.default(10).describe("Skill packages."),
@@ -22,10 +22,11 @@ export const storage = defaulted({
 }).describe("Longhorn and the claims.");
 
 const replicasHaveNodes = rule([...POOL_KEYS, "storage"], function* (config) {
-  const nodes = countNodes(allPools(config).filter((pool) => pool.storage));
+  const nodes = countNodes(platformStorage(allPools(config)));
   const { replicas } = config.storage;
   if (nodes >= (replicas ?? 1)) return;
-  const fix = `but each replica needs a storage node of its own, and there ${nodes === 1 ? "is" : "are"} ${nodes}`;
+  const where = config.app.agentPools.length > 0 ? " outside app.agentPools" : "";
+  const fix = `but each replica needs a storage node of its own${where}, and there ${nodes === 1 ? "is" : "are"} ${nodes}`;
   const orLower = nodes > 0 ? `lower it to ${nodes}, or ` : "";
   yield { key: "storage.replicas", value: replicas ?? 1, fix: `${fix}; ${orLower}add nodes with storage: true` };
 });

@@ -34,7 +34,8 @@ const workloadsHaveNodes = rule([...POOL_KEYS, "workloads"], function* (config) 
   const pools = allPools(config);
   // Longhorn's controllers, cluster DNS and users' instances run only on such nodes, whatever else is pinned.
   if (countNodes(poolsFor(pools, undefined)) === 0) {
-    const fix = "and no untainted node is left for workloads; add a pool without taints, or open the control plane";
+    const where = config.app.agentPools.length > 0 ? " outside app.agentPools" : "";
+    const fix = `and no untainted node is left for workloads${where}; add a pool without taints, or open the control plane`;
     yield { key: "controlPlane.schedulable", value: config.controlPlane.schedulable, fix };
   }
   const names = pools.filter(({ count }) => count > 0).map(({ name }) => name);

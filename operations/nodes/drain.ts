@@ -1,5 +1,5 @@
 import type { V1Pod } from "@kubernetes/client-node";
-import { nameOf } from "../../plan/kubernetes/objects";
+import { hasEnded, nameOf } from "../../plan/kubernetes/objects";
 import { waitFor } from "../base/wait";
 import { hasStatus, type Kube } from "../kubernetes/client";
 
@@ -12,11 +12,11 @@ export interface DrainLimits {
 
 function movesElsewhere(pod: V1Pod): boolean {
   const tiedToNode = pod.metadata?.ownerReferences?.some(({ kind }) => kind === "DaemonSet" || kind === "Node");
-  return !tiedToNode && pod.status?.phase !== "Succeeded" && pod.status?.phase !== "Failed";
+  return !tiedToNode && !hasEnded(pod);
 }
 
 /** Asks a pod to go, and returns why it is still there. */
-async function evict(kube: Kube, pod: V1Pod, gracePeriodSeconds: number): Promise<string> {
+export async function evict(kube: Kube, pod: V1Pod, gracePeriodSeconds?: number): Promise<string> {
   const target = { name: nameOf(pod), namespace: pod.metadata?.namespace ?? "" };
   const label = `pod ${target.namespace}/${target.name}`;
   try {

@@ -106,7 +106,7 @@ function planNode(
 
 /** Every node, the control plane first. */
 export function planNodes(
-  config: Pick<Config, "name" | "controlPlane" | "nodePools" | "workloads" | "nodes" | "loadBalancers">,
+  config: Pick<Config, "name" | "controlPlane" | "nodePools" | "app" | "workloads" | "nodes" | "loadBalancers">,
 ): NodePlan[] {
   const pools = allPools(config);
   const serving = poolsFor(pools, config.workloads.edge.pool);
@@ -120,7 +120,7 @@ export function planNodes(
  * private nodes reach the internet.
  */
 export function planGateway(
-  config: Pick<Config, "name" | "access" | "controlPlane" | "nodePools">,
+  config: Pick<Config, "name" | "access" | "controlPlane" | "nodePools" | "app">,
   location: string,
   live: LiveServer[] = [],
 ): ServerPlan | undefined {

@@ -1,8 +1,10 @@
 /** Keeps a node's labels, taints and cordon as config has them, and leaves everyone else's alone. */
 import type { V1Node, V1Taint } from "@kubernetes/client-node";
 import { z } from "zod";
+import { AGENTS } from "../../config/schema/pools";
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { LABELS } from "../names/labels";
+import { PLATFORM_TAG } from "../names/longhorn";
 
 export const ANNOTATIONS = {
   /** The Hetzner server that registered the Node. */
@@ -14,6 +16,8 @@ export const ANNOTATIONS = {
    * removed once the node's label says the same.
    */
   switching: "clawfleet/switching-storage",
+  /** Longhorn copies it to a node that has no tags, so that a new node takes the platform's replicas at once. */
+  tags: "node.longhorn.io/default-node-tags",
 } as const;
 
 /**
@@ -100,6 +104,7 @@ export function settingsPatch(
       annotations: {
         [ANNOTATIONS.serverId]: serverId,
         [ANNOTATIONS.managed]: JSON.stringify(now),
+        [ANNOTATIONS.tags]: AGENTS.key in labels ? null : JSON.stringify([PLATFORM_TAG]),
         ...(isSwitching(node) && { [ANNOTATIONS.switching]: null }),
         ...(onVolume && ON_VOLUME.annotations),
       },

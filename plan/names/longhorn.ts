@@ -10,3 +10,5 @@ export const OWN_WORKLOADS = {
 };
 /** How long a failed replica is kept, in case its node returns. Longhorn's own class says the same. */
 export const STALE_REPLICA_MINUTES = 30;
+/** The tag of Longhorn's nodes outside the agent pools, which the platform's volumes select. */
+export const PLATFORM_TAG = "clawfleet-platform";

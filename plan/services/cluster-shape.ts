@@ -1,8 +1,10 @@
 /** What Longhorn, ClawManager and the edge must know of a cluster in order to choose their own defaults. */
 import { parseConfig } from "../../config/parse";
 import type { Config } from "../../config/schema";
+import { AGENTS } from "../../config/schema/pools";
 import type { Taint } from "../../config/values/scheduling";
 import type { FleetPlan } from "../fleet";
+import type { NodePlan } from "../fleet/nodes";
 import { networkOfFleet, planServices, type ClusterNetwork, type ServicesPlan } from ".";
 import { planWorkloads, taintsOf } from "./workloads";
 
@@ -17,12 +19,13 @@ export interface ClusterShape extends ClusterNetwork {
 }
 
 export function shapeOfFleet({ network, nodes }: FleetPlan): ClusterShape {
+  const isForAgents = ({ labels }: NodePlan) => AGENTS.key in labels;
   const storing = nodes.filter(({ storage }) => storage);
   return {
     ...networkOfFleet(network),
     openNodes: nodes.filter(({ taints }) => taints.every(({ effect }) => effect === "PreferNoSchedule")).length,
-    storageNodes: storing.length,
-    storageTaints: taintsOf(storing),
+    storageNodes: storing.filter((node) => !isForAgents(node)).length,
+    storageTaints: taintsOf([...storing, ...nodes.filter(isForAgents)]),
     fleetNodes: nodes.map(({ name }) => name),
   };
 }

@@ -1,5 +1,5 @@
 import type { Config, VolumeName, WorkloadName } from "../../config/schema";
-import { allPools, countNodes, poolsFor, type NamedPool } from "../../config/schema/pools";
+import { AGENTS, allPools, countNodes, platformStorage, poolsFor, poolsForAgents, RUNS_AGENTS, type NamedPool } from "../../config/schema/pools";
 import { eachOf } from "../../config/values";
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { LABELS } from "../names/labels";
@@ -18,6 +18,7 @@ export interface WorkloadPlan {
 
 export interface StoragePlan {
   replicas: number;
+  /** How many nodes may hold replicas of the platform's volumes. */
   storageNodes: number;
   volumesGib: Record<VolumeName, number>;
   /** The taints of every pool that holds or mounts volumes. */
@@ -37,7 +38,9 @@ export function planWorkloads(config: Config): Record<WorkloadName, WorkloadPlan
   const all = allPools(config);
   return eachOf(Object.keys(config.workloads) as WorkloadName[], (name): WorkloadPlan => {
     const size: Config["workloads"]["app"] = config.workloads[name];
-    const pools = poolsFor(all, size.pool);
+    const runsAgents = RUNS_AGENTS.includes(name);
+    const isApart = runsAgents && all.some(({ agents }) => agents);
+    const pools = runsAgents && !size.pool ? poolsForAgents(all) : poolsFor(all, size.pool);
     return {
       replicas: size.replicas ?? Math.min(MOST_REPLICAS[name] ?? 1, countNodes(pools)),
       cpuMilli: size.cpu,
@@ -45,8 +48,8 @@ export function planWorkloads(config: Config): Record<WorkloadName, WorkloadPlan
       cpuLimitMilli: size.cpuLimit ?? Math.max(1000, size.cpu * 8),
       memoryLimitMib: size.memoryLimit ?? size.memory * 4,
       pools: pools.map((pool) => pool.name),
-      nodeSelector: size.pool ? { [LABELS.pool]: size.pool } : {},
-      tolerates: size.pool ? taintsOf(pools) : [],
+      nodeSelector: { ...(size.pool && { [LABELS.pool]: size.pool }), ...(isApart && { [AGENTS.key]: AGENTS.value }) },
+      tolerates: size.pool || isApart ? taintsOf(pools) : [],
     };
   });
 }
@@ -61,11 +64,11 @@ export function planStorage(config: Config): StoragePlan {
   const mounting = deployed(config, config.workloads).flatMap(([name, { pool }]) =>
     MOUNTS_VOLUMES.includes(name) ? [pool] : [],
   );
-  const storageNodes = countNodes(pools.filter((pool) => pool.storage));
+  const storageNodes = countNodes(platformStorage(pools));
   return {
     replicas: config.storage.replicas ?? Math.min(3, storageNodes),
     storageNodes,
     volumesGib: config.storage.volumes,
-    tolerates: taintsOf(pools.filter((pool) => pool.storage || mounting.includes(pool.name))),
+    tolerates: taintsOf(pools.filter((pool) => pool.storage || pool.agents || mounting.includes(pool.name))),
   };
 }

@@ -18,6 +18,7 @@ export interface CertManagerArgs {
  * @returns what an issuer must depend on
  */
 export function installCertManager(scope: Scope, { version, kubeconfig, seconds }: CertManagerArgs): pulumi.Resource {
+  const priority = scope.priority();
   const chart = new k8s.apiextensions.CustomResource(
     scope.name("cert-manager"),
     {
@@ -32,10 +33,10 @@ export function installCertManager(scope: Scope, { version, kubeconfig, seconds 
         createNamespace: true,
         // The default policy would uninstall the chart when an upgrade fails.
         failurePolicy: "abort",
-        valuesContent: stringify({ crds: { enabled: true } }),
+        valuesContent: stringify({ crds: { enabled: true }, global: { priorityClassName: priority.name } }),
       },
     },
-    scope.options(),
+    scope.options({ dependsOn: [priority.resource] }),
   );
   const inputs = { kubeconfig, namespace: NAMESPACE, version, seconds };
   return new Step("CertManagerReady", scope.name("cert-manager"), inputs, { parent: scope.parent, dependsOn: chart });

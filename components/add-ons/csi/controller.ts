@@ -1,13 +1,13 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { CONTROL_PLANE } from "../../../config/schema/fleet";
+import { toToleration } from "../../../plan/kubernetes/tolerations";
 import { CSI, fleetLabel } from "../../../plan/names/csi";
 import { LABELS, PORTS } from "../../../plan/names/labels";
 import { Step } from "../../base/step";
 import { checksum, SecretKey } from "../../kubernetes/env";
 import { allow, denyAll, INTERNET } from "../../kubernetes/network-policy";
 import type { Scope } from "../../kubernetes/scope";
-import { toToleration } from "../../kubernetes/workload";
 import { driverContainer, healthSidecar, sidecar, SOCKET } from "./containers";
 import type { HetznerCsiArgs } from "./driver";
 
