@@ -3,6 +3,10 @@ import { refuse, type Problem } from "../config/values/problems";
 import type { HostPlan } from "./boot/host-files";
 import { k3sFlagProblems } from "./boot/k3s-flags";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
+import { volumeProblems } from "./capacity/disks";
+import { capacityProblems } from "./capacity/problems";
+import { requestProblems } from "./capacity/requests";
+import { siteOf, type Site } from "./capacity/site";
 import { recordInvariants, type Invariants } from "./checks/invariants";
 import { lonePlaneProblems } from "./checks/risks";
 import { planFleet, type FleetPlan } from "./fleet";
@@ -14,7 +18,7 @@ import { serverEditProblems } from "./fleet/server-edits";
 import { rollProblems, stockProblems } from "./fleet/stock";
 import { networkOfFleet, planServices, type ServicesPlan } from "./services";
 import { footprintsOf, switchedOn, type AddOnSpec, type Footprint } from "./services/add-on";
-import { requestProblems, volumeProblems } from "./services/capacity";
+import { planSeparation, type SeparationPlan } from "./services/agents";
 import { planStorage, planWorkloads } from "./services/workloads";
 
 /** The arguments of `Cluster` that are plain data. */
@@ -33,6 +37,8 @@ export interface StackPlan extends ServicesPlan {
   boot: BootPlan;
   cluster: ClusterPlan;
   addOns: Footprint[];
+  separation: SeparationPlan;
+  site: Site;
   invariants: Invariants;
   cost: MonthlyCost;
 }
@@ -56,15 +62,20 @@ export function planStack(
   const workloads = planWorkloads(config);
   const [installed, footprints] = [switchedOn(addOns, config), footprintsOf(addOns, config)];
   const sized = nodes.every((node) => findType(catalog, node.serverType));
+  const site = siteOf(config, nodes, footprints, catalog);
+  const unavailable = stockProblems(servers, project);
+  // No edit of the fleet's size can be tried on a fleet that is refused anyway.
+  const isSound = sized && ruleProblems.length + unavailable.length === 0;
   const problems = [
-    ...stockProblems(servers, project),
+    ...unavailable,
     ...rollProblems(config, servers, nodes, project),
     ...serverEditProblems(fleet, project.fleet),
     ...lonePlaneProblems(config, project.fleet),
     ...routeProblems(config, fleet.network, project.fleet),
     ...balancerProblems(config, fleet, project.fleet),
     ...(sized ? requestProblems(config, nodes, workloads, footprints, catalog) : []),
-    ...(sized ? volumeProblems(config, nodes, storage, catalog) : []),
+    ...(sized ? volumeProblems(config, nodes, storage, footprints, catalog) : []),
+    ...(isSound ? capacityProblems(config, site, project, footprints) : []),
     ...k3sFlagProblems(config, fleet, catalog),
     ...userDataProblems(boot),
     ...installed.flatMap((addOn) => addOn.problems?.(config, fleet) ?? []),
@@ -79,6 +90,8 @@ export function planStack(
     boot,
     cluster: { host: boot.host, live: project.fleet, shellImage: release.images.shell, timeouts, invariants },
     addOns: footprints,
+    separation: planSeparation(config, footprints),
+    site,
     ...planServices(config, networkOfFleet(fleet.network), storage, workloads),
     invariants,
     cost: withItems(

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { describeCapacity } from "../../plan/capacity/output";
 import type { BackupStore } from "../backups";
 import type { KubernetesCluster } from "../base/cluster";
 import type { ClawManager } from "../clawmanager";
@@ -45,6 +46,7 @@ export function stackOutputs({ config, plan }: LoadedPlan, parts: StackParts) {
     ...clusterOutputs(cluster, volumes),
     release: config.release,
     addOns: plan.addOns,
+    ...(plan.kind === "fleet" && { capacity: describeCapacity(plan.site, config.capacity) }),
     monthlyCost: plan.cost,
     restored: storage.restored?.apply((report) => report ?? false) ?? false,
     ...(backups && describeBackups(backups, { name: config.name, secrets, authority, k3s, volumes })),

@@ -17,8 +17,8 @@ export const BALANCER_LIMITS = {
 export type BalancerType = keyof typeof BALANCER_LIMITS;
 
 /** The cheapest type that takes this many targets, listeners or certificates. */
-export function typeFor(what: keyof (typeof BALANCER_LIMITS)[BalancerType], count: number): string | undefined {
-  return Object.entries(BALANCER_LIMITS).find(([, limits]) => limits[what] >= count)?.[0];
+export function typeFor(what: keyof (typeof BALANCER_LIMITS)[BalancerType], count: number): BalancerType | undefined {
+  return (Object.keys(BALANCER_LIMITS) as BalancerType[]).find((name) => BALANCER_LIMITS[name][what] >= count);
 }
 
 const type = oneOf("a balancer type", Object.keys(BALANCER_LIMITS) as BalancerType[])

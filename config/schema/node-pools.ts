@@ -13,7 +13,7 @@ function checkPoolName(name: string): string | undefined {
   return "but a pool's name goes into host names; use up to 20 lower-case letters, digits and hyphens, a letter first";
 }
 
-const pool = section({
+export const pool = section({
   count: integer(0, 1000).default(1).describe("How many nodes the pool has."),
   ...servers,
   storage: flag.default(true).describe("Whether its nodes hold volume replicas."),

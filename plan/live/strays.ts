@@ -27,7 +27,7 @@ export const isUserNamespace = (name = ""): boolean => new RegExp(`^${NAMESPACE_
 export const runtimeTypeOf = ({ metadata }: V1Pod): string | undefined =>
   metadata?.namespace === NAMESPACE ? metadata.labels?.["clawmanager.io/runtime-type"] : undefined;
 
-const runsAgents = (pod: V1Pod): boolean =>
+export const runsAgents = (pod: V1Pod): boolean =>
   isUserNamespace(pod.metadata?.namespace) || runtimeTypeOf(pod) !== undefined;
 
 /** Only a pod that will be made again is ever moved. */

@@ -25,6 +25,8 @@ export interface AddOnSpec {
   /** Its images by their config keys, such as `release.images.kured`. */
   images?(config: Config): Record<string, string>;
   workloads?(config: Config): AddOnWorkload[];
+  /** The sizes of its claims on Longhorn. */
+  volumesGib?(config: Config): number[];
   /** What it adds to the monthly bill. */
   cost?(config: Config, catalog: Catalog): Omit<CostItem, "total">[];
   /** Why it cannot work on this fleet. Rules that need only config sit beside its config section. */
@@ -37,6 +39,7 @@ export interface Footprint {
   namespace?: string;
   images: Record<string, string>;
   workloads: AddOnWorkload[];
+  volumesGib?: number[];
 }
 
 export const switchedOn = <Spec extends AddOnSpec>(addOns: Spec[], config: Config): Spec[] =>
@@ -48,5 +51,6 @@ export function footprintsOf(addOns: AddOnSpec[], config: Config): Footprint[] {
     namespace: addOn.namespace,
     images: addOn.images?.(config) ?? {},
     workloads: addOn.workloads?.(config) ?? [],
+    ...(addOn.volumesGib && { volumesGib: addOn.volumesGib(config) }),
   }));
 }

@@ -4,7 +4,7 @@
  * The survey, the guard, the gate, Member, Hosts, StorageReady and the final check are the real ones, behind their real provider.
  */
 import { isDeepStrictEqual } from "node:util";
-import { toToleration } from "../../components/kubernetes/workload";
+import { toToleration } from "../../plan/kubernetes/tolerations";
 import type { Config } from "../../config/schema";
 import { isOlder } from "../../config/schema/release";
 import { readCluster } from "../../operations/live/read-cluster";

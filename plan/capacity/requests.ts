@@ -1,42 +1,20 @@
-/** Checks that the workloads and their volumes fit the fleet. */
+/** Whether the platform's workloads fit the fleet. */
 import type { Config, WorkloadName } from "../../config/schema";
-import { allPools, poolsFor } from "../../config/schema/pools";
+import { AGENTS, allPools, poolsFor } from "../../config/schema/pools";
 import { HIDDEN, type Problem } from "../../config/values/problems";
 import { showCpu, showMib } from "../../config/values/quantities";
 import type { NodePlan } from "../fleet/nodes";
-import { findType, type Catalog, type ServerType } from "../fleet/project";
-import { keptBack, reservingFlags, type Room } from "../fleet/reservations";
-import type { Footprint } from "./add-on";
-import { isOnCsi } from "./csi";
-import { deployed, SINGLE_WRITERS, type StoragePlan, type WorkloadPlan } from "./workloads";
-
-/** The room for Longhorn's pods on each node. Only its instance manager requests anything, which is 12 % of the CPU. */
-const LONGHORN = { cpuShare: 0.12, memoryMib: 512 };
-/** CoreDNS and metrics-server, which k3s deploys and which may land on any node. */
-const K3S_PODS: Room = { cpuMilli: 200, memoryMib: 140 };
-/** The kernel and firmware take a little of the advertised memory. */
-const MIB_PER_GB = 1024 * 0.95;
-/** Longhorn leaves 30 % of a root disk to the system. */
-const VOLUME_GIB_PER_DISK_GB = (1e9 / 2 ** 30) * 0.7;
-/** Nothing is reserved on a Hetzner Volume, but ext4 takes a little. */
-const USABLE_SHARE_OF_VOLUME = 0.97;
+import type { Catalog, ServerType } from "../fleet/project";
+import { reservingFlags, type Room } from "../fleet/reservations";
+import type { Footprint } from "../services/add-on";
+import { deployed, SINGLE_WRITERS, type WorkloadPlan } from "../services/workloads";
+import { K3S_POD, spaceOn, typed } from "./room";
 
 function roomOn(config: Config, node: NodePlan, type: ServerType, addOns: Footprint[]): Room {
-  const memoryMib = Math.floor(type.memoryGb * MIB_PER_GB);
-  const daemons = addOns.flatMap(({ workloads }) => workloads).filter(({ kind }) => kind === "DaemonSet");
-  const taken = [keptBack(config, node.role, memoryMib), K3S_PODS, ...daemons.map(({ requests }) => requests)];
-  const total = (resource: keyof Room) => taken.reduce((sum, room) => sum + room[resource], 0);
-  return {
-    cpuMilli: Math.floor(type.cores * 1000 * (1 - LONGHORN.cpuShare)) - total("cpuMilli"),
-    memoryMib: memoryMib - LONGHORN.memoryMib - total("memoryMib"),
-  };
-}
-
-function typed(nodes: NodePlan[], catalog: Catalog): { node: NodePlan; type: ServerType }[] {
-  return nodes.flatMap((node) => {
-    const type = findType(catalog, node.serverType);
-    return type ? [{ node, type }] : [];
-  });
+  const { cpuMilli, memoryMib } = spaceOn(config, node, type, addOns);
+  // CoreDNS and metrics-server may land on any node outside the agent pools.
+  const pods = AGENTS.key in node.labels ? 0 : 2;
+  return { cpuMilli: cpuMilli - pods * K3S_POD.cpuMilli, memoryMib: memoryMib - pods * K3S_POD.memoryMib };
 }
 
 /** Takes the requests of the add-ons' Deployments out of `rooms`, and reports those for which none is large enough. */
@@ -118,53 +96,3 @@ export function requestProblems(
   return [...problems.values()];
 }
 
-/** Places each replica of a volume on a disk of its own, the largest volume first. */
-function volumesFit(sizes: number[], disks: number[], replicas: number): boolean {
-  let free = disks;
-  for (const gib of sizes.toSorted((a, b) => b - a)) {
-    free = free.toSorted((a, b) => b - a).map((room, i) => (i < replicas ? room - gib : room));
-  }
-  return free.every((room) => room >= 0);
-}
-
-/** The largest size below `tooLarge` that fits, or 0. */
-function largestFitting(tooLarge: number, fits: (gib: number) => boolean): number {
-  let [low, high] = [0, tooLarge];
-  while (high - low > 1) {
-    const middle = Math.floor((low + high) / 2);
-    if (fits(middle)) low = middle;
-    else high = middle;
-  }
-  return low;
-}
-
-/**
- * If the volumes do not fit, names the largest claim and a size for it at which they would. It names the next largest
- * too only if shrinking one claim cannot be enough.
- */
-export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, catalog: Catalog): Problem[] {
-  const disks = typed(nodes, catalog)
-    .filter(({ node }) => node.storage)
-    .map(({ node: { volumeGib }, type }) =>
-      Math.floor(volumeGib ? volumeGib * USABLE_SHARE_OF_VOLUME : type.diskGb * VOLUME_GIB_PER_DISK_GB),
-    );
-  const claims = deployed(config, storage.volumesGib)
-    .filter(([name]) => !isOnCsi(config, name))
-    .sort(([, a], [, b]) => b - a);
-  const fitWith = (blamed: number, most: number): boolean =>
-    volumesFit(
-      claims.map(([, gib], i) => (i < blamed ? Math.min(gib, most) : gib)),
-      disks,
-      storage.replicas,
-    );
-  if (fitWith(0, 0)) return [];
-  const blamed = claims.findIndex((_, i) => fitWith(i + 1, 1)) + 1 || claims.length;
-  const room = largestFitting(claims[0]?.[1] ?? 0, (gib) => fitWith(blamed, gib));
-  const fix =
-    `which does not fit the fleet: with storage.replicas at ${storage.replicas} there is room for ${room}Gi beside the ` +
-    "other volumes; use that size if the stack is new, add storage nodes, or give the pool a larger disk or volume";
-  return claims
-    .slice(0, blamed)
-    .filter(([, gib]) => gib > room)
-    .map(([name, gib]) => ({ key: `storage.volumes.${name}`, value: `${gib}Gi`, fix }));
-}
