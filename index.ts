@@ -1,5 +1,4 @@
 import {
-  AgentPools,
   BackupStore,
   ClawManager,
   Cluster,
@@ -55,7 +54,6 @@ export = async (options: DeployOptions = {}) => {
     later,
   );
   const edge = new Edge("edge", { ...plan.edge, cluster, frontend: app.frontend, authority }, later);
-  if (plan.kind === "fleet") new AgentPools("agent-pools", { ...plan.separation, cluster }, { dependsOn: app });
 
   const parts = { cluster, longhorn, storage, backups, app, edge };
   await options.extend?.(parts);

@@ -2,7 +2,6 @@ export { CsiVolumes, HetznerCsi, type HetznerCsiArgs } from "./add-ons/csi/drive
 export { DnsRecords, type DnsRecordsArgs } from "./add-ons/dns/records";
 export { EtcdSnapshots, type EtcdSnapshotsArgs } from "./add-ons/etcd-snapshots/secret";
 export { Reboots, type RebootsArgs } from "./add-ons/reboots/kured";
-export { AgentPools, type AgentPoolsArgs } from "./agent-pools";
 export { BackupStore, type BackupStoreArgs } from "./backups";
 export { KubernetesCluster } from "./base/cluster";
 export { StepProvider } from "./base/step";

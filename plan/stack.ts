@@ -18,7 +18,7 @@ import { serverEditProblems } from "./fleet/server-edits";
 import { rollProblems, stockProblems } from "./fleet/stock";
 import { networkOfFleet, planServices, type ServicesPlan } from "./services";
 import { footprintsOf, switchedOn, type AddOnSpec, type Footprint } from "./services/add-on";
-import { planSeparation, type SeparationPlan } from "./services/agents";
+import { placingProblems, planSeparation } from "./services/agents";
 import { planStorage, planWorkloads } from "./services/workloads";
 
 /** The arguments of `Cluster` that are plain data. */
@@ -37,7 +37,7 @@ export interface StackPlan extends ServicesPlan {
   boot: BootPlan;
   cluster: ClusterPlan;
   addOns: Footprint[];
-  separation: SeparationPlan;
+  /** What the output `capacity` is counted from. */
   site: Site;
   invariants: Invariants;
   cost: MonthlyCost;
@@ -77,12 +77,14 @@ export function planStack(
     ...(sized ? volumeProblems(config, nodes, storage, footprints, catalog) : []),
     ...(isSound ? capacityProblems(config, site, project, footprints) : []),
     ...k3sFlagProblems(config, fleet, catalog),
+    ...placingProblems(config),
     ...userDataProblems(boot),
     ...installed.flatMap((addOn) => addOn.problems?.(config, fleet) ?? []),
   ];
   refuse([...ruleProblems, ...problems.filter(({ key }) => !ruleProblems.some((rule) => rule.key === key))]);
   const invariants = recordInvariants(config, fleet);
   const { timeouts, release } = config;
+  const services = planServices(config, networkOfFleet(fleet.network), storage, workloads);
   return {
     kind: "fleet",
     fleet,
@@ -90,9 +92,9 @@ export function planStack(
     boot,
     cluster: { host: boot.host, live: project.fleet, shellImage: release.images.shell, timeouts, invariants },
     addOns: footprints,
-    separation: planSeparation(config, footprints),
     site,
-    ...planServices(config, networkOfFleet(fleet.network), storage, workloads),
+    ...services,
+    app: { ...services.app, separation: planSeparation(config, footprints) },
     invariants,
     cost: withItems(
       planCost(fleet, catalog),

@@ -6,18 +6,23 @@ import { withStandIns } from "../../config/stack-file/encrypted";
 import { fromJson } from "../../config/values";
 import { ConfigError } from "../../config/values/problems";
 import { lookUpProject } from "../../operations/hetzner/look-up";
+import { describeRoom } from "../../plan/capacity/output";
 import type { HetznerProject } from "../../plan/fleet/project";
 import { check } from "../pin/commands";
 import type { Mirrors } from "../pin/mirrors";
 import { architecturesOf } from "../pin/resolve";
+import { indent } from "../shared/table";
 import type { StackFile } from "../stack-file";
 import { readAddOnImages } from "../stack-file/add-on-images";
 import { askDomain, askLayout, type Flags } from "./interview";
+import { askNeeds } from "./needs";
 import { Offers, showCost, type Layout, type Settings } from "./offers";
 import type { Dialogue } from "./questions";
 
 export interface InitOptions extends Flags {
   force?: boolean;
+  /** @default true with workers or with numbers to hold, unless the file says otherwise */
+  protect?: boolean;
   mirrors: Mirrors;
   /** From the environment. The token is empty if there is none. */
   hetzner: HetznerAccess;
@@ -62,10 +67,18 @@ function write(file: StackFile, layout: Layout, settings: Settings): void {
   file.save();
 }
 
-function nextCommands({ stack, config }: StackFile): string[] {
+function nextCommands({ stack, config, settings }: StackFile): string[] {
   const token = "hcloud:token" in config ? [] : ["pulumi config set --secret hcloud:token"];
   const commands = [`pulumi stack select --create ${stack}`, ...token, commandLine("pin", stack), "pulumi up"];
-  return ["", "Next:", ...commands.map((command) => `  ${command}`)];
+  const dns = settings.domain
+    ? "DNS: point the domain at the output webAddresses, or set dns.zone if Hetzner has the zone"
+    : "DNS: set domain, and point it at the output webAddresses; until then browsers warn of the certificate";
+  const advice = [
+    ...(settings.backups ? [] : ["Backups: nothing is backed up until backups names an S3 bucket; see docs/backups.md"]),
+    ...(settings.dns ? [] : [dns]),
+  ];
+  const section = (title: string, lines: string[]) => (lines.length > 0 ? ["", title, ...lines.map(indent)] : []);
+  return [...section("Next:", commands), ...section("Before people rely on it:", advice)];
 }
 
 export async function init(dialogue: Dialogue, file: StackFile, options: InitOptions): Promise<void> {
@@ -77,7 +90,7 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
     );
   }
   const kept = keptSettings(file);
-  const { name } = parseConfig(kept).config;
+  const { name, capacity: current } = parseConfig(kept).config;
   const hetzner = await askHetzner(dialogue, options.hetzner, name);
   if (hetzner.fleet.servers.length > 0) {
     throw new Error(
@@ -85,14 +98,18 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
     );
   }
 
-  const offers = new Offers(hetzner, kept);
+  const needs = await askNeeds(dialogue, options, current);
+  const offers = new Offers(hetzner, kept, needs);
   const layout = await askLayout(dialogue, offers, options);
   const domain = await askDomain(dialogue, options, file.settings.domain);
-  const { config, cost } = offers.plan(layout);
-  say("", ...showCost(cost), "");
+  const { config, cost, capacity } = offers.plan(layout);
+  say("", ...showCost(cost), "", describeRoom(capacity), "");
   if (!(await agrees(dialogue, `Write ${file.name}?`, true))) throw new Error("Stopped; nothing was written.");
-  write(file, layout, { ...offers.settings(layout), ...(domain && { domain }) });
+  const isMeantToLast = layout.workers > 0 || needs !== undefined;
+  const protect = options.protect ?? (isMeantToLast && !("protect" in kept) ? true : undefined);
+  write(file, layout, { ...offers.settings(layout), ...(domain && { domain }), ...(protect !== undefined && { protect }) });
   say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
+  if (protect) say("It is protected: `pulumi destroy` is refused until you set protect to false and run `pulumi up`.");
 
   // After writing, since the cure for a missing image is an edit of the file.
   const architectures = architecturesOf(config, hetzner.catalog);

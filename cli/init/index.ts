@@ -8,6 +8,7 @@ import { openTerminal } from "./questions";
 
 interface Options extends Flags {
   force?: boolean;
+  protect?: boolean;
   yes?: boolean;
   mirror?: string[];
 }
@@ -32,11 +33,16 @@ export function define(command: Command): void {
         "prompt. In a terminal it asks for what no flag says; otherwise it takes the defaults.",
     )
     .argument("[stack]", "the stack's name", "dev")
-    .option("--workers <count>", "workers beside 3 control-plane servers (default: 0, for one server in all)")
-    .option("--location <name>", "such as fsn1 (default: the first with a type that fits)")
+    .option("--users <count>", "how many people will use it; the cheapest fleet that holds them is proposed")
+    .option("--lite-instances <count>", "Lite instances running at once (default: one for each user)")
+    .option("--desktops <count>", "Pro desktops running at once (default: 0)")
+    .option("--workers <count>", "workers beside 3 control-plane servers (default: as proposed, or else 0, for one server)")
+    .option("--location <name>", "such as fsn1 (default: as proposed, or else the first with a type that fits)")
     .option("--server-type <type>", "of the workers, or of the one server (default: the cheapest that fits)")
     .option("--control-type <type>", "of the control plane beside workers (default: the cheapest with 4 GB)")
     .option("--domain <name>", "the public name, such as claw.example.com")
+    .option("--protect", "refuse `pulumi destroy` (default: on with workers, or with numbers to hold)")
+    .option("--no-protect", "allow it")
     .option("--force", "replace the servers of an existing stack file")
     .option("-y, --yes", "ask nothing, even in a terminal")
     .addOption(mirrorOption)

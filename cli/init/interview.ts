@@ -1,13 +1,14 @@
 /** The questions that decide a fleet. */
-import type { z } from "zod";
 import { domain } from "../../config/schema/domain";
-import { MAX_SERVERS, serverType, ZONES, type Location } from "../../config/schema/fleet";
+import { serverType, type Location } from "../../config/schema/fleet";
 import { integer, oneOf } from "../../config/values";
 import { describeProblem, suggest } from "../../config/values/problems";
-import { showOffers, type Layout, type Offers } from "./offers";
-import { answer, type Dialogue } from "./questions";
+import type { NeedFlags } from "./needs";
+import { showOffers, type Layout, type Offer, type Offers } from "./offers";
+import { COMFORTABLE_GB, LOCATIONS, MAX_WORKERS, propose } from "./proposal";
+import { answer, readWith, type Dialogue } from "./questions";
 
-export interface Flags {
+export interface Flags extends NeedFlags {
   workers?: string;
   location?: string;
   serverType?: string;
@@ -15,14 +16,17 @@ export interface Flags {
   domain?: string;
 }
 
-/** The planner lets a control plane have 2 GB, which leaves etcd no room to grow. */
-const COMFORTABLE_GB = 4;
-const LOCATIONS = Object.keys(ZONES) as Location[];
+const readLocation = oneOf("a Hetzner location", LOCATIONS);
 
-function readWith<T>(schema: z.ZodType<T>, text: string): T {
-  const result = schema.safeParse(text);
-  if (result.success) return result.data;
-  throw new Error(result.error.issues[0]?.message.replace(/^(but|which) /, ""));
+/** The cheapest fleet that holds the stack's numbers and agrees with the flags. A flag that is wrong is refused later. */
+function proposal(offers: Offers, flags: Flags, workers?: number): Layout | undefined {
+  if (!offers.needs) return undefined;
+  const fixed = {
+    location: readLocation.safeParse(flags.location).data,
+    serverType: serverType.safeParse(flags.serverType).data,
+    controlType: serverType.safeParse(flags.controlType).data,
+  };
+  return propose(offers, { ...fixed, workers }) ?? propose(offers, { workers });
 }
 
 function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags: Flags): Promise<Location> {
@@ -45,9 +49,9 @@ function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags:
     flag: "--location",
     given: flags.location,
     prompt: `Location (${open.join(", ")})`,
-    fallback: open.find((location) => wanted && fits(location, wanted)) ?? first,
+    fallback: proposal(offers, flags, workers)?.location ?? open.find((location) => wanted && fits(location, wanted)) ?? first,
     read(text) {
-      const location = readWith(oneOf("a Hetzner location", LOCATIONS), text);
+      const location = readWith(readLocation, text);
       if (open.includes(location)) return location;
       throw new Error(`has nothing in stock that fits; use one of ${open.join(", ")}`);
     },
@@ -61,12 +65,15 @@ function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serve
   const names = fitting.map(({ name }) => name);
   const role =
     key === "controlType" ? "the 3 control-plane servers" : layout.workers > 0 ? "the workers" : "the server";
+  // Without numbers to go by, workers are at least to hold a desktop.
+  const holdsDesktop = ({ name }: Offer) => offers.holdsDesktop({ ...layout, serverType: name });
+  const roomy = key === "serverType" && layout.workers > 0 && !offers.needs ? fitting.find(holdsDesktop) : undefined;
   return answer(dialogue, {
     flag: key === "controlType" ? "--control-type" : "--server-type",
     given: flags[key],
     menu: [`In stock in ${layout.location}, and large enough:`, ...showOffers(fitting, catalog.currency)],
     prompt: `Type of ${role}`,
-    fallback: fitting.find(({ memoryGb }) => memoryGb >= COMFORTABLE_GB)?.name ?? names[0] ?? "",
+    fallback: (roomy ?? fitting.find(({ memoryGb }) => memoryGb >= COMFORTABLE_GB))?.name ?? names[0] ?? "",
     read(text) {
       const type = text.toLowerCase();
       if (names.includes(type)) return type;
@@ -80,16 +87,25 @@ function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serve
 }
 
 export async function askLayout(dialogue: Dialogue, offers: Offers, flags: Flags): Promise<Layout> {
+  const best = proposal(offers, flags);
+  if (offers.needs && !best && flags.workers === undefined) {
+    throw new Error(`No fleet in stock holds that many with ${MAX_WORKERS} workers; lower the numbers, or use several stacks.`);
+  }
   const workers = await answer(dialogue, {
     flag: "--workers",
     given: flags.workers,
     menu: [
       "With 0 workers, one server does everything and holds the only copy of the data.",
       "Workers come with 3 control-plane servers. With 3 or more, the stack survives the loss of any server.",
+      ...(best ? [`The cheapest such fleet that holds your numbers has ${best.workers} x ${best.serverType} in ${best.location}.`] : []),
     ],
     prompt: "Workers",
-    fallback: flags.controlType === undefined ? "0" : "3",
-    read: (text) => readWith(integer(0, MAX_SERVERS - 3), text),
+    fallback: String(best?.workers ?? (flags.controlType === undefined ? 0 : 3)),
+    read(text) {
+      const count = readWith(integer(0, MAX_WORKERS), text);
+      if (!best || count >= best.workers || proposal(offers, flags, count)) return count;
+      throw new Error(`is too few for those numbers with any type in stock; the cheapest fleet has ${best.workers}`);
+    },
   });
   if (workers === 0 && flags.controlType !== undefined) {
     throw new Error("--control-type needs --workers of 1 or more; a single server's type is --server-type.");

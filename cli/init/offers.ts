@@ -1,17 +1,27 @@
 /** The fleets that a Hetzner project can have today. The planner decides what fits. */
 import { ADD_ONS } from "../../components/add-ons";
 import { parseConfig } from "../../config/parse";
+import { BALANCER_LIMITS } from "../../config/schema/balancers";
 import { ZONES, type Location } from "../../config/schema/fleet";
+import { isRecord } from "../../config/values";
 import type { Problem } from "../../config/values/problems";
-import type { MonthlyCost } from "../../plan/fleet/cost";
+import { volumeProblems } from "../../plan/capacity/disks";
+import { balancerFor, demandOf, workspacesFor } from "../../plan/capacity/edit";
+import { shortagesOf } from "../../plan/capacity/fit";
+import { describeCapacity } from "../../plan/capacity/output";
+import { capacityProblems } from "../../plan/capacity/problems";
+import { requestProblems } from "../../plan/capacity/requests";
+import { siteOf } from "../../plan/capacity/site";
+import { planFleet } from "../../plan/fleet";
+import { planCost, type MonthlyCost } from "../../plan/fleet/cost";
 import { planNodes } from "../../plan/fleet/nodes";
 import type { HetznerProject, ServerType } from "../../plan/fleet/project";
 import { stockProblems } from "../../plan/fleet/stock";
 import { footprintsOf } from "../../plan/services/add-on";
-import { requestProblems, volumeProblems } from "../../plan/services/capacity";
 import { planStorage, planWorkloads } from "../../plan/services/workloads";
 import { planStack } from "../../plan/stack";
 import { alignColumns, indent } from "../shared/table";
+import type { Needs } from "./needs";
 
 export type Settings = Record<string, unknown>;
 
@@ -29,15 +39,49 @@ export interface Offer extends ServerType {
   price: number;
 }
 
+/** `settings` with each dotted key set. */
+function withKeys(settings: Settings, changes: Settings): Settings {
+  return Object.entries(changes).reduce((all, [dotted, value]) => {
+    const [key = "", ...rest] = dotted.split(".");
+    const inner = isRecord(all[key]) ? all[key] : {};
+    return { ...all, [key]: rest.length > 0 ? withKeys(inner, { [rest.join(".")]: value }) : value };
+  }, settings);
+}
+
 export class Offers {
-  /** @param kept the stack's other settings, which may take room or cost money */
+  /** What follows from the numbers, whatever the layout. */
+  private readonly sized: Settings;
+
+  /**
+   * @param kept the stack's other settings, which may take room or cost money
+   * @param needs what the fleet must hold
+   */
   constructor(
     readonly hetzner: HetznerProject,
     private readonly kept: Settings,
-  ) {}
+    readonly needs?: Needs,
+  ) {
+    const given = Object.entries(needs ?? {}).filter(([, count]) => count !== undefined);
+    const numbers = Object.fromEntries(given.map(([key, count]) => [`capacity.${key}`, count]));
+    const { config } = parseConfig(withKeys(kept, numbers));
+    const workspaces = workspacesFor(config);
+    this.sized = {
+      ...numbers,
+      ...(workspaces > config.storage.volumes.workspaces && { "storage.volumes.workspaces": `${workspaces}Gi` }),
+      // It names pools that are being replaced.
+      ...(config.app.agentPools.length > 0 && { "app.agentPools": undefined }),
+    };
+  }
 
   /** What to write to the stack file for a layout, by dotted key. `undefined` removes the key. */
-  settings({ location, workers, serverType, controlType = serverType }: Layout): Settings {
+  settings(layout: Layout): Settings {
+    const settings = { ...this.servers(layout), ...this.sized };
+    // The smallest balancer takes that many.
+    if (layout.workers <= BALANCER_LIMITS.lb11.targets) return settings;
+    return { ...settings, "loadBalancers.web.type": balancerFor(parseConfig(withKeys(this.kept, settings)).config) };
+  }
+
+  private servers({ location, workers, serverType, controlType = serverType }: Layout): Settings {
     if (workers === 0) {
       const controlPlane = { count: 1, serverType, locations: [location], schedulable: true };
       return { controlPlane, nodePools: undefined, nodes: undefined, "storage.replicas": 1 };
@@ -57,31 +101,46 @@ export class Offers {
   }
 
   private parse(layout: Layout) {
-    const { "storage.replicas": replicas, ...servers } = this.settings(layout);
-    const storage = { ...(this.kept.storage as object | undefined), replicas };
-    return parseConfig({ ...this.kept, ...servers, storage });
+    return parseConfig(withKeys(this.kept, this.settings(layout)));
   }
 
   /** Throws a ConfigError if the planner refuses the stack. */
   plan(layout: Layout) {
     const { config, ruleProblems } = this.parse(layout);
-    return { config, cost: planStack(config, this.hetzner, ADD_ONS, ruleProblems).cost };
+    const { cost, site } = planStack(config, this.hetzner, ADD_ONS, ruleProblems);
+    return { config, cost, capacity: describeCapacity(site, config.capacity) };
+  }
+
+  /** Of the servers and balancers, a month. */
+  priceOf(layout: Layout): number {
+    return planCost(planFleet(this.parse(layout).config, this.hetzner.fleet), this.hetzner.catalog).total;
+  }
+
+  private sizeUp(layout: Layout) {
+    const { config } = this.parse(layout);
+    const { catalog } = this.hetzner;
+    const [nodes, addOns] = [planNodes(config), footprintsOf(ADD_ONS, config)];
+    const problems = [
+      ...stockProblems(nodes, this.hetzner),
+      ...requestProblems(config, nodes, planWorkloads(config), addOns, catalog),
+      ...volumeProblems(config, nodes, planStorage(config), addOns, catalog),
+    ];
+    return { config, problems, addOns, site: siteOf(config, nodes, addOns, catalog) };
+  }
+
+  layoutProblems(layout: Layout): Problem[] {
+    const { config, problems, addOns, site } = this.sizeUp(layout);
+    return problems.length > 0 ? problems : capacityProblems(config, site, this.hetzner, addOns);
   }
 
   /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
-  layoutProblems(layout: Layout): Problem[] {
-    const { config } = this.parse(layout);
-    const { catalog } = this.hetzner;
-    const nodes = planNodes(config);
-    return [
-      ...stockProblems(nodes, this.hetzner),
-      ...requestProblems(config, nodes, planWorkloads(config), footprintsOf(ADD_ONS, config), catalog),
-      ...volumeProblems(config, nodes, planStorage(config), catalog),
-    ];
+  fits(layout: Layout): boolean {
+    const { config, problems, site } = this.sizeUp(layout);
+    return problems.length === 0 && (!this.needs || shortagesOf(site, demandOf(config)).length === 0);
   }
 
-  fits(layout: Layout): boolean {
-    return this.layoutProblems(layout).length === 0;
+  holdsDesktop(layout: Layout): boolean {
+    return shortagesOf(this.sizeUp(layout).site, { liteInstances: 0, desktops: 1 }).length === 0;
   }
 
   /** The types that can be ordered in a location, the cheapest first. */

@@ -1,6 +1,7 @@
 /** Asks in a terminal, and takes the defaults where there is none. */
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
+import type { z } from "zod";
 
 export interface Dialogue {
   say: (text: string) => void;
@@ -18,6 +19,12 @@ export interface Question<T> {
   menu?: string[];
   /** Throws if the answer will not do. Its message completes a sentence that starts with the answer. */
   read(answer: string): T;
+}
+
+export function readWith<T>(schema: z.ZodType<T>, text: string): T {
+  const result = schema.safeParse(text);
+  if (result.success) return result.data;
+  throw new Error(result.error.issues[0]?.message.replace(/^(but|which) /, ""));
 }
 
 export async function answer<T>({ say, ask }: Dialogue, question: Question<T>): Promise<T> {

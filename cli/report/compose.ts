@@ -1,4 +1,5 @@
 /** A preview's verdict, and its sections in the order in which a reviewer needs them. */
+import { capacitySection } from "./capacity";
 import { quote, type Block } from "./markup";
 import { nodeChanges } from "./nodes";
 import { picture } from "./picture";
@@ -58,6 +59,7 @@ export function compose(preview: Preview, options: ReportOptions): Report {
       ...sections.riskSection(destructive, acknowledged, file),
       ...policies,
       ...sections.costSection(outputs),
+      ...capacitySection(outputs),
       ...sections.nodeSection(nodes),
       ...(nodes.length > 0 ? [{ mermaid: picture(nodes) }] : []),
       ...sections.workloadSection(steps),

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { fromJson, isRecord } from "../../config/values";
 import { kitContent } from "../../operations/backups/kit";
 import { backupsOutput } from "../../operations/backups/output";
+import { capacityOutput } from "../../plan/capacity/output";
 import { addOnsOutput } from "../../plan/services/add-ons-output";
 import { pulumi } from "./pulumi";
 
@@ -17,6 +18,7 @@ export const stackOutputs = z.object({
   adminPassword: z.string(),
   ownCluster: z.object({ longhorn: z.boolean() }).optional(),
   addOns: addOnsOutput,
+  capacity: capacityOutput.optional(),
   backups: backupsOutput.optional(),
   recoveryKit: kitContent.optional(),
 });

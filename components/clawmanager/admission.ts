@@ -4,7 +4,8 @@
  */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
+import { priorityClassOf } from "../../plan/kubernetes/priority";
+import { NAMESPACE, NAMESPACE_PREFIX, PODS, RUNTIMES, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerInFull } from "./args";
 
@@ -68,6 +69,11 @@ const ORDINARY_CAPABILITIES =
  */
 const SAFE_VOLUMES = "configMap secret emptyDir persistentVolumeClaim projected downwardAPI";
 
+/** The app cannot pass a runtime off as one of these: a Deployment's selector never changes, and it may make no other. */
+const PLATFORM_PODS = Object.values(PODS).filter((name) => !RUNTIMES.some((runtime) => PODS[runtime] === name));
+const IS_PLATFORM = `${HERE} == '${NAMESPACE}' && variables.priority == '${priorityClassOf(NAMESPACE)}' &&
+  variables.app in ${JSON.stringify(PLATFORM_PODS)}`;
+
 const forbid = (what: string, unless: string) => ({
   expression: unless,
   message: `${what} are not allowed in ClawManager's namespaces`,
@@ -84,6 +90,11 @@ const POD_SAFETY: PolicySpec = {
   matchConditions: [IN_OUR_NAMESPACES],
   variables: [
     { name: "pod", expression: "request.kind.kind == 'Pod' ? dyn(object).spec : dyn(object).spec.template.spec" },
+    {
+      name: "app",
+      expression: "(request.kind.kind == 'Pod' ? dyn(object) : dyn(object).spec.template).metadata.?labels[?'app'].orValue('')",
+    },
+    { name: "priority", expression: "variables.pod.?priorityClassName.orValue('')" },
     {
       name: "containers",
       expression:
@@ -108,7 +119,7 @@ const POD_SAFETY: PolicySpec = {
       `variables.containers.all(c, c.?securityContext.?capabilities.?add.orValue([]).all(
         name, name in ${JSON.stringify(ORDINARY_CAPABILITIES.split(" "))}))`,
     ),
-    forbid("Priority classes", "variables.pod.?priorityClassName.orValue('') == ''"),
+    forbid("Priority classes", `variables.priority == '' || ${IS_PLATFORM}`),
   ],
 };
 

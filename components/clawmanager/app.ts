@@ -37,7 +37,7 @@ export function createApp(
   backends: Backend[],
   workspaces: Claim,
   { before, loaded }: { before: pulumi.Resource[]; loaded: pulumi.Input<string> },
-): void {
+): pulumi.Resource {
   const { scope, args } = context;
   const certificate = createCertificate(context);
   const workload = deployment(scope, {
@@ -74,4 +74,5 @@ export function createApp(
   service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] });
   service(scope, SERVICES.gateway, workload, { ports: [{ name: "api", port: PORTS.api, targetPort: PORTS.api }] });
   service(scope, SERVICES.egressProxy, workload, { ports: [{ name: "proxy", port: 3128, targetPort: PORTS.api }] });
+  return workload.resource;
 }

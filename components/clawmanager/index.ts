@@ -17,6 +17,7 @@ import { createRbac } from "./rbac";
 import { createRedis } from "./redis";
 import { createRuntime } from "./runtimes";
 import { storeSecrets, storeUserEnv } from "./secrets";
+import { separateAgents } from "./separation";
 import { createSkillScanner } from "./skill-scanner";
 import { createNetworkPolicies } from "./traffic";
 
@@ -71,8 +72,9 @@ export class ClawManager extends pulumi.ComponentResource {
     const loaded = createDumps(context, mysql);
     const before = [createBootstrap(context, mysql, objectStore, loaded)];
     if (args.deleteUserNamespaces ?? !options.deletedWith) before.push(this.cleanUp(name, args));
-    createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
-    for (const runtime of RUNTIMES) createRuntime(context, runtime, workspaces, before);
+    const app = createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
+    const runtimes = RUNTIMES.map((runtime) => createRuntime(context, runtime, workspaces, before));
+    separateAgents(context, [app, ...runtimes]);
 
     this.frontend = { host: scope.host(SERVICES.frontend), namespace: NAMESPACE, app: PODS.app, podPort: PORTS.https };
     this.authority = args.authority;

@@ -33,7 +33,7 @@ function ownEnv(context: Context, runtime: Runtime): Env {
 }
 
 /** The shared pods in which "Lite" instances run as processes. Their supervisor switches users, so it needs root. */
-export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, before: pulumi.Resource[]): void {
+export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, before: pulumi.Resource[]): pulumi.Resource {
   const { scope, args } = context;
   const name = PODS[runtime];
   const describe = (image: pulumi.Input<string>): DeploymentSpec => ({
@@ -78,4 +78,5 @@ export function createRuntime(context: Context, runtime: Runtime, workspaces: Cl
     const pools = { kubeconfig: args.kubeconfig, annotations: restartAnnotations(describe(released)) ?? {} };
     new Step("UpgradePools", scope.name("upgrade-pools"), pools, { parent: scope.parent, dependsOn: resource });
   }
+  return resource;
 }

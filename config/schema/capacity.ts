@@ -4,10 +4,12 @@ import { cpu, memory, volumeSize } from "../values/quantities";
 import { NO_FLEET } from "./own-cluster";
 import { rule, type Rule } from "./rule";
 
+export const COUNTS = { users: integer(1, 10_000), liteInstances: integer(0, 100_000), desktops: integer(0, 10_000) };
+
 export const capacity = defaulted({
-  users: integer(1, 10_000).optional().describe("How many people have an account."),
-  liteInstances: integer(0, 100_000).optional().describe("How many Lite instances must be able to run at once."),
-  desktops: integer(0, 10_000).optional().describe("How many Pro desktops must be able to run at once."),
+  users: COUNTS.users.optional().describe("How many people have an account."),
+  liteInstances: COUNTS.liteInstances.optional().describe("How many Lite instances must be able to run at once."),
+  desktops: COUNTS.desktops.optional().describe("How many Pro desktops must be able to run at once."),
   liteWorkspace: memory.default(256).describe("How much of storage.volumes.workspaces a Lite instance is counted at."),
   desktop: defaulted({
     cpu: cpu.default(2000).describe("Its CPU."),

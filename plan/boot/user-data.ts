@@ -6,6 +6,7 @@ import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../fleet";
 import type { NodePlan } from "../fleet/nodes";
 import type { HetznerProject } from "../fleet/project";
+import { withPlacingPlugins } from "../services/agents";
 import { toYaml } from "../kubernetes/yaml";
 import { baseFiles, cloudConfig, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
@@ -46,7 +47,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProje
     registries: planRegistries(config),
     k3s: config.release.k3s,
     k3sSha256: config.release.k3sSha256,
-    k3sSettings: k3sSettingsOf(config),
+    k3sSettings: withPlacingPlugins(k3sSettingsOf(config), config),
     sshKeys: config.access.sshKeys,
     reboots: config.reboots.enabled,
   };

@@ -26,9 +26,9 @@ export interface Edit {
 
 export const demandOf = ({ capacity: { liteInstances = 0, desktops = 0 } }: Config): Demand => ({ liteInstances, desktops });
 
-/** The size of `storage.volumes.workspaces` that the Lite instances need, in GiB. */
+/** The size of `storage.volumes.workspaces` that holds the Lite instances, in GiB: the present one, or the smallest. */
 export const workspacesFor = (config: Config): number =>
-  Math.ceil((demandOf(config).liteInstances * config.capacity.liteWorkspace) / 1024);
+  Math.max(config.storage.volumes.workspaces, Math.ceil((demandOf(config).liteInstances * config.capacity.liteWorkspace) / 1024));
 
 /** The type of web balancer that takes all of the edge's nodes: the present one, or the cheapest. */
 export function balancerFor(config: Config): Config["loadBalancers"]["web"]["type"] {
@@ -178,7 +178,7 @@ function balanced(config: Config): Config {
 /** An edit that replaces no server if there is one, that touches one pool if it can, and of those the cheapest. */
 export function smallestEdit(config: Config, project: HetznerProject, addOns: Footprint[]): Edit | undefined {
   const { storage } = config;
-  const workspaces = Math.max(storage.volumes.workspaces, workspacesFor(config));
+  const workspaces = workspacesFor(config);
   const search = new Search(project, addOns);
   const edited = search.find({ ...config, storage: { ...storage, volumes: { ...storage.volumes, workspaces } } });
   if (!edited) return undefined;

@@ -3,7 +3,10 @@
  * setting for either, so two of the API server's own admission plugins add them, from the namespace's annotations.
  */
 import type { Config } from "../../config/schema";
+import type { K3sSettings } from "../../config/schema/k3s";
 import { agentPools, AGENTS } from "../../config/schema/pools";
+import type { Problem } from "../../config/values/problems";
+import { flagsOf } from "../fleet/reservations";
 import { toToleration } from "../kubernetes/tolerations";
 import type { Separation } from "../live/strays";
 import { CLAIMS, NAMESPACE } from "../names/clawmanager";
@@ -12,7 +15,24 @@ import { LONGHORN_NAMESPACE } from "../names/longhorn";
 import type { Footprint } from "./add-on";
 import { deployed, taintsOf } from "./workloads";
 
-export const PLACING_PLUGINS = ["PodNodeSelector", "PodTolerationRestriction"];
+/** k3s enables the first by itself, but not once the flag is given. */
+const PLUGINS = ["NodeRestriction", "PodNodeSelector", "PodTolerationRestriction"];
+
+/** Adds the flag that switches them on. The API server adds the plugins of a repeated flag together. */
+export function withPlacingPlugins(settings: K3sSettings, config: Config): K3sSettings {
+  if (config.app.agentPools.length === 0) return settings;
+  const given = settings["kube-apiserver-arg"];
+  const flag = `enable-admission-plugins=${PLUGINS.join()}`;
+  return { ...settings, "kube-apiserver-arg": [flag, ...(Array.isArray(given) ? given : [])] };
+}
+
+/** The API server does not start with a plugin that is both enabled and disabled. */
+export function placingProblems(config: Config): Problem[] {
+  if (config.app.agentPools.length === 0) return [];
+  return flagsOf(config, "kube-apiserver-arg")
+    .filter(({ name, value }) => name === "disable-admission-plugins" && value.split(",").some((one) => PLUGINS.includes(one)))
+    .map(({ key, name, value }) => ({ key, value: `${name}=${value}`, fix: `but app.agentPools needs ${PLUGINS.join(", ")}; leave those out` }));
+}
 
 /** For each user's namespace. Empty where agents share the nodes. */
 export function placingAnnotations(config: Config): Record<string, string> {

@@ -3,6 +3,7 @@ import type { Config, VolumeName, WorkloadName } from "../../config/schema";
 import type { Images } from "../../config/schema/release";
 import { hostRanges, type NetworkPlan } from "../fleet/network";
 import { PORTS } from "../names/labels";
+import type { SeparationPlan } from "./agents";
 import { planData, type DataPlan } from "./backups";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
 
@@ -32,6 +33,8 @@ export interface AppPlan {
   /** Whether the app gives each new Pro agent a network policy. @default false */
   instanceNetworkLock?: boolean;
   instancesPerRuntime: number;
+  /** A fleet's agent pools, to move pods and replicas by. @default nothing is moved */
+  separation?: SeparationPlan;
   /** The user's own S3. @default a store in the cluster */
   objectStorage?: Config["objectStorage"];
   protect: boolean;

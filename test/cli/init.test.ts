@@ -1,8 +1,12 @@
 import { readdirSync } from "node:fs";
 import { expect } from "chai";
+import fc from "fast-check";
 import { init, type InitOptions } from "../../cli/init/command";
+import { Offers } from "../../cli/init/offers";
+import { MAX_WORKERS, propose } from "../../cli/init/proposal";
 import { DEFAULT_IMAGES } from "../../config/schema/release";
 import { HetznerApi } from "../../operations/hetzner/api";
+import { emptyProject } from "../../plan/fleet/project";
 import { LABELS } from "../../plan/names/labels";
 import { startHetzner, type Hetzner } from "../../sandbox/hetzner";
 import { planOf } from "../support/stack";
@@ -62,7 +66,7 @@ describe("init", () => {
 
   it("asks, asks again after a slip, offers only what fits, and shows or writes the token nowhere", async () => {
     hetzner.setStock("cpx42", "nbg1", false);
-    const answers = [` ${hetzner.token}`, "three", "3", "NBG1", "cpx42", "cpx32", "", "https://Claw.example.com/", ""];
+    const answers = [` ${hetzner.token}`, "", "three", "3", "NBG1", "cpx42", "cpx32", "", "https://Claw.example.com/", ""];
     await run(withToken(""), answers);
     expect(screen).to.include('"three" must be a whole number').and.include('"cpx42" is sold out in nbg1');
     expect(screen)
@@ -73,8 +77,44 @@ describe("init", () => {
       nodePools: { workers: { count: 3, serverType: "cpx32", locations: ["nbg1"], storage: true } },
       storage: { replicas: 3 },
       domain: "claw.example.com",
+      protect: true,
     });
     expect(screen + files.read()).to.not.include(hetzner.token);
+  });
+
+  it("asks for the numbers, and writes a protected fleet that holds them", async () => {
+    await run({}, ["300", "", "many", "20", "", "", "", "", "", ""]);
+    const { settings } = files.open();
+    expect(settings).to.deep.include({ capacity: { users: 300, liteInstances: 300, desktops: 20 }, protect: true });
+    expect(settings.storage).to.deep.equal({ replicas: 3, volumes: { workspaces: "75Gi" } });
+    expect(screen).to.match(new RegExp(`net of VAT +${planOf(settings).cost.total.toFixed(2)} EUR`));
+    expect(screen).to.include("With one node lost, there is room for").and.include("Backups: ").and.include("DNS: ");
+  });
+
+  it("proposes a fleet that the planner accepts, and would not with a worker fewer or on a cheaper type", () => {
+    const project = emptyProject();
+    const law = fc.property(fc.record({ liteInstances: fc.nat(1500), desktops: fc.nat(120) }), (needs) => {
+      const offers = new Offers(project, { name: "test" }, needs);
+      const layout = propose(offers, { location: "fsn1" });
+      if (!layout) throw new Error("nothing is proposed");
+      const price = offers.plan(layout).cost.total;
+      for (const { name: serverType, price: each } of offers.inStock("fsn1")) {
+        // The largest fleet of this type that is cheaper.
+        let workers = Math.min(MAX_WORKERS, Math.floor(price / each));
+        while (workers >= 3 && offers.priceOf({ ...layout, serverType, workers }) >= price) workers--;
+        if (workers >= 3) expect(offers.fits({ ...layout, serverType, workers }), serverType).to.equal(false);
+      }
+    });
+    fc.assert(law, { seed: 15, numRuns: 3 });
+  });
+
+  it("chooses workers on which a desktop fits, unless it is given a type", async () => {
+    await run({ workers: "6", protect: false });
+    expect(files.open().settings).to.include({ protect: false });
+    expect(() => planOf({ ...files.open().settings, capacity: { desktops: 1 } })).to.not.throw();
+    await run({ workers: "6", serverType: "cpx22", force: true });
+    expect(screen).to.include(" 0 more desktops");
+    expect(files.open().settings).to.include({ protect: false });
   });
 
   it("goes where a wanted type is in stock, and checks the images for its architecture", async () => {
@@ -88,12 +128,15 @@ describe("init", () => {
     expect(await failure(run({ serverType: "cpx22" }))).to.match(/^--server-type "cpx22" is too small .*cpx32/);
     expect(await failure(run({ location: "fsn" }))).to.include("did you mean fsn1?");
     expect(await failure(run({ workers: "0", controlType: "cpx22" }))).to.include("needs --workers");
+    expect(await failure(run({ users: "0" }))).to.match(/^--users "0" must be/);
+    expect(await failure(run({ desktops: "9000" }))).to.include("No fleet in stock holds that many");
+    expect(await failure(run({ desktops: "100", workers: "3" }))).to.match(/^--workers "3" is too few/);
     expect(await failure(run(withToken("")))).to.include("HCLOUD_TOKEN");
     expect(await failure(run(withToken("short")))).to.include("must have 64");
     expect(await failure(run(withToken("w".repeat(64)))))
       .to.include("does not accept")
       .and.not.include("www");
-    expect(await failure(run({}, ["", "", "", "", "n"]))).to.include("nothing was written");
+    expect(await failure(run({}, ["", "", "", "", "", "n"]))).to.include("nothing was written");
     expect(readdirSync(files.dir())).to.deep.equal([]);
   });
 

@@ -1,10 +1,13 @@
 import { expect } from "chai";
 import fc from "fast-check";
+import { capacitySection } from "../../cli/report/capacity";
 import { compose, type ReportOptions } from "../../cli/report/compose";
 import { MAX_MARKDOWN_LENGTH, toMarkdown, toTerminal } from "../../cli/report/markup";
 import { parsePreview } from "../../cli/report/preview";
 import { acknowledgedIn, risks } from "../../cli/report/risks";
 import { readPreview } from "../../cli/report/source";
+import { describeCapacity } from "../../plan/capacity/output";
+import { configOf, planOf } from "../support/stack";
 import { change, claim, outputs, previewOf, server, stream, type Event } from "./report-events";
 
 function report(events: Event[], options: Partial<ReportOptions> = {}) {
@@ -54,6 +57,18 @@ describe("report", () => {
       expect(() => readPreview("missing.json")).to.throw("Cannot read missing.json (ENOENT)");
       expect(() => readPreview("package.json")).to.throw("package.json is not a whole preview");
     });
+  });
+
+  it("says how many more of each fit, and what the change does to that", () => {
+    const of = (count: number) => {
+      const settings = { nodePools: { workers: { count, serverType: "cpx42" } }, capacity: { desktops: 2 } };
+      return { capacity: describeCapacity(planOf(settings).site, configOf(settings).capacity) };
+    };
+    const [before, after] = [of(4), of(6)];
+    const text = toMarkdown(capacitySection({ before, after }));
+    expect(text).to.include(`or ${after.capacity.more.desktops} more desktops.`);
+    expect(text).to.include(`| Desktops | 2 + ${before.capacity.more.desktops} | 2 + ${after.capacity.more.desktops} |`);
+    expect(toMarkdown(capacitySection({ before, after: before }))).to.not.include("|");
   });
 
   describe("acknowledgement", () => {

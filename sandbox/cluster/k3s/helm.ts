@@ -28,6 +28,7 @@ const placement = z.object({
 });
 
 const valuesSchema = placement.extend({
+  global: z.object({ priorityClassName: z.string().optional() }).optional(),
   installCRDs: z.boolean().optional(),
   crds: z.object({ enabled: z.boolean().optional() }).optional(),
   webhook: placement.optional(),
@@ -58,7 +59,7 @@ export async function installCertManager(
       "app.kubernetes.io/component": component,
     };
     const image = `quay.io/jetstack/cert-manager-${component}:${spec.version ?? "latest"}`;
-    const pod = { tolerations, nodeSelector, containers: [{ name, image }] };
+    const pod = { ...values.global, tolerations, nodeSelector, containers: [{ name, image }] };
     const existing = kube.get(Deployment, name, namespace);
     if (existing) await kube.patch(Deployment, existing, { spec: { template: { spec: pod } } });
     else await kube.ensure(Deployment, workload({ name, namespace, labels, replicas: 1, pod }));

@@ -14,7 +14,7 @@ export interface Disk {
 }
 
 interface NodeShape {
-  spec: { allowScheduling?: boolean; evictionRequested?: boolean; disks?: Record<string, Disk> };
+  spec: { allowScheduling?: boolean; evictionRequested?: boolean; disks?: Record<string, Disk>; tags?: string[] };
   status?: {
     conditions?: Condition[];
     diskStatus?: Record<
@@ -32,6 +32,7 @@ interface VolumeShape {
     accessMode?: string;
     encrypted?: boolean;
     fromBackup?: string;
+    nodeSelector?: string[];
   };
   status?: {
     state?: string;

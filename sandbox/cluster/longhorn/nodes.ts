@@ -36,7 +36,7 @@ function roomOn(
 }
 
 /** Every disk, with whether it takes new replicas and whether it is to be emptied. */
-export function disksOf(objects: Objects): (Slot & { open: boolean; evicting: boolean })[] {
+export function disksOf(objects: Objects): (Slot & { open: boolean; evicting: boolean; tags: string[] })[] {
   return objects.list(LonghornNode).flatMap(({ metadata, spec, status }) =>
     Object.entries(spec.disks ?? {}).flatMap(([name, disk]) => {
       const state = status?.diskStatus?.[name];
@@ -46,6 +46,7 @@ export function disksOf(objects: Objects): (Slot & { open: boolean; evicting: bo
       return {
         node: metadata.name,
         diskID: state.diskUUID,
+        tags: spec.tags ?? [],
         room: roomOn(objects, disk, state),
         open: allowed && usable && isReady(objects.get(Node, metadata.name)),
         // Longhorn takes an eviction request only from a node or disk that is closed to new replicas.
@@ -155,6 +156,9 @@ export async function reconcileNodes(context: ClusterContext): Promise<void> {
     if (node && host && reason === "" && Object.keys(own.spec.disks ?? {}).length === 0) {
       await kube.patch(LonghornNode, own, { spec: { disks: defaultDisk(kube, node, host) } });
     }
+    // Only a node with no tags gets them (longhorn-manager, syncDefaultNodeTags in controller/kubernetes_node_controller.go).
+    const tags = node?.metadata.annotations?.["node.longhorn.io/default-node-tags"];
+    if (tags && !own.spec.tags?.length) await kube.patch(LonghornNode, own, { spec: { tags: parse(tags) as unknown } });
     const cordoned = node?.spec?.unschedulable ? "KubernetesNodeCordoned" : "";
     return kube.setStatus(LonghornNode, own, {
       conditions: withConditions(own.status?.conditions, [

@@ -90,7 +90,9 @@ export async function reconcileReplicas(context: ClusterContext, volume: VolumeO
     const state = failedAt ? "failed" : healthyAt ? "healthy" : "rebuilding";
     return { name: replica.metadata.name, node: nodeID, state, evicting, stale };
   });
-  const open = isNew || rebuilds(kube, volume) ? disks.filter((disk) => disk.open) : [];
+  // A selector decides where a new replica goes, and moves none (longhorn-manager, scheduler/replica_scheduler.go).
+  const selected = disks.filter(({ tags }) => (volume.spec.nodeSelector ?? []).every((tag) => tags.includes(tag)));
+  const open = isNew || rebuilds(kube, volume) ? selected.filter((disk) => disk.open) : [];
   const { add, remove } = planReplicas({ size: Number(size), wanted, copies }, open);
 
   await each(add, ({ node, diskID }) =>

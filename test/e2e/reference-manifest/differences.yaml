@@ -30,6 +30,10 @@
 - reason: Losing or draining one node takes only one pod of a workload with it.
   added: [Deployment/* pod topologySpreadConstraints, PodDisruptionBudget/*]
 
+- reason: On a full fleet an agent gives way to the platform. The runtimes hold agents, so they have no priority.
+  added: [PriorityClass/clawmanager-system-platform]
+  set: { Deployment/* pod priorityClassName: clawmanager-system-platform }
+
 - reason: The stores need neither root nor any capability.
   added: [Deployment/* pod securityContext, Deployment/* container securityContext]
 

@@ -1,5 +1,6 @@
 import type { CoreV1Event } from "@kubernetes/client-node";
 import { expect } from "chai";
+import { agentPoolCases, sharedNodeCases } from "./capacity";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, eventually, UP, useStack } from "./harness";
 
@@ -79,6 +80,8 @@ describe("the prod stack", () => {
     expect(JSON.parse(stdout)).to.deep.include({ healthy: true, problems: [] });
     expect(code).to.equal(0);
   });
+
+  sharedNodeCases(stack);
 
   it("deletes nothing on destroy while it is protected", async () => {
     const before = stack().hetzner.inventory();
@@ -192,6 +195,8 @@ describe("the prod stack", () => {
     await stack().expectFleet({ control: 3, workers: 3 });
     expect(await stack().list("pvc", APP)).to.have.length(5);
   });
+
+  agentPoolCases(stack);
 
   it("has no secret in plain text in its state, outputs, logs, ConfigMaps or workloads", () => expectNoLeaks(stack()));
 
