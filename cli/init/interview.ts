@@ -26,10 +26,11 @@ function proposal(offers: Offers, flags: Flags, workers?: number): Layout | unde
     serverType: serverType.safeParse(flags.serverType).data,
     controlType: serverType.safeParse(flags.controlType).data,
   };
-  return propose(offers, { ...fixed, workers }) ?? propose(offers, { workers });
+  const isBound = Object.values(fixed).some(Boolean);
+  return propose(offers, { ...fixed, workers }) ?? (isBound ? propose(offers, { workers }) : undefined);
 }
 
-function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags: Flags): Promise<Location> {
+function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags: Flags, proposed?: Location): Promise<Location> {
   const fits = (location: Location, type: string) => offers.fits({ location, workers, serverType: type });
   const open = LOCATIONS.filter((location) => offers.inStock(location).findLast(({ name }) => fits(location, name)));
   const [first] = open;
@@ -49,7 +50,7 @@ function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags:
     flag: "--location",
     given: flags.location,
     prompt: `Location (${open.join(", ")})`,
-    fallback: proposal(offers, flags, workers)?.location ?? open.find((location) => wanted && fits(location, wanted)) ?? first,
+    fallback: proposed ?? open.find((location) => wanted && fits(location, wanted)) ?? first,
     read(text) {
       const location = readWith(readLocation, text);
       if (open.includes(location)) return location;
@@ -110,7 +111,8 @@ export async function askLayout(dialogue: Dialogue, offers: Offers, flags: Flags
   if (workers === 0 && flags.controlType !== undefined) {
     throw new Error("--control-type needs --workers of 1 or more; a single server's type is --server-type.");
   }
-  const location = await askLocation(dialogue, offers, workers, flags);
+  const proposed = workers === best?.workers ? best : proposal(offers, flags, workers);
+  const location = await askLocation(dialogue, offers, workers, flags, proposed?.location);
   const layout = { location, workers, serverType: "" };
   layout.serverType = await askType(dialogue, offers, layout, "serverType", flags);
   return workers === 0

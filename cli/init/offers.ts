@@ -7,7 +7,7 @@ import { isRecord } from "../../config/values";
 import type { Problem } from "../../config/values/problems";
 import { volumeProblems } from "../../plan/capacity/disks";
 import { balancerFor, demandOf, workspacesFor } from "../../plan/capacity/edit";
-import { shortagesOf } from "../../plan/capacity/fit";
+import { holds } from "../../plan/capacity/fit";
 import { describeCapacity } from "../../plan/capacity/output";
 import { capacityProblems } from "../../plan/capacity/problems";
 import { requestProblems } from "../../plan/capacity/requests";
@@ -120,7 +120,7 @@ export class Offers {
     const { config } = this.parse(layout);
     const { catalog } = this.hetzner;
     const [nodes, addOns] = [planNodes(config), footprintsOf(ADD_ONS, config)];
-    const problems = [
+    const problems = () => [
       ...stockProblems(nodes, this.hetzner),
       ...requestProblems(config, nodes, planWorkloads(config), addOns, catalog),
       ...volumeProblems(config, nodes, planStorage(config), addOns, catalog),
@@ -130,17 +130,17 @@ export class Offers {
 
   layoutProblems(layout: Layout): Problem[] {
     const { config, problems, addOns, site } = this.sizeUp(layout);
-    return problems.length > 0 ? problems : capacityProblems(config, site, this.hetzner, addOns);
+    return [...problems(), ...capacityProblems(config, site, this.hetzner, addOns)];
   }
 
   /** Only the planner's checks that depend on a type: a whole plan for each one in stock would keep people waiting. */
   fits(layout: Layout): boolean {
     const { config, problems, site } = this.sizeUp(layout);
-    return problems.length === 0 && (!this.needs || shortagesOf(site, demandOf(config)).length === 0);
+    return (!this.needs || holds(site, demandOf(config))) && problems().length === 0;
   }
 
   holdsDesktop(layout: Layout): boolean {
-    return shortagesOf(this.sizeUp(layout).site, { liteInstances: 0, desktops: 1 }).length === 0;
+    return holds(this.sizeUp(layout).site, { liteInstances: 0, desktops: 1 });
   }
 
   /** The types that can be ordered in a location, the cheapest first. */

@@ -13,23 +13,23 @@ export const COMFORTABLE_GB = 4;
 /** @param fixed what has been chosen already */
 export function propose(offers: Offers, fixed: Partial<Layout> = {}): Layout | undefined {
   const [least, most] = [fixed.workers ?? MIN_WORKERS, fixed.workers ?? MAX_WORKERS];
-  // A type is as large in one location as in another.
-  const needed = new Map<string, number | undefined>();
-  const layouts = (fixed.location ? [fixed.location] : LOCATIONS).flatMap((location) => {
+  const choices = (fixed.location ? [fixed.location] : LOCATIONS).flatMap((location) => {
     const inStock = offers.inStock(location);
     const controlType = fixed.controlType ?? inStock.find(({ memoryGb }) => memoryGb >= COMFORTABLE_GB)?.name;
-    return inStock.flatMap(({ name: serverType }): Layout[] => {
-      if (serverType !== (fixed.serverType ?? serverType)) return [];
-      if (!needed.has(serverType)) {
-        const fits = (workers: number) => offers.fits({ location, workers, serverType });
-        needed.set(serverType, fewestNodes(least, most, fits));
-      }
-      const workers = needed.get(serverType);
-      return workers === undefined ? [] : [{ location, workers, serverType, controlType }];
-    });
+    const types = inStock.filter(({ name }) => name === (fixed.serverType ?? name));
+    return types.map(({ name, price }) => ({ each: price, layout: { location, serverType: name, controlType } }));
   });
-  return layouts
-    .map((layout) => ({ layout, price: offers.priceOf(layout) }))
-    .sort((a, b) => a.price - b.price)
-    .find(({ layout }) => offers.fits(layout))?.layout;
+  // A type is as large in one location as in another, so this many of it are too few anywhere.
+  const tooFew = new Map<string, number>();
+  let best: { layout: Layout; price: number } | undefined;
+  for (const { each, layout } of choices) {
+    const low = (tooFew.get(layout.serverType) ?? least - 1) + 1;
+    const affordable = Math.min(most, Math.floor((best?.price ?? Infinity) / each));
+    const workers = fewestNodes(low, affordable, (count) => offers.fits({ ...layout, workers: count }));
+    tooFew.set(layout.serverType, Math.max(low - 1, workers === undefined ? affordable : workers - 1));
+    if (workers === undefined) continue;
+    const price = offers.priceOf({ ...layout, workers });
+    if (price < (best?.price ?? Infinity)) best = { layout: { ...layout, workers }, price };
+  }
+  return best?.layout;
 }

@@ -7,13 +7,13 @@ import { rule, type Rule } from "./rule";
 
 const KEY = "app.agentPools";
 
-const poolsExist = rule([...POOL_KEYS, "cluster"], function* (config) {
+const needsFleet = rule(["app", "cluster"], function* ({ app, cluster }) {
+  if (cluster && app.agentPools.length > 0) yield { key: KEY, value: app.agentPools, fix: NO_FLEET };
+});
+
+const poolsExist = rule([...POOL_KEYS], function* (config) {
   const named = config.app.agentPools;
   if (named.length === 0) return;
-  if (config.cluster) {
-    yield { key: KEY, value: named, fix: NO_FLEET };
-    return;
-  }
   const names = Object.keys(config.nodePools);
   const unknown = named.filter((name) => !names.includes(name));
   for (const name of unknown) {
@@ -41,4 +41,4 @@ const pinsKeepToTheirSide = rule(["app", "workloads"], function* ({ app, workloa
   }
 });
 
-export const AGENT_POOL_RULES: Rule[] = [poolsExist, pinsKeepToTheirSide];
+export const AGENT_POOL_RULES: Rule[] = [needsFleet, poolsExist, pinsKeepToTheirSide];

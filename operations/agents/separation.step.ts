@@ -4,7 +4,7 @@ import { connect } from "../kubernetes/client";
 import { movePods } from "./move-pods";
 import { moveReplicas } from "./move-replicas";
 
-interface Inputs extends Separation {
+export interface SeparationInputs extends Separation {
   kubeconfig: string;
   /** The platform's claims, so that the step runs for a new one. */
   claims: string[];
@@ -15,7 +15,7 @@ interface Inputs extends Separation {
 }
 
 /** Moves what was placed before `app.agentPools` was set, changed or removed. */
-export const separation: StepLogic<Inputs> = {
+export const separation: StepLogic<SeparationInputs> = {
   incidental: ["kubeconfig", "seconds"],
   async apply(news, olds) {
     if (news.pools.length === 0 && !olds?.pools.length && news.driftAt === undefined) return {};

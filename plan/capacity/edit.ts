@@ -12,7 +12,7 @@ import { rollProblems, stockProblems } from "../fleet/stock";
 import type { Footprint } from "../services/add-on";
 import { planStorage, planWorkloads } from "../services/workloads";
 import { volumeProblems } from "./disks";
-import { shortagesOf, type Demand, type Shortage } from "./fit";
+import { holds, type Demand, type Shortage } from "./fit";
 import { requestProblems } from "./requests";
 import { fewestNodes, firstPassing } from "./search";
 import { siteOf } from "./site";
@@ -69,6 +69,7 @@ const EVERYTHING: Aim = () => true;
 /** Where no single pool can end them all, each of these in turn gets the pool that ends it best. */
 const ONE_BY_ONE: Aim[] = [
   ({ of, resource }) => of === "platform" && resource !== "disk",
+  ({ of }) => of === "platform",
   ({ of, resource }) => of === "platform" || resource !== "disk",
   EVERYTHING,
 ];
@@ -87,7 +88,7 @@ class Search {
 
   private meets(config: Config, aim: Aim): boolean {
     const site = siteOf(config, planNodes(config), this.addOns, this.project.catalog);
-    return !shortagesOf(site, demandOf(config)).some(aim);
+    return holds(site, demandOf(config), aim);
   }
 
   /** Whether the planner has nothing else against it. */

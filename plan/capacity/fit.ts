@@ -30,7 +30,7 @@ export const sparesNode = (site: Site): boolean =>
 
 /** One node of each kind. */
 function losable(site: Site): Machine[] {
-  const kinds = new Map(site.nodes.map((node) => [JSON.stringify(node), node]));
+  const kinds = new Map(site.nodes.map((node) => [Object.values(node).join(), node]));
   return [...kinds.values()].filter((node) => canBeLost(site, node));
 }
 
@@ -84,18 +84,26 @@ function* usersShortages(site: Site, wanted: Demand): Iterable<Shortage> {
   if (wanted.liteInstances > site.workspaces) yield { of: "liteInstances", resource: "workspaces" };
 }
 
-/** Empty if the fleet holds them. */
-export function shortagesOf(site: Site, wanted: Demand): Shortage[] {
-  const shortages = [...usersShortages(site, wanted)];
+export function* shortagesOf(site: Site, wanted: Demand): Iterable<Shortage> {
+  yield* usersShortages(site, wanted);
   const losses = situationsOf(site).slice(1);
-  if (!losses.every(({ nodes, platform }) => allFit(platform, nodes))) shortages.push({ of: "platform", resource: "pods" });
-  if (desktopVolumes(site) < 0) shortages.push({ of: "platform", resource: "disk" });
-  return shortages;
+  if (!losses.every(({ nodes, platform }) => allFit(platform, nodes))) yield { of: "platform", resource: "pods" };
+  if (desktopVolumes(site) < 0) yield { of: "platform", resource: "disk" };
 }
+
+/** Stops at the first, since searches ask this hundreds of times. */
+function hasNone(shortages: Iterable<Shortage>, matters: (shortage: Shortage) => boolean = () => true): boolean {
+  for (const shortage of shortages) if (matters(shortage)) return false;
+  return true;
+}
+
+/** @param matters which shortages count; all, if left out */
+export const holds = (site: Site, wanted: Demand, matters?: (shortage: Shortage) => boolean): boolean =>
+  hasNone(shortagesOf(site, wanted), matters);
 
 /** More than a hundred of Hetzner's largest servers hold. */
 const BEYOND_ANY_FLEET = 1_000_000;
 
 /** The largest number for which the fleet holds what `demandOf` makes of it. */
 export const mostHeld = (site: Site, demandOf: (n: number) => Demand): number =>
-  largestFitting(BEYOND_ANY_FLEET, (n) => [...usersShortages(site, demandOf(n))].length === 0);
+  largestFitting(BEYOND_ANY_FLEET, (n) => hasNone(usersShortages(site, demandOf(n))));

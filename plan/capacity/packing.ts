@@ -2,6 +2,7 @@
  * How many pods of one size are sure to fit. The scheduler spreads small pods over the nodes, and one of them can leave
  * a node just short of room for a desktop. So the count is one that holds wherever the other pods are.
  */
+import { eachOf } from "../../config/values";
 import type { Room } from "../fleet/reservations";
 import type { Space } from "./room";
 
@@ -53,10 +54,10 @@ export function surelyFitting(size: PodSize, nodes: Host[], others: Pods[]): Fit
   const hosts = nodes.filter(({ pool }) => size.pools.includes(pool));
   const rivals = others.filter(({ pools }) => hosts.some(({ pool }) => pools.includes(pool)));
   const units = (amount: number, resource: Resource) => amount / amountOf(size, resource);
-  const placesOn = (host: Host, beside: Pods[]) =>
-    Math.max(0, Math.floor(Math.min(...RESOURCES.map((one) => units(host[one] - loadOf(beside, one), one)))));
+  const placesOn = (host: Host, taken?: Space) =>
+    Math.max(0, Math.floor(Math.min(...RESOURCES.map((one) => units(host[one] - (taken?.[one] ?? 0), one)))));
 
-  const usable = hosts.map((host) => ({ host, places: placesOn(host, []) })).filter(({ places }) => places > 0);
+  const usable = hosts.map((host) => ({ host, places: placesOn(host) })).filter(({ places }) => places > 0);
   const spoiltBy = (...resources: Resource[]) =>
     mostSpoilt(
       usable.map(({ host, places }) => Math.min(...resources.map((one) => units(host[one], one))) - places),
@@ -67,7 +68,10 @@ export function surelyFitting(size: PodSize, nodes: Host[], others: Pods[]): Fit
   const spoilt =
     Math.min(spoiltBy("cpuMilli", "memoryMib"), spoiltBy("cpuMilli") + spoiltBy("memoryMib")) + spoiltBy("pods");
   const withAllOnEach = sum(
-    usable.map(({ host }) => placesOn(host, rivals.filter(({ pools }) => pools.includes(host.pool)))),
+    size.pools.flatMap((pool) => {
+      const taken = eachOf(RESOURCES, (one) => loadOf(rivals.filter(({ pools }) => pools.includes(pool)), one));
+      return usable.filter(({ host }) => host.pool === pool).map(({ host }) => placesOn(host, taken));
+    }),
   );
 
   const left = (one: Resource) => units(sum(hosts.map((host) => host[one])) - loadOf(rivals, one), one);

@@ -28,7 +28,7 @@ function advice(edit: Edit | undefined, currency: string): string {
 export function capacityProblems(config: Config, site: Site, project: HetznerProject, addOns: Footprint[]): Problem[] {
   if (config.capacity.liteInstances === undefined && config.capacity.desktops === undefined) return [];
   const wanted = demandOf(config);
-  const shortages = shortagesOf(site, wanted);
+  const shortages = [...shortagesOf(site, wanted)];
   if (shortages.length === 0) return [];
   const fix = advice(smallestEdit(config, project, addOns), project.catalog.currency);
 

@@ -22,6 +22,7 @@ const DEFAULTS_SETTLE = 4;
 
 /** The fewest nodes, from `low` to `high`, that are enough. */
 export function fewestNodes(low: number, high: number, isEnough: (count: number) => boolean): number | undefined {
+  if (low > high || (high >= DEFAULTS_SETTLE && !isEnough(high))) return undefined;
   for (let count = low; count < Math.min(DEFAULTS_SETTLE, high + 1); count++) if (isEnough(count)) return count;
   return firstPassing(Math.max(low, DEFAULTS_SETTLE), high, isEnough);
 }

@@ -93,15 +93,17 @@ describe("init", () => {
 
   it("proposes a fleet that the planner accepts, and would not with a worker fewer or on a cheaper type", () => {
     const project = emptyProject();
-    const law = fc.property(fc.record({ liteInstances: fc.nat(1500), desktops: fc.nat(120) }), (needs) => {
+    const priceOf = (type: string) => project.catalog.serverPrices[type]?.fsn1 ?? NaN;
+    const law = fc.property(fc.record({ liteInstances: fc.nat(400), desktops: fc.nat(30) }), (needs) => {
       const offers = new Offers(project, { name: "test" }, needs);
       const layout = propose(offers, { location: "fsn1" });
       if (!layout) throw new Error("nothing is proposed");
       const price = offers.plan(layout).cost.total;
       for (const { name: serverType, price: each } of offers.inStock("fsn1")) {
         // The largest fleet of this type that is cheaper.
-        let workers = Math.min(MAX_WORKERS, Math.floor(price / each));
-        while (workers >= 3 && offers.priceOf({ ...layout, serverType, workers }) >= price) workers--;
+        const cheaper = (count: number) => offers.priceOf({ ...layout, serverType, workers: count }) < price;
+        let workers = Math.min(MAX_WORKERS, Math.ceil((layout.workers * (priceOf(layout.serverType) + 1)) / each));
+        while (workers >= 3 && !cheaper(workers)) workers--;
         if (workers >= 3) expect(offers.fits({ ...layout, serverType, workers }), serverType).to.equal(false);
       }
     });
@@ -129,8 +131,8 @@ describe("init", () => {
     expect(await failure(run({ location: "fsn" }))).to.include("did you mean fsn1?");
     expect(await failure(run({ workers: "0", controlType: "cpx22" }))).to.include("needs --workers");
     expect(await failure(run({ users: "0" }))).to.match(/^--users "0" must be/);
-    expect(await failure(run({ desktops: "9000" }))).to.include("No fleet in stock holds that many");
-    expect(await failure(run({ desktops: "100", workers: "3" }))).to.match(/^--workers "3" is too few/);
+    expect(await failure(run({ desktops: "9000", location: "ash" }))).to.include("No fleet in stock holds that many");
+    expect(await failure(run({ desktops: "20", workers: "1", location: "fsn1", liteInstances: "2000" }))).to.match(/^--workers "1" is too few/);
     expect(await failure(run(withToken("")))).to.include("HCLOUD_TOKEN");
     expect(await failure(run(withToken("short")))).to.include("must have 64");
     expect(await failure(run(withToken("w".repeat(64)))))

@@ -69,7 +69,7 @@ describe("capacity", () => {
 
   it("is refused with what the fleet holds, the edit and its price", () => {
     const refusal = refusalOf({ ...shared(4), capacity: { users: 200, liteInstances: 200, desktops: 20 } });
-    expect(refusal).to.equal("TODO");
+    expect(refusal).to.equal("capacity.desktops is 20, but with one node lost the fleet holds 2 beside 200 Lite instances, for lack of memory " + "and disk for replicas; set nodePools.workers.count to 12, which adds 559.92 EUR a month");
   });
 
   it("names an edit that is accepted, at its price, while nothing smaller is", () => {
@@ -130,7 +130,7 @@ describe("capacity", () => {
   });
 
   it("loses no node of a fleet of one, and says so, but does lose a lone agent node", () => {
-    expect(describeRoom(outputOf({ controlPlane: { serverType: "cpx42" } }))).to.match(/ 2 more desktops, and no node to spare/);
+    expect(describeRoom(outputOf({ controlPlane: { serverType: "cpx42" } }))).to.match(/ 1 more desktop, and no node to spare/);
     expect(refusalOf({ ...apart({ serverType: "cpx52" }), capacity: { desktops: 1 } }))
       .to.include("with one node lost the fleet holds 0")
       .and.include("nodePools.agents.count to 2,");
