@@ -6,6 +6,8 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { priorityClassOf } from "../../plan/kubernetes/priority";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, RUNTIMES, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
+import { Step } from "../base/step";
+import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerInFull } from "./args";
 
@@ -142,7 +144,7 @@ export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: Cl
     ...(!clusterAdmin && { "clawmanager-app-scope": appScope(upgradePools) }),
   };
   const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
-  return Object.entries(policies).map(([name, spec]) => {
+  const bindings = Object.entries(policies).map(([name, spec]) => {
     const metadata = { name };
     const policy = new ValidatingAdmissionPolicy(
       scope.name(name),
@@ -156,4 +158,6 @@ export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: Cl
       scope.options({ dependsOn: [policy] }),
     );
   });
+  const inputs = { revision: checksum([JSON.stringify(policies)]) };
+  return [...bindings, new Step("AdmissionSettled", scope.name("admission"), inputs, { parent: scope.parent, dependsOn: bindings })];
 }

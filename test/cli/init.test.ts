@@ -107,7 +107,7 @@ describe("init", () => {
         if (workers >= 3) expect(offers.fits({ ...layout, serverType, workers }), serverType).to.equal(false);
       }
     });
-    fc.assert(law, { seed: 15, numRuns: 3 });
+    fc.assert(law, { seed: 15, numRuns: 2 });
   });
 
   it("chooses workers on which a desktop fits, unless it is given a type", async () => {

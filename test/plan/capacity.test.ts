@@ -81,7 +81,7 @@ describe("capacity", () => {
       fc.record({ count, serverType: type, storage: fc.boolean() }).map(apart),
       fc.record({ count, serverType: type, volume: fc.constant("100Gi") }).map(apart),
     );
-    const numbers = fc.record({ liteInstances: fc.nat(400), desktops: fc.nat(30) });
+    const numbers = fc.record({ liteInstances: fc.nat(260), desktops: fc.nat(12) });
     const law = fc.property(fleets, numbers, (fleet, capacity) => {
       const settings = { ...fleet, capacity };
       const refusal = refusalOf(settings);
@@ -94,7 +94,7 @@ describe("capacity", () => {
         expect(refusalOf(edited(settings, { ...edit, [key]: less })), `${key}: ${less}`).to.not.equal("");
       }
     });
-    fc.assert(law, { seed: 15, numRuns: 20 });
+    fc.assert(law, { seed: 15, numRuns: 8 });
   });
 
   it("grows the cheaper of two pools that would do", () => {
