@@ -13,3 +13,5 @@ config:
     users: 200
     liteInstances: 200
     desktops: 20
+  clawfleet:storage:
+    volumes: { workspaces: 80Gi }

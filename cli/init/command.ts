@@ -74,7 +74,9 @@ function nextCommands({ stack, config, settings }: StackFile): string[] {
     ? "DNS: point the domain at the output webAddresses, or set dns.zone if Hetzner has the zone"
     : "DNS: set domain, and point it at the output webAddresses; until then browsers warn of the certificate";
   const advice = [
-    ...(settings.backups ? [] : ["Backups: nothing is backed up until backups names an S3 bucket; see docs/backups.md"]),
+    ...(settings.backups
+      ? []
+      : ["Backups: nothing is backed up until backups names an S3 bucket; see docs/backups.md"]),
     ...(settings.dns ? [] : [dns]),
   ];
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ["", title, ...lines.map(indent)] : []);
@@ -107,7 +109,11 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   if (!(await agrees(dialogue, `Write ${file.name}?`, true))) throw new Error("Stopped; nothing was written.");
   const isMeantToLast = layout.workers > 0 || needs !== undefined;
   const protect = options.protect ?? (isMeantToLast && !("protect" in kept) ? true : undefined);
-  write(file, layout, { ...offers.settings(layout), ...(domain && { domain }), ...(protect !== undefined && { protect }) });
+  write(file, layout, {
+    ...offers.settings(layout),
+    ...(domain && { domain }),
+    ...(protect !== undefined && { protect }),
+  });
   say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
   if (protect) say("It is protected: `pulumi destroy` is refused until you set protect to false and run `pulumi up`.");
 

@@ -36,7 +36,10 @@ export function define(command: Command): void {
     .option("--users <count>", "how many people will use it; the cheapest fleet that holds them is proposed")
     .option("--lite-instances <count>", "Lite instances running at once (default: one for each user)")
     .option("--desktops <count>", "Pro desktops running at once (default: 0)")
-    .option("--workers <count>", "workers beside 3 control-plane servers (default: as proposed, or else 0, for one server)")
+    .option(
+      "--workers <count>",
+      "workers beside 3 control-plane servers (default: as proposed, or else 0, for one server)",
+    )
     .option("--location <name>", "such as fsn1 (default: as proposed, or else the first with a type that fits)")
     .option("--server-type <type>", "of the workers, or of the one server (default: the cheapest that fits)")
     .option("--control-type <type>", "of the control plane beside workers (default: the cheapest with 4 GB)")

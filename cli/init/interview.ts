@@ -30,7 +30,13 @@ function proposal(offers: Offers, flags: Flags, workers?: number): Layout | unde
   return propose(offers, { ...fixed, workers }) ?? (isBound ? propose(offers, { workers }) : undefined);
 }
 
-function askLocation(dialogue: Dialogue, offers: Offers, workers: number, flags: Flags, proposed?: Location): Promise<Location> {
+function askLocation(
+  dialogue: Dialogue,
+  offers: Offers,
+  workers: number,
+  flags: Flags,
+  proposed?: Location,
+): Promise<Location> {
   const fits = (location: Location, type: string) => offers.fits({ location, workers, serverType: type });
   const open = LOCATIONS.filter((location) => offers.inStock(location).findLast(({ name }) => fits(location, name)));
   const [first] = open;
@@ -90,7 +96,9 @@ function askType(dialogue: Dialogue, offers: Offers, layout: Layout, key: "serve
 export async function askLayout(dialogue: Dialogue, offers: Offers, flags: Flags): Promise<Layout> {
   const best = proposal(offers, flags);
   if (offers.needs && !best && flags.workers === undefined) {
-    throw new Error(`No fleet in stock holds that many with ${MAX_WORKERS} workers; lower the numbers, or use several stacks.`);
+    throw new Error(
+      `No fleet in stock holds that many with ${MAX_WORKERS} workers; lower the numbers, or use several stacks.`,
+    );
   }
   const workers = await answer(dialogue, {
     flag: "--workers",
@@ -98,7 +106,11 @@ export async function askLayout(dialogue: Dialogue, offers: Offers, flags: Flags
     menu: [
       "With 0 workers, one server does everything and holds the only copy of the data.",
       "Workers come with 3 control-plane servers. With 3 or more, the stack survives the loss of any server.",
-      ...(best ? [`The cheapest such fleet that holds your numbers has ${best.workers} x ${best.serverType} in ${best.location}.`] : []),
+      ...(best
+        ? [
+            `The cheapest such fleet that holds your numbers has ${best.workers} x ${best.serverType} in ${best.location}.`,
+          ]
+        : []),
     ],
     prompt: "Workers",
     fallback: String(best?.workers ?? (flags.controlType === undefined ? 0 : 3)),

@@ -94,7 +94,8 @@ const POD_SAFETY: PolicySpec = {
     { name: "pod", expression: "request.kind.kind == 'Pod' ? dyn(object).spec : dyn(object).spec.template.spec" },
     {
       name: "app",
-      expression: "(request.kind.kind == 'Pod' ? dyn(object) : dyn(object).spec.template).metadata.?labels[?'app'].orValue('')",
+      expression:
+        "(request.kind.kind == 'Pod' ? dyn(object) : dyn(object).spec.template).metadata.?labels[?'app'].orValue('')",
     },
     { name: "priority", expression: "variables.pod.?priorityClassName.orValue('')" },
     {
@@ -159,5 +160,8 @@ export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: Cl
     );
   });
   const inputs = { revision: checksum([JSON.stringify(policies)]) };
-  return [...bindings, new Step("AdmissionSettled", scope.name("admission"), inputs, { parent: scope.parent, dependsOn: bindings })];
+  return [
+    ...bindings,
+    new Step("AdmissionSettled", scope.name("admission"), inputs, { parent: scope.parent, dependsOn: bindings }),
+  ];
 }

@@ -33,7 +33,12 @@ function ownEnv(context: Context, runtime: Runtime): Env {
 }
 
 /** The shared pods in which "Lite" instances run as processes. Their supervisor switches users, so it needs root. */
-export function createRuntime(context: Context, runtime: Runtime, workspaces: Claim, before: pulumi.Resource[]): pulumi.Resource {
+export function createRuntime(
+  context: Context,
+  runtime: Runtime,
+  workspaces: Claim,
+  before: pulumi.Resource[],
+): pulumi.Resource {
   const { scope, args } = context;
   const name = PODS[runtime];
   const describe = (image: pulumi.Input<string>): DeploymentSpec => ({

@@ -114,7 +114,10 @@ function optionsOf(scope: Scope, pod: Pod): pulumi.CustomResourceOptions {
   const secrets = new Set(secretsOf(pod).map(({ secret }) => secret));
   // The first pull of an image takes minutes.
   const customTimeouts = { create: "20m", update: "20m" };
-  return scope.options({ dependsOn: [...secrets, ...(priority ? [priority.resource] : []), ...(pod.dependsOn ?? [])], customTimeouts });
+  return scope.options({
+    dependsOn: [...secrets, ...(priority ? [priority.resource] : []), ...(pod.dependsOn ?? [])],
+    customTimeouts,
+  });
 }
 
 export function deployment(scope: Scope, spec: DeploymentSpec): Workload {
@@ -167,7 +170,11 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
     {
       metadata: scope.metadata(pod.name, { annotations: { "pulumi.com/replaceUnready": "true" } }),
       // Never two pods at once, not even while a failed one stops.
-      spec: { backoffLimit: 4, podReplacementPolicy: "Failed", template: templateIn(scope, pod, { restartPolicy: "Never" }) },
+      spec: {
+        backoffLimit: 4,
+        podReplacementPolicy: "Failed",
+        template: templateIn(scope, pod, { restartPolicy: "Never" }),
+      },
     },
     optionsOf(scope, pod),
   );

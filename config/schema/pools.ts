@@ -39,7 +39,12 @@ export function allPools(config: PoolConfig): NamedPool[] {
     { ...plane, taints, name: CONTROL_PLANE, key: "controlPlane", agents: false },
     ...Object.entries(config.nodePools)
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([name, pool]) => ({ ...pool, name, key: `nodePools.${name}`, ...(config.app.agentPools.includes(name) ? setAside(pool) : { agents: false }) })),
+      .map(([name, pool]) => ({
+        ...pool,
+        name,
+        key: `nodePools.${name}`,
+        ...(config.app.agentPools.includes(name) ? setAside(pool) : { agents: false }),
+      })),
   ].map((pool) => ({ ...pool, open: pool.taints.every(({ effect }) => effect === "PreferNoSchedule") }));
 }
 

@@ -6,7 +6,9 @@ import { sha256 } from "./release";
 import { rule, type Rule } from "./rule";
 
 export const storage = defaulted({
-  replicas: integer(1, 20).optional().describe("Copies of each volume. By default one for each storage node outside app.agentPools, up to 3."),
+  replicas: integer(1, 20)
+    .optional()
+    .describe("Copies of each volume. By default one for each storage node outside app.agentPools, up to 3."),
   volumes: defaulted({
     mysql: volumeSize.default(5).describe("The database."),
     objectStore: volumeSize.default(10).describe("Skill packages."),

@@ -19,7 +19,11 @@ async function placeUpgradePools(kube: Kube): Promise<void> {
   for (const copy of (await kube.apps.listNamespacedDeployment({ namespace, labelSelector })).items) {
     const dropped = Object.keys(copy.spec?.template.spec?.nodeSelector ?? {}).map((key) => [key, null] as const);
     const spec = { nodeSelector: { ...Object.fromEntries(dropped), ...nodeSelector }, tolerations };
-    await kube.apps.patchNamespacedDeployment({ namespace, name: nameOf(copy), body: { spec: { template: { spec } } } });
+    await kube.apps.patchNamespacedDeployment({
+      namespace,
+      name: nameOf(copy),
+      body: { spec: { template: { spec } } },
+    });
   }
 }
 

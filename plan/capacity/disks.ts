@@ -35,7 +35,13 @@ export const addOnVolumes = (addOns: Footprint[]): number[] => addOns.flatMap(({
  * If the volumes do not fit, names the largest claim and a size for it at which they would. It names the next largest
  * too only if shrinking one claim cannot be enough.
  */
-export function volumeProblems(config: Config, nodes: NodePlan[], storage: StoragePlan, addOns: Footprint[], catalog: Catalog): Problem[] {
+export function volumeProblems(
+  config: Config,
+  nodes: NodePlan[],
+  storage: StoragePlan,
+  addOns: Footprint[],
+  catalog: Catalog,
+): Problem[] {
   const disks = typed(nodes, catalog)
     .filter(({ node }) => node.storage && !(AGENTS.key in node.labels))
     .map(({ node, type }) => diskOn(node, type));

@@ -24,11 +24,17 @@ export interface Edit {
   price: number;
 }
 
-export const demandOf = ({ capacity: { liteInstances = 0, desktops = 0 } }: Config): Demand => ({ liteInstances, desktops });
+export const demandOf = ({ capacity: { liteInstances = 0, desktops = 0 } }: Config): Demand => ({
+  liteInstances,
+  desktops,
+});
 
 /** The size of `storage.volumes.workspaces` that holds the Lite instances, in GiB: the present one, or the smallest. */
 export const workspacesFor = (config: Config): number =>
-  Math.max(config.storage.volumes.workspaces, Math.ceil((demandOf(config).liteInstances * config.capacity.liteWorkspace) / 1024));
+  Math.max(
+    config.storage.volumes.workspaces,
+    Math.ceil((demandOf(config).liteInstances * config.capacity.liteWorkspace) / 1024),
+  );
 
 /** The type of web balancer that takes all of the edge's nodes: the present one, or the cheapest. */
 export function balancerFor(config: Config): Config["loadBalancers"]["web"]["type"] {
@@ -50,12 +56,14 @@ function withPool(config: Config, name: string, change: Partial<Pool>): Config {
 const newPool = ({ controlPlane }: Config): Pool => POOL.parse({ locations: controlPlane.locations.slice(0, 1) });
 
 function settingsOf(config: Config): Edit["settings"] {
-  const pools = allPools(config).flatMap(({ key, serverType, count, volume, locations }): [string, string | number][] => [
-    [`${key}.serverType`, serverType],
-    [`${key}.count`, count],
-    [`${key}.volume`, `${volume ?? 0}Gi`],
-    [`${key}.locations`, locations.join()],
-  ]);
+  const pools = allPools(config).flatMap(
+    ({ key, serverType, count, volume, locations }): [string, string | number][] => [
+      [`${key}.serverType`, serverType],
+      [`${key}.count`, count],
+      [`${key}.volume`, `${volume ?? 0}Gi`],
+      [`${key}.locations`, locations.join()],
+    ],
+  );
   return {
     ...Object.fromEntries(pools.filter(([, value]) => value !== "0Gi")),
     "storage.volumes.workspaces": `${config.storage.volumes.workspaces}Gi`,
@@ -109,7 +117,11 @@ class Search {
   }
 
   /** The control plane keeps its count, which is etcd's affair. */
-  private grown(config: Config, { name, count }: Pick<NamedPool, "name" | "count">, isEnough: (one: Config) => boolean) {
+  private grown(
+    config: Config,
+    { name, count }: Pick<NamedPool, "name" | "count">,
+    isEnough: (one: Config) => boolean,
+  ) {
     const most = name === CONTROL_PLANE ? count : MAX_SERVERS;
     const found = fewestNodes(count, most, (n) => isEnough(withPool(config, name, { count: n })));
     return found === undefined ? [] : [withPool(config, name, { count: found })];

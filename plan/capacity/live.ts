@@ -52,7 +52,9 @@ export function liveHeadroom({ basis }: CapacityOutput, live: LiveObjects): Head
   const podsOn = (node: V1Node) => pods.filter(({ spec }) => spec?.nodeName === nameOf(node));
   const hosts = theirs.map((node) => ({
     free: freeOn(node, podsOn(node)),
-    movable: podsOn(node).filter((pod) => !goesWithNode(pod)).map(requestsOf),
+    movable: podsOn(node)
+      .filter((pod) => !goesWithNode(pod))
+      .map(requestsOf),
     isOut: !isReady(node) || node.spec?.unschedulable === true,
   }));
   const waiting = pods.filter((pod) => !pod.spec?.nodeName && (!isApart || runsAgents(pod))).map(requestsOf);
@@ -79,7 +81,10 @@ export function liveHeadroom({ basis }: CapacityOutput, live: LiveObjects): Head
   return {
     more: {
       liteInstances: least(basis.workspaces - runtimes.length * each, ...sizes.map((size) => fitting(size) * each)),
-      desktops: least(basis.desktopVolumes - sum(claimedGib) / desktop.diskGib, fitting({ ...desktop, pools: [POOL], count: 1 })),
+      desktops: least(
+        basis.desktopVolumes - sum(claimedGib) / desktop.diskGib,
+        fitting({ ...desktop, pools: [POOL], count: 1 }),
+      ),
     },
     nodeLost,
   };

@@ -24,7 +24,10 @@ export const capacityOutput = z.object({
 export type CapacityOutput = z.output<typeof capacityOutput>;
 export type Headroom = Pick<CapacityOutput, "more" | "nodeLost">;
 
-export function describeCapacity(site: Site, { users, liteInstances = 0, desktops = 0 }: Config["capacity"]): CapacityOutput {
+export function describeCapacity(
+  site: Site,
+  { users, liteInstances = 0, desktops = 0 }: Config["capacity"],
+): CapacityOutput {
   // A user takes no room but that of their instances, so further users are counted with as many as the present ones have.
   const withUsers = (now: number) => (more: number) => ({
     liteInstances: Math.ceil((liteInstances * (now + more)) / now),
@@ -60,5 +63,7 @@ export function describeRoom({ more, nodeLost }: Headroom): string {
     ...(more.users === undefined ? [] : [countOf(more.users, "more user")]),
   ];
   const room = sentenceOf(parts, "disjunction");
-  return nodeLost ? `With one node lost, there is room for ${room}.` : `There is room for ${room}, and no node to spare.`;
+  return nodeLost
+    ? `With one node lost, there is room for ${room}.`
+    : `There is room for ${room}, and no node to spare.`;
 }

@@ -30,7 +30,8 @@ export interface Fit {
 
 export const sum = (numbers: number[]): number => numbers.reduce((total, one) => total + one, 0);
 const amountOf = (pod: Room, resource: Resource): number => (resource === "pods" ? 1 : pod[resource]);
-const loadOf = (pods: Pods[], resource: Resource): number => sum(pods.map((one) => one.count * amountOf(one, resource)));
+const loadOf = (pods: Pods[], resource: Resource): number =>
+  sum(pods.map((one) => one.count * amountOf(one, resource)));
 
 /** So that rounding does not take an exact fit for a miss. */
 const EPSILON = 1e-9;
@@ -69,7 +70,12 @@ export function surelyFitting(size: PodSize, nodes: Host[], others: Pods[]): Fit
     Math.min(spoiltBy("cpuMilli", "memoryMib"), spoiltBy("cpuMilli") + spoiltBy("memoryMib")) + spoiltBy("pods");
   const withAllOnEach = sum(
     size.pools.flatMap((pool) => {
-      const taken = eachOf(RESOURCES, (one) => loadOf(rivals.filter(({ pools }) => pools.includes(pool)), one));
+      const taken = eachOf(RESOURCES, (one) =>
+        loadOf(
+          rivals.filter(({ pools }) => pools.includes(pool)),
+          one,
+        ),
+      );
       return usable.filter(({ host }) => host.pool === pool).map(({ host }) => placesOn(host, taken));
     }),
   );

@@ -95,4 +95,3 @@ export function requestProblems(
   }
   return [...problems.values()];
 }
-

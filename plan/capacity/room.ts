@@ -32,7 +32,8 @@ export function typed(nodes: NodePlan[], catalog: Catalog): { node: NodePlan; ty
 }
 
 function podLimit(config: Config, { cores }: ServerType): number {
-  const flag = (wanted: string) => Number(flagsOf(config, "kubelet-arg").findLast(({ name }) => name === wanted)?.value);
+  const flag = (wanted: string) =>
+    Number(flagsOf(config, "kubelet-arg").findLast(({ name }) => name === wanted)?.value);
   return Math.min(flag("max-pods") || KUBELET_MAX_PODS, flag("pods-per-core") * cores || Infinity);
 }
 

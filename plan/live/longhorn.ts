@@ -16,7 +16,10 @@ const list = z.object({ items: z.array(z.unknown()) });
 export const LONGHORN_KINDS = {
   nodes: z.object({
     metadata,
-    spec: z.object({ disks: z.record(z.string(), z.object({ path: text, storageReserved: count })).nullish(), tags: z.array(z.string()).nullish() }),
+    spec: z.object({
+      disks: z.record(z.string(), z.object({ path: text, storageReserved: count })).nullish(),
+      tags: z.array(z.string()).nullish(),
+    }),
     status: z.object({ diskStatus: z.record(z.string(), disk).nullish() }).optional(),
   }),
   replicas: z.object({

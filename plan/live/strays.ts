@@ -36,21 +36,26 @@ const isMovable = (pod: V1Pod): boolean => /^(Replica|Stateful)Set$/.test(ownerK
 /** Desktops and runtimes that run outside the agent pools, or wait with the selector or tolerations of an older plan. */
 export function strayAgents(pods: V1Pod[], nodes: V1Node[], { pools, tolerates }: Separation): V1Pod[] {
   const [isApart, theirs] = [pools.length > 0, agentNodes(nodes)];
-  return pods.filter(runsAgents).filter(isMovable).filter(({ spec }) => {
-    if (spec?.nodeName) return isApart && !theirs.includes(spec.nodeName);
-    return AGENTS.key in (spec?.nodeSelector ?? {}) !== isApart || !toleratesAll(spec?.tolerations, tolerates);
-  });
+  return pods
+    .filter(runsAgents)
+    .filter(isMovable)
+    .filter(({ spec }) => {
+      if (spec?.nodeName) return isApart && !theirs.includes(spec.nodeName);
+      return AGENTS.key in (spec?.nodeSelector ?? {}) !== isApart || !toleratesAll(spec?.tolerations, tolerates);
+    });
 }
 
 /** The platform's pods that were on a node before it was set aside. */
 export function strayPlatform(pods: V1Pod[], nodes: V1Node[], { namespaces }: Separation): V1Pod[] {
   const theirs = agentNodes(nodes);
-  return pods.filter(isMovable).filter(
-    ({ metadata, spec }) =>
-      namespaces.includes(metadata?.namespace ?? "") &&
-      theirs.includes(spec?.nodeName ?? "") &&
-      !toleratesAll(spec?.tolerations, [AGENTS]),
-  );
+  return pods
+    .filter(isMovable)
+    .filter(
+      ({ metadata, spec }) =>
+        namespaces.includes(metadata?.namespace ?? "") &&
+        theirs.includes(spec?.nodeName ?? "") &&
+        !toleratesAll(spec?.tolerations, [AGENTS]),
+    );
 }
 
 type Volume = LonghornObject<"volumes">;

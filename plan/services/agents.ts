@@ -30,8 +30,15 @@ export function withPlacingPlugins(settings: K3sSettings, config: Config): K3sSe
 export function placingProblems(config: Config): Problem[] {
   if (config.app.agentPools.length === 0) return [];
   return flagsOf(config, "kube-apiserver-arg")
-    .filter(({ name, value }) => name === "disable-admission-plugins" && value.split(",").some((one) => PLUGINS.includes(one)))
-    .map(({ key, name, value }) => ({ key, value: `${name}=${value}`, fix: `but app.agentPools needs ${PLUGINS.join(", ")}; leave those out` }));
+    .filter(
+      ({ name, value }) =>
+        name === "disable-admission-plugins" && value.split(",").some((one) => PLUGINS.includes(one)),
+    )
+    .map(({ key, name, value }) => ({
+      key,
+      value: `${name}=${value}`,
+      fix: `but app.agentPools needs ${PLUGINS.join(", ")}; leave those out`,
+    }));
 }
 
 /** For each user's namespace. Empty where agents share the nodes. */

@@ -1,5 +1,14 @@
 import type { Config, VolumeName, WorkloadName } from "../../config/schema";
-import { AGENTS, allPools, countNodes, platformStorage, poolsFor, poolsForAgents, RUNS_AGENTS, type NamedPool } from "../../config/schema/pools";
+import {
+  AGENTS,
+  allPools,
+  countNodes,
+  platformStorage,
+  poolsFor,
+  poolsForAgents,
+  RUNS_AGENTS,
+  type NamedPool,
+} from "../../config/schema/pools";
 import { eachOf } from "../../config/values";
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { LABELS } from "../names/labels";

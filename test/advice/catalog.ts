@@ -22,7 +22,14 @@ const NO_WAY_OUT = "It only explains, or says where to look.";
 
 export const CATALOG: Record<string, Advice> = {
   "cli/backup/stack.ts": { mentions: 1, followedBy: { [BACKUPS]: ["takes one now"] } },
-  "cli/init/command.ts": { mentions: 5, followedBy: { ...SETS_TOKEN, "cli/pin": ["finds checksums left over"], "e2e/stack/prod": ["once protection is off"] } },
+  "cli/init/command.ts": {
+    mentions: 5,
+    followedBy: {
+      ...SETS_TOKEN,
+      "cli/pin": ["finds checksums left over"],
+      "e2e/stack/prod": ["once protection is off"],
+    },
+  },
   "cli/main.ts": { mentions: 3, otherwise: NO_WAY_OUT },
   "cli/pin/commands.ts": {
     mentions: 4,

@@ -66,7 +66,18 @@ describe("init", () => {
 
   it("asks, asks again after a slip, offers only what fits, and shows or writes the token nowhere", async () => {
     hetzner.setStock("cpx42", "nbg1", false);
-    const answers = [` ${hetzner.token}`, "", "three", "3", "NBG1", "cpx42", "cpx32", "", "https://Claw.example.com/", ""];
+    const answers = [
+      ` ${hetzner.token}`,
+      "",
+      "three",
+      "3",
+      "NBG1",
+      "cpx42",
+      "cpx32",
+      "",
+      "https://Claw.example.com/",
+      "",
+    ];
     await run(withToken(""), answers);
     expect(screen).to.include('"three" must be a whole number').and.include('"cpx42" is sold out in nbg1');
     expect(screen)
@@ -132,7 +143,9 @@ describe("init", () => {
     expect(await failure(run({ workers: "0", controlType: "cpx22" }))).to.include("needs --workers");
     expect(await failure(run({ users: "0" }))).to.match(/^--users "0" must be/);
     expect(await failure(run({ desktops: "9000", location: "ash" }))).to.include("No fleet in stock holds that many");
-    expect(await failure(run({ desktops: "20", workers: "1", location: "fsn1", liteInstances: "2000" }))).to.match(/^--workers "1" is too few/);
+    expect(await failure(run({ desktops: "20", workers: "1", location: "fsn1", liteInstances: "2000" }))).to.match(
+      /^--workers "1" is too few/,
+    );
     expect(await failure(run(withToken("")))).to.include("HCLOUD_TOKEN");
     expect(await failure(run(withToken("short")))).to.include("must have 64");
     expect(await failure(run(withToken("w".repeat(64)))))

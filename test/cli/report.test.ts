@@ -67,7 +67,9 @@ describe("report", () => {
     const [before, after] = [of(4), of(6)];
     const text = toMarkdown(capacitySection({ before, after }));
     expect(text).to.include(`or ${after.capacity.more.desktops} more desktops.`);
-    expect(text).to.include(`| Desktops | 2 + ${before.capacity.more.desktops} | 2 + ${after.capacity.more.desktops} |`);
+    expect(text).to.include(
+      `| Desktops | 2 + ${before.capacity.more.desktops} | 2 + ${after.capacity.more.desktops} |`,
+    );
     expect(toMarkdown(capacitySection({ before, after: before }))).to.not.include("|");
   });
 

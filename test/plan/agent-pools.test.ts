@@ -33,7 +33,9 @@ describe("agent pools", () => {
 
   it("hold the runtimes, and nothing else of ours", () => {
     for (const [name, { pools, nodeSelector, tolerates }] of Object.entries(plan.app.workloads)) {
-      const expected = ["openclaw", "hermes"].includes(name) ? [["agents"], THEIRS, [GPU, AGENTS]] : [["control", "workers"], {}, []];
+      const expected = ["openclaw", "hermes"].includes(name)
+        ? [["agents"], THEIRS, [GPU, AGENTS]]
+        : [["control", "workers"], {}, []];
       expect([pools, nodeSelector, tolerates], name).to.deep.equal(expected);
     }
     expect(plan.longhorn).to.deep.include({ tolerates: [GPU, AGENTS], replicas: 2, storageNodes: 2 });
@@ -46,7 +48,9 @@ describe("agent pools", () => {
   });
 
   it("replace no server, and restart k3s on the control plane alone", () => {
-    const [was, is] = [before, plan].map(({ fleet, boot }) => fleet.nodes.map((one) => `${one.name} ${hostRevision(boot.host, one)}`));
+    const [was, is] = [before, plan].map(({ fleet, boot }) =>
+      fleet.nodes.map((one) => `${one.name} ${hostRevision(boot.host, one)}`),
+    );
     expect(plan.fleet.nodes.map(({ name }) => name)).to.deep.equal(before.fleet.nodes.map(({ name }) => name));
     expect(is?.map((one, i) => one !== was?.[i])).to.deep.equal([true, false, false, false, false]);
   });
@@ -55,12 +59,24 @@ describe("agent pools", () => {
     [{ "app.agentPools": "agnets" }, 'app.agentPools[0] is "agnets", but there is no such pool; did you mean agents?'],
     [{ "app.agentPools": "control" }, "the control plane holds the cluster's keys"],
     [{ "nodePools.agents.count": 0 }, "those pools have no nodes"],
-    [{ "workloads.mysql.pool": "agents" }, 'workloads.mysql.pool is "agents", but app.agentPools keeps that pool for agents'],
+    [
+      { "workloads.mysql.pool": "agents" },
+      'workloads.mysql.pool is "agents", but app.agentPools keeps that pool for agents',
+    ],
     [{ "workloads.hermes.pool": "workers" }, "hermes runs agents, which keep to app.agentPools; use agents"],
     [{ "storage.replicas": 3 }, "a storage node of its own outside app.agentPools, and there are 2"],
-    [{ "app.agentPools": "agents workers", "controlPlane.schedulable": false }, "left for workloads outside app.agentPools"],
-    [{ nodePools: undefined, "cluster.kubeconfig": "file" }, 'app.agentPools is ["agents"], but cluster.kubeconfig brings'],
-    [{ nodePools: undefined, "cluster.kubeconfig": "file", "capacity.desktops": 1 }, "capacity.desktops is 1, but cluster."],
+    [
+      { "app.agentPools": "agents workers", "controlPlane.schedulable": false },
+      "left for workloads outside app.agentPools",
+    ],
+    [
+      { nodePools: undefined, "cluster.kubeconfig": "file" },
+      'app.agentPools is ["agents"], but cluster.kubeconfig brings',
+    ],
+    [
+      { nodePools: undefined, "cluster.kubeconfig": "file", "capacity.desktops": 1 },
+      "capacity.desktops is 1, but cluster.",
+    ],
   ];
   for (const [changes, message] of refusals) {
     it(`are refused with ${JSON.stringify(changes)}`, () => {

@@ -9,7 +9,10 @@ import { configOf, planOf, type Settings } from "../support/stack";
 
 const project = emptyProject();
 const PLANE = { count: 3, serverType: "cpx22", schedulable: false };
-const shared = (count: number, serverType = "cpx42"): Settings => ({ controlPlane: PLANE, nodePools: { workers: { count, serverType } } });
+const shared = (count: number, serverType = "cpx42"): Settings => ({
+  controlPlane: PLANE,
+  nodePools: { workers: { count, serverType } },
+});
 const apart = (agents: Settings): Settings => ({
   controlPlane: PLANE,
   nodePools: { workers: { count: 3 }, agents },
@@ -50,7 +53,10 @@ describe("capacity", () => {
 
     it("holds wherever the other pods are", () => {
       const steps = (step: number, max: number) => fc.integer({ min: 0, max }).map((n) => n * step);
-      const hosts = fc.array(fc.tuple(steps(250, 40), steps(512, 40), fc.integer({ min: 1, max: 8 })), { minLength: 1, maxLength: 3 });
+      const hosts = fc.array(fc.tuple(steps(250, 40), steps(512, 40), fc.integer({ min: 1, max: 8 })), {
+        minLength: 1,
+        maxLength: 3,
+      });
       const others = fc.array(fc.tuple(steps(250, 9), steps(512, 9)), { maxLength: 5 });
       const law = fc.property(hosts, others, (sizes, requests) => {
         const nodes = sizes.map((one) => host(...one));
@@ -62,14 +68,18 @@ describe("capacity", () => {
 
     it("gives up only the places that the other pods can spoil", () => {
       const nodes = [host(6500, 16_000), host(6500, 16_000), host(6500, 16_000)];
-      const beside = (count: number) => surelyFitting(size, nodes, [{ cpuMilli: 250, memoryMib: 64, pools: ["a"], count }]);
+      const beside = (count: number) =>
+        surelyFitting(size, nodes, [{ cpuMilli: 250, memoryMib: 64, pools: ["a"], count }]);
       expect([0, 2, 3, 6].map((count) => beside(count).count)).to.deep.equal([9, 9, 8, 7]);
     });
   });
 
   it("is refused with what the fleet holds, the edit and its price", () => {
     const refusal = refusalOf({ ...shared(4), capacity: { users: 200, liteInstances: 200, desktops: 20 } });
-    expect(refusal).to.equal("capacity.desktops is 20, but with one node lost the fleet holds 2 beside 200 Lite instances, for lack of memory " + "and disk for replicas; set nodePools.workers.count to 12, which adds 559.92 EUR a month");
+    expect(refusal).to.equal(
+      "capacity.desktops is 20, but with one node lost the fleet holds 2 beside 200 Lite instances, for lack of memory " +
+        "and disk for replicas; set nodePools.workers.count to 12, which adds 559.92 EUR a month",
+    );
   });
 
   it("names an edit that is accepted, at its price, while nothing smaller is", () => {
@@ -88,7 +98,9 @@ describe("capacity", () => {
       fc.pre(refusal !== "");
       const edit = editIn(refusal);
       const price = planOf(edited(settings, edit), project).cost.total - planOf(fleet, project).cost.total;
-      expect(refusal).to.include(Math.abs(price) < 0.005 ? "costs nothing" : `${Math.abs(price).toFixed(2)} EUR a month`);
+      expect(refusal).to.include(
+        Math.abs(price) < 0.005 ? "costs nothing" : `${Math.abs(price).toFixed(2)} EUR a month`,
+      );
       for (const [key, value] of Object.entries(edit).filter(([, one]) => /^\d/.test(one))) {
         const less = value.replace(/\d+/, (amount) => String(Number(amount) - 1));
         expect(refusalOf(edited(settings, { ...edit, [key]: less })), `${key}: ${less}`).to.not.equal("");
@@ -105,7 +117,9 @@ describe("capacity", () => {
   });
 
   it("names another type where no number of nodes would do, and says when nothing would", () => {
-    expect(editIn(refusalOf({ ...shared(6, "cpx22"), capacity: { desktops: 1 } }))).to.have.property("nodePools.workers.serverType");
+    expect(editIn(refusalOf({ ...shared(6, "cpx22"), capacity: { desktops: 1 } }))).to.have.property(
+      "nodePools.workers.serverType",
+    );
     expect(refusalOf({ ...shared(4), capacity: { desktops: 5000 } })).to.include("within 100 servers, so lower it");
   });
 
@@ -115,22 +129,31 @@ describe("capacity", () => {
     expect(lackOf({ capacity: { desktops: 3, desktop: { disk: "100Gi" } } })).to.equal("disk for replicas");
     expect(lackOf({ capacity: { liteInstances: 201 } })).to.equal("room in storage.volumes.workspaces");
     const tiny = { cpu: "10m", memory: "10Mi", disk: "1Gi" };
-    expect(lackOf({ capacity: { desktops: 50, desktop: tiny }, k3s: { "kubelet-arg": "max-pods=20" } })).to.equal("room for pods");
+    expect(lackOf({ capacity: { desktops: 50, desktop: tiny }, k3s: { "kubelet-arg": "max-pods=20" } })).to.equal(
+      "room for pods",
+    );
   });
 
   it("accepts as many more as it says, and not one more", () => {
     const capacity = { users: 50, liteInstances: 50, desktops: 2 };
-    for (const fleet of [shared(5), apart({ count: 4, serverType: "cpx42" }), { controlPlane: { serverType: "cpx62" } }]) {
+    for (const fleet of [
+      shared(5),
+      apart({ count: 4, serverType: "cpx42" }),
+      { controlPlane: { serverType: "cpx62" } },
+    ]) {
       const { more } = outputOf({ ...fleet, capacity });
       for (const key of ["liteInstances", "desktops"] as const) {
-        const asking = (extra: number) => refusalOf({ ...fleet, capacity: { ...capacity, [key]: capacity[key] + extra } });
+        const asking = (extra: number) =>
+          refusalOf({ ...fleet, capacity: { ...capacity, [key]: capacity[key] + extra } });
         expect([asking(more[key]), asking(more[key] + 1) === ""]).to.deep.equal(["", false]);
       }
     }
   });
 
   it("loses no node of a fleet of one, and says so, but does lose a lone agent node", () => {
-    expect(describeRoom(outputOf({ controlPlane: { serverType: "cpx42" } }))).to.match(/ 1 more desktop, and no node to spare/);
+    expect(describeRoom(outputOf({ controlPlane: { serverType: "cpx42" } }))).to.match(
+      / 1 more desktop, and no node to spare/,
+    );
     expect(refusalOf({ ...apart({ serverType: "cpx52" }), capacity: { desktops: 1 } }))
       .to.include("with one node lost the fleet holds 0")
       .and.include("nodePools.agents.count to 2,");
@@ -142,9 +165,16 @@ describe("capacity", () => {
   });
 
   it("refuses a platform that would not fit the nodes that are left", () => {
-    const settings = edited(apart({ count: 2 }), { "nodePools.workers.count": 2, "workloads.mysql.memory": "3Gi", "workloads.skillScanner.memory": "3Gi", "nodePools.workers.serverType": "cpx32" });
+    const settings = edited(apart({ count: 2 }), {
+      "nodePools.workers.count": 2,
+      "workloads.mysql.memory": "3Gi",
+      "workloads.skillScanner.memory": "3Gi",
+      "nodePools.workers.serverType": "cpx32",
+    });
     const small = edited(settings, { "workloads.skillScanner.memory": "2500Mi" });
     expect(refusalOf(small)).to.equal("");
-    expect(refusalOf({ ...small, capacity: { desktops: 0 } })).to.include("the platform's own pods do not fit; set nodePools.workers.count to 3");
+    expect(refusalOf({ ...small, capacity: { desktops: 0 } })).to.include(
+      "the platform's own pods do not fit; set nodePools.workers.count to 3",
+    );
   });
 });

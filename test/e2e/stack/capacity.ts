@@ -11,13 +11,24 @@ const LABEL = "app=clawreef";
 function desktop(id: number): object[] {
   const metadata = { name: `clawreef-${id}`, namespace: USER, labels: { app: "clawreef", "instance-id": String(id) } };
   const size = { cpu: "2", memory: "4Gi" };
-  const containers = [{ name: "desktop", image: "sandbox.invalid/desktop", resources: { requests: size, limits: size } }];
+  const containers = [
+    { name: "desktop", image: "sandbox.invalid/desktop", resources: { requests: size, limits: size } },
+  ];
   const volumes = [{ name: "data", persistentVolumeClaim: { claimName: metadata.name } }];
   const template = { metadata: { labels: metadata.labels }, spec: { containers, volumes } };
-  const claim = { storageClassName: "longhorn", accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "20Gi" } } };
+  const claim = {
+    storageClassName: "longhorn",
+    accessModes: ["ReadWriteOnce"],
+    resources: { requests: { storage: "20Gi" } },
+  };
   return [
     { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata, spec: claim },
-    { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { selector: { matchLabels: metadata.labels }, template } },
+    {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata,
+      spec: { selector: { matchLabels: metadata.labels }, template },
+    },
   ];
 }
 
@@ -38,13 +49,22 @@ const removeDesktops = (stack: Stack) => stack.kubectl("delete", "deployments,pv
 
 /** Takes a node away, starts every desktop that the stack's output promises, and gives the node back. */
 async function fillWithout(stack: Stack, slot: string): Promise<number> {
-  const { wanted, more } = capacityOutput.parse(JSON.parse(await stack.pulumi(["stack", "output", "capacity", "--json"])));
+  const { wanted, more } = capacityOutput.parse(
+    JSON.parse(await stack.pulumi(["stack", "output", "capacity", "--json"])),
+  );
   const promised = wanted.desktops + more.desktops;
   expect(promised).to.be.above(1);
   const { name } = stack.server(slot);
   await stack.kubectl("cordon", name);
   for (const namespace of [APP, "clawfleet-edge", "kube-system"]) {
-    await stack.kubectl("delete", "pods", "-n", namespace, `--field-selector=spec.nodeName=${name},status.phase=Running`, "--wait=false");
+    await stack.kubectl(
+      "delete",
+      "pods",
+      "-n",
+      namespace,
+      `--field-selector=spec.nodeName=${name},status.phase=Running`,
+      "--wait=false",
+    );
   }
   const runtimes = Math.max(1, Math.ceil(wanted.liteInstances / 10));
   await stack.kubectl("scale", "deployment/openclaw-runtime", "-n", APP, `--replicas=${runtimes}`);
@@ -67,7 +87,15 @@ export function sharedNodeCases(stack: () => Stack): void {
     expect(lowest.map(({ metadata }) => metadata?.labels?.app)).to.have.members(["openclaw-runtime", "hermes-runtime"]);
     const patch = JSON.stringify({ spec: { template: { spec: { priorityClassName: `${APP}-platform` } } } });
     const asApp = `--as=system:serviceaccount:${APP}:clawmanager-app`;
-    const { stderr } = await stack().sandbox.run("kubectl", ["patch", "deployment/hermes-runtime", "-n", APP, asApp, "-p", patch]);
+    const { stderr } = await stack().sandbox.run("kubectl", [
+      "patch",
+      "deployment/hermes-runtime",
+      "-n",
+      APP,
+      asApp,
+      "-p",
+      patch,
+    ]);
     expect(stderr).to.include("Priority classes are not allowed");
   });
 }
@@ -84,7 +112,11 @@ export function agentPoolCases(stack: () => Stack): void {
     (await stack().list<V1PersistentVolumeClaim>("pvc", APP)).map(({ spec }) => spec?.volumeName);
 
   async function expectNothingLost(): Promise<void> {
-    expect(stack().servers().map(({ id }) => id)).to.include.members(kept.servers);
+    expect(
+      stack()
+        .servers()
+        .map(({ id }) => id),
+    ).to.include.members(kept.servers);
     expect(await platformVolumes()).to.deep.equal(kept.volumes);
     expect(stack().cluster.readVolume(APP, "mysql-data")).to.equal("rows");
     expect(stack().cluster.incidents).to.deep.equal([]);
@@ -92,7 +124,12 @@ export function agentPoolCases(stack: () => Stack): void {
 
   it("moves the platform, its replicas and the balancer's targets off workers that are set aside for agents", async () => {
     stack().cluster.writeVolume(APP, "mysql-data", "rows");
-    kept = { servers: stack().servers().map(({ id }) => id), volumes: await platformVolumes() };
+    kept = {
+      servers: stack()
+        .servers()
+        .map(({ id }) => id),
+      volumes: await platformVolumes(),
+    };
     await stack().up({
       "nodePools.platform": { count: 3, serverType: "cpx32" },
       "app.agentPools": ["workers"],
@@ -104,7 +141,9 @@ export function agentPoolCases(stack: () => Stack): void {
     const isPerNode = ({ metadata }: V1Pod) =>
       metadata?.ownerReferences?.[0]?.kind !== "ReplicaSet" || metadata.name?.startsWith("csi-");
     expect(poolsOf(pods.filter(isRuntime))).to.deep.equal(["workers"]);
-    expect(poolsOf(pods.filter((pod) => !isRuntime(pod) && !isPerNode(pod)))).to.include("platform").and.not.include("workers");
+    expect(poolsOf(pods.filter((pod) => !isRuntime(pod) && !isPerNode(pod))))
+      .to.include("platform")
+      .and.not.include("workers");
     const dns = pods.filter((pod) => isRunning(pod) && pod.metadata?.labels?.["k8s-app"] === "kube-dns");
     expect(new Set(dns.map(({ spec }) => spec?.nodeName)).size).to.equal(2);
     await eventually(async () => {
@@ -112,14 +151,18 @@ export function agentPoolCases(stack: () => Stack): void {
       const ours = replicas.filter(({ spec }) => kept.volumes.includes(spec.volumeName));
       expect(ours.map(({ spec }) => poolOf(spec.nodeID))).to.deep.equal(Array(5 * 3).fill("platform"));
     });
-    const web = stack().servers().filter(({ labels }) => "clawfleet/web" in labels);
+    const web = stack()
+      .servers()
+      .filter(({ labels }) => "clawfleet/web" in labels);
     expect(web.map(({ name }) => poolOf(name))).to.deep.equal(Array(3).fill("platform"));
     await expectNothingLost();
   });
 
   it("runs the promised desktops and Lite runtimes on those workers alone, with one of them away", async () => {
     promised = await fillWithout(stack(), "workers-2");
-    expect(poolsOf([...(await stack().pods(USER)), ...(await stack().pods()).filter(isRuntime)])).to.deep.equal(["workers"]);
+    expect(poolsOf([...(await stack().pods(USER)), ...(await stack().pods()).filter(isRuntime)])).to.deep.equal([
+      "workers",
+    ]);
   });
 
   it("shares the nodes again without restarting a desktop, and starts one that waited for room", async () => {
@@ -128,7 +171,9 @@ export function agentPoolCases(stack: () => Stack): void {
     const workers = [1, 2, 3].map((slot) => stack().server(`workers-${slot}`).name);
     await stack().kubectl("cordon", ...workers);
     await stack().kubectl("create", "deployment", "waits", "-n", USER, "--image=sandbox.invalid/desktop");
-    await eventually(async () => expect((await stack().pods(USER)).map(({ status }) => status?.phase)).to.include("Pending"));
+    await eventually(async () =>
+      expect((await stack().pods(USER)).map(({ status }) => status?.phase)).to.include("Pending"),
+    );
 
     await stack().up({ "app.agentPools": undefined });
     await expectDesktops(stack(), promised + 1);
