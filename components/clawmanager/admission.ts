@@ -5,7 +5,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { priorityClassOf } from "../../plan/kubernetes/priority";
-import { NAMESPACE, NAMESPACE_PREFIX, PODS, RUNTIMES, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
+import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import { Step } from "../base/step";
 import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
@@ -71,10 +71,9 @@ const ORDINARY_CAPABILITIES =
  */
 const SAFE_VOLUMES = "configMap secret emptyDir persistentVolumeClaim projected downwardAPI";
 
-/** The app cannot pass a runtime off as one of these: a Deployment's selector never changes, and it may make no other. */
-const PLATFORM_PODS = Object.values(PODS).filter((name) => !RUNTIMES.some((runtime) => PODS[runtime] === name));
+/** The app cannot pass a runtime off as the platform: a selector never changes, and a copy's label must be its name. */
 const IS_PLATFORM = `${HERE} == '${NAMESPACE}' && variables.priority == '${priorityClassOf(NAMESPACE)}' &&
-  variables.app in ${JSON.stringify(PLATFORM_PODS)}`;
+  !variables.app.matches('^(${PODS.openclaw}|${PODS.hermes})')`;
 
 const forbid = (what: string, unless: string) => ({
   expression: unless,
