@@ -40,7 +40,7 @@ export class Etcd {
     return true;
   }
 
-  /** Makes a change, and records it if it costs the quorum, or the last hope of regaining it. */
+  /** Makes a change, and records an incident if the quorum is lost by it, or too few disks are left to regain one. */
   guardQuorum(cause: string, change: () => void): void {
     const prospects = () => Number(this.hasQuorum) + Number(this.most((member) => !member.wiped));
     const before = prospects();

@@ -4,7 +4,7 @@ import type { Outcome } from "../kubelet/pod-status";
 import type { Host } from "../model/context";
 import { currentName } from "./etcd";
 
-/** A setting of k3s's service that lasts until the next boot, and lets it not start over a tombstone. */
+/** A setting of k3s's service that lasts until the next boot, and keeps a removed etcd member from starting. */
 export const stayOut = "/run/systemd/system/k3s.service.d/stay-out.conf";
 
 /** A server gives callers on loopback etcd's own list, or an error (k3s, pkg/etcd/etcd.go, infoHandler). */

@@ -43,7 +43,7 @@ function checkPodsStart({ config }: NodeSetup, files: Files): void {
   if (path && !files.has(path) && !stock.includes(path)) throw new Error(`no new pod started: there is no ${path}`);
 }
 
-/** The host's setup with these files installed. Throws what its k3s would die of. */
+/** The host's setup with these files installed. Throws the error with which its k3s would exit. */
 export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSetup {
   const setup = readSetup(new Map([...host.files, ...files]), host.name);
   const { role, version } = host.setup;
@@ -76,7 +76,7 @@ export class HostUpdates {
     private readonly context: UpdateContext,
   ) {}
 
-  /** How a pod that can start fares; undefined if it runs neither the script nor a command for etcd. */
+  /** The state of a pod whose containers have started; undefined if it runs neither the script nor a command for etcd. */
   outcomeOf(pod: PodObject, host: Host): Outcome | undefined {
     const { uid } = pod.metadata;
     const known = this.outcomes.get(uid);

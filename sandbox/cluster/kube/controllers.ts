@@ -19,7 +19,7 @@ export async function inTurn(steps: Controller[]): Promise<void> {
   throwWorst(results);
 }
 
-/** For work outside a controller: repeats it while it fails in a way that passes. */
+/** For work outside a controller: repeats it while it fails with a temporary error. */
 export async function persistently(work: () => Promise<void>, attempts = 20): Promise<void> {
   try {
     await work();
@@ -41,7 +41,7 @@ function isTransient(error: unknown): boolean {
   return [404, 409, 429].includes(error.status) || error.status >= 500 || /terminat/i.test(error.message);
 }
 
-/** Runs controllers when there is news, each one never overlapping itself. */
+/** Runs controllers after each change in the cluster, each one never overlapping itself. */
 export class Controllers {
   private readonly loops: { controller: Controller; running: boolean; stale: boolean }[] = [];
   private readonly deadlines = new Map<string, { passed: boolean }>();

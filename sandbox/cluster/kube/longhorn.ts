@@ -99,7 +99,7 @@ export function readyPods(objects: Objects, app: string): PodObject[] {
     .filter((pod) => pod.metadata.namespace === namespace && pod.metadata.labels?.app === app && isReady(pod));
 }
 
-/** The patch that lets a deleted object go. */
+/** The patch that removes Longhorn's finalizer, so that a deleted object disappears. */
 export function released({ metadata }: Stored) {
   return { metadata: { finalizers: (metadata.finalizers ?? []).filter((name) => name !== finalizer) } };
 }

@@ -31,7 +31,7 @@ export class Mirror {
     return this.objects.get(keyOf(name, namespace));
   }
 
-  /** Takes in the reply to a write ahead of the watch, so that no controller acts twice on old news. */
+  /** Takes in the reply to a write ahead of the watch, so that no controller acts twice on an outdated copy. */
   wrote(object: Stored): void {
     if (versionOf(object) > this.version) this.put(object);
   }

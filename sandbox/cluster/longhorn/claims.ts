@@ -93,7 +93,7 @@ export class Claims {
           frontend: "blockdev",
         },
       });
-      // Its replicas take their room before the next claim is weighed.
+      // Its replicas are placed now, so that the next claim sees the space that is left.
       const volume = kube.get(Volume, name, namespace);
       if (volume) await reconcileVolume(this.context, volume);
     }

@@ -10,7 +10,7 @@ export const instanceManagerName = (node: string) =>
 
 const isCordoned = (objects: Objects, node: string) => objects.get(Node, node)?.spec?.unschedulable === true;
 
-/** A replica on a node that has been drained is no reason to let another go. */
+/** A replica on a drained node does not count as another healthy copy. */
 function isLast(objects: Objects, replica: ReplicaObject): boolean {
   const isDrained = (node: string) =>
     isCordoned(objects, node) && !objects.get(Pod, instanceManagerName(node), namespace);

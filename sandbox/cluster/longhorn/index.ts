@@ -26,7 +26,7 @@ export function longhorn(context: ClusterContext): { controllers: Controller[]; 
     if (condition()) await controller();
   };
 
-  // All that hands out room on disks works in turn, so that none is promised twice.
+  // The controllers that allocate disk space run one after another, so that no space is given out twice.
   const storage = () =>
     inTurn([
       () => reconcileNodes(context),

@@ -8,7 +8,7 @@ export interface Slot {
   room: number;
 }
 
-/** A replica, as far as its fate depends on it. */
+/** The facts about a replica that decide whether it is kept. */
 export interface Copy {
   name: string;
   node: string;

@@ -16,7 +16,7 @@ export interface Steps {
 
 /** Hetzner's asynchronous actions, and the locks that they hold while they run. */
 export class Actions {
-  /** The error code in which the actions of the request at hand are to end. */
+  /** A handler sets this to an error code to make the current request's actions fail. */
   failWith?: string;
   readonly all = new Map<number, Action>();
   private readonly running = new Map<Action, NodeJS.Timeout>();
