@@ -31,6 +31,12 @@ export interface Step {
 export const APP = "clawmanager-system";
 export const UP = ["up", "--yes", "--skip-preview"];
 
+/** Settings that change only what a command costs. Pulumi's SDK formats a stack trace for each of its promises. */
+const LESS_CPU = {
+  GOGC: "400",
+  NODE_OPTIONS: "--stack-trace-limit=2",
+};
+
 type Shipped = "dev" | "staging" | "prod";
 
 const stackFileOf = (stack: Shipped) => path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
@@ -139,7 +145,7 @@ export class Stack {
     const began = Date.now();
     const all = [...args, "--stack", this.name, "--non-interactive"];
     // Rewriting the state after every step is most of the engine's work, and matters only to a run that is killed.
-    const env = { PULUMI_SKIP_CHECKPOINTS: String(!options?.signal), GOGC: "400", ...options?.env };
+    const env = { PULUMI_SKIP_CHECKPOINTS: String(!options?.signal), ...LESS_CPU, ...options?.env };
     const { code, stdout, stderr } = await this.sandbox.run("pulumi", all, { ...options, env });
     // As `repair` would, for the tests that do without it. Few kills cut a note, so one test cuts its own.
     if (options?.signal?.aborted) dropCutNotes(`file://${this.sandbox.dir}/../state`, { say: () => undefined });
@@ -195,7 +201,7 @@ export class Stack {
   }
 
   npm(script: string, ...args: string[]) {
-    return this.sandbox.run("npm", ["run", "-s", script, "--", "--stack", this.name, ...args]);
+    return this.sandbox.run("npm", ["run", "-s", script, "--", "--stack", this.name, ...args], { env: LESS_CPU });
   }
 
   async kubectl(...args: string[]): Promise<string> {
