@@ -1,6 +1,6 @@
 import type { Volume } from "../../../hetzner/core/types";
 import { ignoring, type Client, type Reply } from "../core/client";
-import { computed, flag, identifying, labelsField, number, replaces, required, text } from "../core/fields";
+import { computed, flag, labelsField, number, replaces, required, text } from "../core/fields";
 import { protect, putNameAndLabels, unlessEmpty, type Named, type Resource } from "../core/resource";
 
 type VolumeState = Named & {
