@@ -7,17 +7,12 @@ import { LABELS, PORTS } from "../../../plan/names/labels";
 import { Step } from "../../base/step";
 import { checksum, SecretKey } from "../../kubernetes/env";
 import { allow, denyAll, INTERNET } from "../../kubernetes/network-policy";
+import { READ, rule, serviceAccount } from "../../kubernetes/rbac";
 import type { Scope } from "../../kubernetes/scope";
 import { driverContainer, healthSidecar, sidecar, SOCKET } from "./containers";
 import type { HetznerCsiArgs } from "./driver";
 
 const SECRET = "hcloud";
-const READ = "get list watch";
-const rule = (group: string, resources: string, verbs: string) => ({
-  apiGroups: [group],
-  resources: resources.split(" "),
-  verbs: verbs.split(" "),
-});
 
 /** The rights that the three sidecars need. They include none to Secrets. */
 const RULES = [
@@ -29,18 +24,6 @@ const RULES = [
   rule("storage.k8s.io", "volumeattachments", `${READ} update patch`),
   rule("storage.k8s.io", "volumeattachments/status", "patch"),
 ];
-
-function grantRights(scope: Scope): pulumi.Resource[] {
-  const name = scope.name("controller");
-  const metadata = { name: `clawfleet-${CSI.controller}` };
-  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: metadata.name };
-  const subjects = [{ kind: "ServiceAccount", name: CSI.controller, namespace: scope.namespace }];
-  return [
-    new k8s.core.v1.ServiceAccount(name, { metadata: scope.metadata(CSI.controller) }, scope.options()),
-    new k8s.rbac.v1.ClusterRole(name, { metadata, rules: RULES }, scope.options()),
-    new k8s.rbac.v1.ClusterRoleBinding(name, { metadata, roleRef, subjects }, scope.options()),
-  ];
-}
 
 function storeToken(scope: Scope, args: HetznerCsiArgs, after: pulumi.Resource): SecretKey {
   const { endpoint, fleet, salt } = args;
@@ -87,6 +70,7 @@ export function createController(scope: Scope, args: HetznerCsiArgs, driver: pul
     ],
     volumes: [{ name: SOCKET.name, emptyDir: {} }],
   };
+  const rights = serviceAccount(scope, CSI.controller, { everywhere: RULES }, "controller");
   const labels = { app: CSI.controller };
   const template = { metadata: { labels, annotations: { "clawfleet/checksum": token.digest } }, spec: pod };
   return new k8s.apps.v1.Deployment(
@@ -97,7 +81,7 @@ export function createController(scope: Scope, args: HetznerCsiArgs, driver: pul
       spec: { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: labels }, template },
     },
     scope.options({
-      dependsOn: [token.secret, ...grantRights(scope), ...policies],
+      dependsOn: [token.secret, ...rights, ...policies],
       customTimeouts: { create: "20m", update: "20m" },
     }),
   );

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Config } from "../../../config/schema";
+import { rule, serviceAccount } from "../../kubernetes/rbac";
 import { toQuantities } from "../../kubernetes/resources";
 import { Scope } from "../../kubernetes/scope";
 
@@ -19,49 +20,27 @@ export interface RebootsArgs extends RebootsPlan {
 
 export const KURED = { name: "kured", namespace: "clawfleet-reboots", requests: { cpuMilli: 10, memoryMib: 32 } };
 const NAME = KURED.name;
-const GROUP = "rbac.authorization.k8s.io";
 
 /** kured, which drains and reboots the nodes that ask for it, one at a time and only within a window. */
 export class Reboots extends pulumi.ComponentResource {
   constructor(name: string, args: RebootsArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super("clawfleet:index:Reboots", name, {}, opts);
     const scope = new Scope(this, name, KURED.namespace, opts);
-    createDaemon(scope, args, grantRights(scope));
+    createDaemon(scope, args, serviceAccount(scope, NAME, RIGHTS));
     this.registerOutputs({});
   }
 }
 
-function grantRights(scope: Scope): pulumi.Resource[] {
-  const name = scope.name(NAME);
-  const local = scope.metadata(NAME);
-  const global = { name: `clawfleet-${NAME}` };
-  const subjects = [{ kind: "ServiceAccount", name: NAME, namespace: scope.namespace }];
-  const toDrain = [
-    { apiGroups: [""], resources: ["nodes"], verbs: ["get", "patch"] },
-    { apiGroups: [""], resources: ["pods"], verbs: ["get", "list", "delete"] },
-    { apiGroups: [""], resources: ["pods/eviction"], verbs: ["create"] },
-    { apiGroups: ["apps"], resources: ["daemonsets"], verbs: ["get"] },
-  ];
+const RIGHTS = {
+  everywhere: [
+    rule("", "nodes", "get patch"),
+    rule("", "pods", "get list delete"),
+    rule("", "pods/eviction", "create"),
+    rule("apps", "daemonsets", "get"),
+  ],
   // kured's lock is an annotation on its own DaemonSet.
-  const toLock = [{ apiGroups: ["apps"], resources: ["daemonsets"], resourceNames: [NAME], verbs: ["update"] }];
-  const { Role, RoleBinding, ClusterRole, ClusterRoleBinding } = k8s.rbac.v1;
-  const role = new Role(name, { metadata: local, rules: toLock }, scope.options());
-  const roleRef = (kind: string, to: string) => ({ apiGroup: GROUP, kind, name: to });
-  return [
-    new k8s.core.v1.ServiceAccount(name, { metadata: local }, scope.options()),
-    new ClusterRole(name, { metadata: global, rules: toDrain }, scope.options()),
-    new ClusterRoleBinding(
-      name,
-      { metadata: global, roleRef: roleRef("ClusterRole", global.name), subjects },
-      scope.options(),
-    ),
-    new RoleBinding(
-      name,
-      { metadata: local, roleRef: roleRef("Role", NAME), subjects },
-      scope.options({ dependsOn: [role] }),
-    ),
-  ];
-}
+  here: [{ ...rule("apps", "daemonsets", "update"), resourceNames: [NAME] }],
+};
 
 const AMONG_OTHERS = {
   // A drain that cannot finish is given up, and the node is not rebooted.
