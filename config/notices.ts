@@ -9,7 +9,7 @@ const OPENS: Partial<Record<string, string>> = {
   "access.webCidrs": "the site is",
 };
 /** Keys whose values are text in which every character counts. */
-const EXACT = /^(release\.images|secrets)\.|\.(accessKey|secretKey|password|passphrase)$/;
+const EXACT = /^((release|monitoring)\.images|secrets)\.|\.(accessKey|secretKey|password|passphrase)$/;
 
 function noticeOf(key: string, value: unknown): string | undefined {
   const opened = OPENS[key];

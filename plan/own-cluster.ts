@@ -8,7 +8,7 @@ import { NAMESPACE } from "./names/clawmanager";
 import { EDGE } from "./names/edge";
 import { LONGHORN_NAMESPACE } from "./names/longhorn";
 import type { ServicesPlan } from "./services";
-import { footprintsOf, type AddOnSpec, type Footprint } from "./services/add-on";
+import { footprintsOf, withMetricsReaders, type AddOnSpec, type Footprint } from "./services/add-on";
 import { servicesFor, type ClusterShape } from "./services/cluster-shape";
 
 export type OwnCluster = NonNullable<Config["cluster"]>;
@@ -131,7 +131,7 @@ export function planOwnCluster(
   const webAddresses = address?.includes(":") ? { ipv6: address } : { ipv4: address };
   return {
     kind: "own",
-    ...servicesFor(shape, config),
+    ...withMetricsReaders(servicesFor(shape, config), addOns, config),
     own: { ...own, id, kubeconfig },
     cluster: { name: config.name, kubeconfig, id, shape, webAddresses },
     addOns: footprintsOf(addOns, config),

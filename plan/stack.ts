@@ -17,7 +17,7 @@ import { routeProblems } from "./fleet/routes";
 import { serverEditProblems } from "./fleet/server-edits";
 import { rollProblems, stockProblems } from "./fleet/stock";
 import { networkOfFleet, planServices, type ServicesPlan } from "./services";
-import { footprintsOf, switchedOn, type AddOnSpec, type Footprint } from "./services/add-on";
+import { footprintsOf, switchedOn, withMetricsReaders, type AddOnSpec, type Footprint } from "./services/add-on";
 import { placingProblems, planSeparation } from "./services/agents";
 import { planStorage, planWorkloads } from "./services/workloads";
 
@@ -93,7 +93,7 @@ export function planStack(
     cluster: { host: boot.host, live: project.fleet, shellImage: release.images.shell, timeouts, invariants },
     addOns: footprints,
     site,
-    ...services,
+    ...withMetricsReaders(services, addOns, config),
     app: { ...services.app, separation: planSeparation(config, footprints) },
     invariants,
     cost: withItems(

@@ -1,11 +1,11 @@
 import type { Policies } from "@pulumi/policy";
 import { noClusterAdmin, noOpenSsh } from "./rules/access";
-import { highAvailability, replicas } from "./rules/availability";
+import { highAvailability, monitoring, replicas } from "./rules/availability";
 import { monthlyBudget } from "./rules/budget";
 import { backups, protection } from "./rules/data";
 import { imagesByDigest } from "./rules/images";
 
-/** Each policy, with how the standard level enforces it. strict.json makes them all mandatory. */
+/** Each policy, with how the standard level enforces it. strict.json makes all but `monitoring` mandatory. */
 export const policies = (): Policies => [
   { ...noOpenSsh, enforcementLevel: "mandatory" },
   { ...monthlyBudget, enforcementLevel: "mandatory" },
@@ -14,5 +14,6 @@ export const policies = (): Policies => [
   { ...replicas, enforcementLevel: "disabled" },
   { ...protection, enforcementLevel: "disabled" },
   { ...backups(), enforcementLevel: "disabled" },
+  { ...monitoring(), enforcementLevel: "disabled" },
   { ...imagesByDigest, enforcementLevel: "disabled" },
 ];

@@ -5,9 +5,10 @@ import type { AddOn, Installation, Installed, Preparation } from "./contract";
 import { csi } from "./csi";
 import { dns } from "./dns";
 import { etcdSnapshots } from "./etcd-snapshots";
+import { monitoring } from "./monitoring";
 import { reboots } from "./reboots";
 
-export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager];
+export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager, monitoring];
 
 /** Declares what add-ons need to outlive the servers. The fleet must depend on the result. */
 export const prepareAddOns = (stack: Preparation): pulumi.Resource[] =>

@@ -42,6 +42,7 @@ export class Edge extends pulumi.ComponentResource {
     const acmeDomain = args.tls.certificate ? undefined : domain;
     const settings: Settings = {
       listen: { http: `:${POD_PORTS.http}`, https: `:${POD_PORTS.https}`, health: `:${POD_PORTS.health}` },
+      metrics: args.metricsReaders?.length ? `:${EDGE.metricsPort}` : undefined,
       directory: "/etc/edge/routes",
       proxyFrom: args.proxyFrom,
       webCidrs: args.webCidrs,
@@ -77,9 +78,10 @@ function expose(scope: Scope, { service: own }: EdgeInFull, traefik: Workload): 
   return service(scope, EDGE.app, traefik, { type, externalTrafficPolicy, ports }, annotations);
 }
 
-function networkPolicies(scope: Scope, { proxyFrom, frontend }: EdgeInFull): pulumi.Resource[] {
+function networkPolicies(scope: Scope, { proxyFrom, frontend, metricsReaders = [] }: EdgeInFull): pulumi.Resource[] {
   const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
-  const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) }];
+  const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) },
+  ...metricsReaders.map(({ app, namespace }) => ({ peers: [pods(app, namespace)], ports: [EDGE.metricsPort] }))];
   const outgoing = [
     { peers: [pods(frontend.app, frontend.namespace)], ports: [frontend.podPort] },
     { peers: [{ podSelector: { matchLabels: SOLVER.labels } }], ports: [SOLVER.port] },
@@ -140,7 +142,8 @@ function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, depen
       name,
       image: args.image,
       args: ["--configFile=/etc/edge/static/traefik.yaml"],
-      ports: ENTRIES.map((entry) => ({ name: entry, containerPort: POD_PORTS[entry] })),
+      ports: [...ENTRIES.map((entry) => ({ name: entry, containerPort: POD_PORTS[entry] })),
+      ...(settings.metrics ? [{ name: "metrics", containerPort: EDGE.metricsPort }] : [])],
       volumeMounts: [
         { name: "static", mountPath: "/etc/edge/static", readOnly: true },
         { name: "routes", mountPath: settings.directory, readOnly: true },

@@ -3,6 +3,8 @@
 export interface EdgeSettings {
   /** Where Traefik listens, as `host:port`. */
   listen: { http: string; https: string; health: string };
+  /** Where it serves its metrics, if at all. That is not `listen.health`, which is a node port. */
+  metrics?: string;
   /** Holds `routes.yaml` and the certificates. Traefik reloads on any change there, so renewals need no restart. */
   directory: string;
   /** The only senders whose PROXY header is believed. */
@@ -29,7 +31,7 @@ export const FILES = {
 
 export const LOGINS_PER_MINUTE = 10;
 
-export function staticConfig({ listen, directory, proxyFrom, trustedProxies }: EdgeSettings): object {
+export function staticConfig({ listen, metrics, directory, proxyFrom, trustedProxies }: EdgeSettings): object {
   const proxyProtocol = proxyFrom.length > 0 ? { trustedIPs: proxyFrom } : undefined;
   // On shutdown, go on serving until the balancer has seen /ping fail.
   const lifeCycle = { requestAcceptGraceTimeout: "10s", graceTimeOut: "30s" };
@@ -47,7 +49,9 @@ export function staticConfig({ listen, directory, proxyFrom, trustedProxies }: E
         transport: { lifeCycle, respondingTimeouts: { readTimeout: "4h", writeTimeout: "0s" } },
       },
       health: { address: listen.health, proxyProtocol, transport: { lifeCycle } },
+      ...(metrics && { metrics: { address: metrics } }),
     },
+    ...(metrics && { metrics: { prometheus: { entryPoint: "metrics" } } }),
     // /ping is routed by the routes file, so that a Traefik with no routes is not ready.
     ping: { manualRouting: true },
     providers: { file: { directory, watch: true } },

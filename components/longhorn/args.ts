@@ -31,6 +31,8 @@ export interface LonghornOnCluster extends Options {
   tolerates?: Taint[];
   /** The ranges from which the nodes themselves reach pods. @default the cluster's */
   hostRanges?: pulumi.Input<string[]>;
+  /** Pods that may read its metrics, and so also reach its API, which has no login. @default none */
+  metricsReaders?: LonghornPlan["metricsReaders"];
   /** How long to wait for it to start. @default the default of `timeouts.joinSeconds` */
   timeoutSeconds?: number;
 }

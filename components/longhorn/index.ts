@@ -2,13 +2,14 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { toToleration } from "../../plan/kubernetes/tolerations";
 import { classCounts, countDiffers, driftAt, withLeavingTaints } from "../../plan/live/drift";
-import { LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
+import { LONGHORN_MANAGER, LONGHORN_NAMESPACE, STALE_REPLICA_MINUTES } from "../../plan/names/longhorn";
 // eslint-disable-next-line @typescript-eslint/no-restricted-imports -- the manifest is an input, like a chart
 import { defaultManifest } from "../../operations/longhorn/manifest";
 import { After } from "../base/after";
 import { onCluster } from "../base/cluster";
 import { unseen } from "../base/live";
 import { Step } from "../base/step";
+import { pods } from "../kubernetes/network-policy";
 import { Scope } from "../kubernetes/scope";
 import { withDefaults, type LonghornArgs, type LonghornInFull } from "./args";
 import { defaultResources, scheduleBackups, storeBackupKeys } from "./backups";
@@ -99,17 +100,21 @@ export class Longhorn extends pulumi.ComponentResource {
    * The network policy that closes Longhorn's namespace, since its API, UI and NFS exports ask for no credentials.
    * Nodes are let in, to mount volumes and to call its webhook.
    */
-  private networkPolicy(scope: Scope, { hostRanges, guest }: LonghornInFull): pulumi.Resource {
+  private networkPolicy(scope: Scope, { hostRanges, guest, metricsReaders = [] }: LonghornInFull): pulumi.Resource {
     const from = pulumi
       .output(hostRanges)
       .apply((ranges) => [{ podSelector: {} }, ...ranges.map((cidr) => ({ ipBlock: { cidr } }))]);
     // Another cluster's API server may call from anywhere, and while it cannot, no claim there can be changed.
     const webhook = guest ? [{ ports: [{ protocol: "TCP", port: WEBHOOK_PORT }] }] : [];
+    const metrics = metricsReaders.map(({ app, namespace }) => ({
+      from: [pods(app, namespace)],
+      ports: [{ protocol: "TCP", port: LONGHORN_MANAGER.port }],
+    }));
     return new k8s.networking.v1.NetworkPolicy(
       scope.name("fence"),
       {
         metadata: scope.metadata("clawfleet-fence"),
-        spec: { podSelector: {}, policyTypes: ["Ingress"], ingress: [{ from }, ...webhook] },
+        spec: { podSelector: {}, policyTypes: ["Ingress"], ingress: [{ from }, ...webhook, ...metrics] },
       },
       scope.options(),
     );

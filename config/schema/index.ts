@@ -13,6 +13,7 @@ import { csi, CSI_RULES } from "./csi";
 import { dns, DNS_RULES } from "./dns";
 import { domain } from "./domain";
 import { k3s } from "./k3s";
+import { monitoring, MONITORING_RULES, MONITORING_SECRETS } from "./monitoring";
 import { name } from "./name";
 import { network, NETWORK_RULES } from "./network";
 import { NODE_POOL_RULES, nodePools } from "./node-pools";
@@ -70,6 +71,7 @@ const TABLE = {
   timeouts: { schema: timeouts },
   backups: { schema: backups, secret: ["accessKey", "secretKey"] },
   restore: { schema: restore, rules: RESTORE_RULES, secret: ["kit", "passphrase", "accessKey", "secretKey"] },
+  monitoring: { schema: monitoring, rules: MONITORING_RULES, secret: MONITORING_SECRETS },
   cluster: { schema: cluster, rules: CLUSTER_RULES, secret: ["kubeconfig"] },
 };
 

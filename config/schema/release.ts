@@ -69,7 +69,7 @@ const certManager = scalar("but must be a release of cert-manager, such as v1.21
 
 const REFERENCE = /^[a-z0-9][a-z0-9._-]*(?::\d+(?=\/))?(?:\/[a-z0-9._-]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/;
 
-function image(usual: string) {
+export function image(usual: string) {
   const example = usual.replace(/:latest$/, ":VERSION");
   return scalar(`but must be an image with a tag or digest, such as ${example}`, (text) => {
     const isBareTag = /^(v?\d|RELEASE\.)[\w.-]*$/.test(text);

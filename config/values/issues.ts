@@ -4,7 +4,7 @@ import { dotted, isRecord, type Path } from ".";
 import { HIDDEN, suggest, type Problem } from "./problems";
 
 /** Sections in which text that is out of its place may be a secret, or a part of one. */
-const HOLDS_SECRETS = /^(app|backups|cluster|csi|objectStorage|registries|restore|secrets|tls)$/;
+const HOLDS_SECRETS = /^(app|backups|cluster|csi|monitoring|objectStorage|registries|restore|secrets|tls)$/;
 /** Text that names a secret and goes on, as in a connection string or in two lines that YAML has joined. */
 const NAMES_SECRET = /(secret|password|passphrase|token|(access|private)_?key)[\w-]*\W{0,2}[=:]/i;
 

@@ -13,12 +13,13 @@ export interface Problem {
 export const HIDDEN = Symbol("hidden");
 
 // These sections are hidden whole, since a mistyped key in one of them may hold a secret too.
-const SECRET_SECTION = /^(secrets|backups|restore|registries|hcloud:token|(app\.)?env\b)/i;
+const SECRET_SECTION = /^(secrets|backups|restore|registries|monitoring|hcloud:token|(app\.)?env\b)/i;
 const SECRET_NAME = /(accessKey|secretKey|privateKey|kubeconfig|token|password|passphrase|(^|\.)kit)$/i;
 /** The keys in those sections that are known to hold no secret. */
 const PLAIN = [
   /^(backups|restore)\.(endpoint|bucket|region|prefix|from|at|database|generation|keepSecrets|[\w.]*([sS]chedule|retention|Hours|Minutes|Days))$/,
   /^registries\..+\.(mirrors(\[\d+\])?|rewrite(\..*)?|insecureSkipVerify)$/,
+  /^monitoring\.(images\.\w+|recipesUrl|email\.(to(\[\d+\])?|from))$/,
 ];
 
 const isSecret = (key: string): boolean =>

@@ -1,4 +1,4 @@
-export const EDGE = { namespace: "clawfleet-edge", app: "traefik" } as const;
+export const EDGE = { namespace: "clawfleet-edge", app: "traefik", metricsPort: 8082 } as const;
 
 /** The edge's certificates: the one that the stack supplies, and the one that cert-manager obtains. */
 export const TLS_SECRETS = { own: "edge-tls", letsEncrypt: "lets-encrypt-tls" } as const;

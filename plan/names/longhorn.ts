@@ -1,5 +1,7 @@
 export const LONGHORN_NAMESPACE = "longhorn-system";
 export const LONGHORN_API = { group: "longhorn.io", version: "v1beta2", namespace: LONGHORN_NAMESPACE };
+/** The `app` label of its managers, and the port of their metrics. That is also its whole API, which has no login. */
+export const LONGHORN_MANAGER = { app: "longhorn-manager", port: 9500 };
 export const KEY_SECRET = { namespace: LONGHORN_NAMESPACE, name: "clawfleet-volume-key" };
 /** The RecurringJob that backs volumes up, and the CronJob that Longhorn makes of it. */
 export const BACKUP_JOB = "clawfleet-backup";

@@ -5,6 +5,7 @@ import type { FleetPlan } from "../fleet";
 import type { CostItem } from "../fleet/cost";
 import type { Catalog } from "../fleet/project";
 import type { Room } from "../fleet/reservations";
+import type { PodsOf, ServicesPlan } from ".";
 
 export interface AddOnWorkload {
   /** A DaemonSet runs on every node, and a Deployment on one. */
@@ -29,6 +30,8 @@ export interface AddOnSpec {
   volumesGib?(config: Config): number[];
   /** What it adds to the monthly bill. */
   cost?(config: Config, catalog: Catalog): Omit<CostItem, "total">[];
+  /** Its pods that collect metrics. The edge then serves its own, and it and Longhorn let these pods in. */
+  metricsReader?: PodsOf;
   /** Why it cannot work on this fleet. Rules that need only config sit beside its config section. */
   problems?(config: Config, fleet: FleetPlan): Problem[];
 }
@@ -53,4 +56,11 @@ export function footprintsOf(addOns: AddOnSpec[], config: Config): Footprint[] {
     workloads: addOn.workloads?.(config) ?? [],
     ...(addOn.volumesGib && { volumesGib: addOn.volumesGib(config) }),
   }));
+}
+
+/** The services, opened to the add-ons that are on and collect metrics. */
+export function withMetricsReaders(services: ServicesPlan, addOns: AddOnSpec[], config: Config): ServicesPlan {
+  const metricsReaders = switchedOn(addOns, config).flatMap(({ metricsReader }) => metricsReader ?? []);
+  const { edge, longhorn } = services;
+  return { ...services, edge: { ...edge, metricsReaders }, longhorn: { ...longhorn, metricsReaders } };
 }

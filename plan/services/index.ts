@@ -7,10 +7,18 @@ import type { SeparationPlan } from "./agents";
 import { planData, type DataPlan } from "./backups";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
 
+/** The pods with this `app` label in this namespace. */
+export interface PodsOf {
+  app: string;
+  namespace: string;
+}
+
 export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
   version: string;
   /** Every range from which a node itself reaches pods. Nothing else outside Longhorn's namespace may. */
   hostRanges: string[];
+  /** Pods that may read its metrics, and so also reach its API, which has no login. @default none */
+  metricsReaders?: PodsOf[];
   /** Set on a cluster that the user brings. There every node holds data, and the default class stays what it was. */
   guest?: boolean;
   /** How long to wait for Longhorn to be ready. */
@@ -56,6 +64,8 @@ export interface EdgePlan extends Entrance {
   /** The ranges of a CDN or proxy, whose X-Forwarded headers are believed. @default none */
   trustedProxies?: string[];
   openRegistration: boolean;
+  /** Pods that may read Traefik's metrics. Without any, it serves none. @default none */
+  metricsReaders?: PodsOf[];
   /** With a domain, the certificate is the user's own or from Let's Encrypt. @default the balancer's public address */
   domain?: string;
   tls: Config["tls"];

@@ -60,3 +60,12 @@ export const replicas: ResourceValidationPolicy = {
     }
   },
 };
+
+export const monitoring = (): CountingPolicy => ({
+  name: "monitoring",
+  description: "Someone is told when data or the site is at risk.",
+  ...counting(
+    ({ type }) => type === "clawfleet:index:Monitoring",
+    (count) => (count === 0 ? "Nobody is told if backups stop or the site goes down; set monitoring." : undefined),
+  ),
+});

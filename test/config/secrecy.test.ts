@@ -44,6 +44,11 @@ describe("an encrypted value", () => {
       objectStorage: { ...BACKUPS, ...keys("skills") },
       app: { env: { LDAP_BIND_PASSWORD: "hunter-ldap" } },
       backups: { ...BACKUPS, ...keys("backups") },
+      monitoring: {
+        ...eachOf(["webhook", "slack", "heartbeat"], (name) => `https://hunter.example.com/${name}`),
+        email: { to: "hunter@example.com", from: "a@example.com", server: "hunter", username: "hunter", password: "hunter" },
+        remoteWrite: { url: "https://hunter.example.com", username: "hunter", password: "hunter" },
+      },
       restore: { kit: "hunter-kit", passphrase: "hunter-phrase", ...keys("restore") },
     };
     const own = {

@@ -2,6 +2,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { parsePreview } from "../../../cli/report/preview";
 import { STREAMING } from "../../../cli/report/source";
+import { MONITORING_IMAGES } from "../../../config/schema/monitoring";
 import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { policies } from "../../../policy/policies";
 import { CHECKOUT } from "../../../sandbox/system/paths";
@@ -28,9 +29,11 @@ describe("the policy pack, under the real engine", () => {
 
   it("passes a pinned prod at the strict level", async () => {
     stack().useBackups();
-    const pinned = Object.entries(DEFAULT_IMAGES).map(([key, image]) => [key, `${image}@sha256:${"0".repeat(64)}`]);
+    const pinned = (images: Record<string, string>) =>
+      Object.fromEntries(Object.entries(images).map(([key, image]) => [key, `${image}@sha256:${"0".repeat(64)}`]));
     stack().edit({
-      release: { images: Object.fromEntries(pinned) as unknown },
+      release: { images: pinned(DEFAULT_IMAGES) },
+      monitoring: { webhook: "https://receiver.sandbox.invalid", images: pinned(MONITORING_IMAGES) },
       access: { sshCidrs: ["203.0.113.0/24"], sshKeys: [SSH_KEY] },
     });
     const { code, found, errors } = await preview("--policy-pack", "policy", "--policy-pack-config", STRICT);
@@ -41,6 +44,7 @@ describe("the policy pack, under the real engine", () => {
     stack().edit({
       release: undefined,
       backups: undefined,
+      monitoring: undefined,
       protect: false,
       "controlPlane.count": 1,
       "nodePools.workers.count": 9,
@@ -52,7 +56,7 @@ describe("the policy pack, under the real engine", () => {
     const { code, found, violations } = await preview("--policy-pack", "policy", "--policy-pack-config", STRICT);
 
     expect(code).to.not.equal(0);
-    expect(found).to.have.members(policies().map(({ name }) => `${name} stops`));
+    expect(found).to.have.members(policies().map(({ name }) => `${name} ${name === "monitoring" ? "warns" : "stops"}`));
     expect(violations.map(({ message }) => message)).to.include.members([
       "storage.replicas is 2; use 3 or more.",
       "workloads.app.replicas is 1; use 2 or more.",

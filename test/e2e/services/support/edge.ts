@@ -20,7 +20,7 @@ export const CLIENT = "198.51.100.7";
 
 export interface Request extends Caller {
   /** @default https */
-  entry?: "http" | "https" | "health";
+  entry?: "http" | "https" | "health" | "metrics";
   headers?: Record<string, string>;
   body?: Iterable<Buffer> | AsyncIterable<Buffer>;
 }
@@ -64,7 +64,7 @@ export class Edge {
     const edge = new Edge(
       declared,
       new Image(["traefik"], await install("traefik")),
-      { http: await freePort(), https: await freePort(), health: await freePort() },
+      { http: await freePort(), https: await freePort(), health: await freePort(), metrics: await freePort() },
       authority,
       await startBackend(await appCertificate(authority, appNames as string[])),
       await startBackend(),
