@@ -80,8 +80,10 @@ function expose(scope: Scope, { service: own }: EdgeInFull, traefik: Workload): 
 
 function networkPolicies(scope: Scope, { proxyFrom, frontend, metricsReaders = [] }: EdgeInFull): pulumi.Resource[] {
   const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
-  const incoming = [{ peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) },
-  ...metricsReaders.map(({ app, namespace }) => ({ peers: [pods(app, namespace)], ports: [EDGE.metricsPort] }))];
+  const incoming = [
+    { peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) },
+    ...metricsReaders.map(({ app, namespace }) => ({ peers: [pods(app, namespace)], ports: [EDGE.metricsPort] })),
+  ];
   const outgoing = [
     { peers: [pods(frontend.app, frontend.namespace)], ports: [frontend.podPort] },
     { peers: [{ podSelector: { matchLabels: SOLVER.labels } }], ports: [SOLVER.port] },
@@ -142,8 +144,10 @@ function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, depen
       name,
       image: args.image,
       args: ["--configFile=/etc/edge/static/traefik.yaml"],
-      ports: [...ENTRIES.map((entry) => ({ name: entry, containerPort: POD_PORTS[entry] })),
-      ...(settings.metrics ? [{ name: "metrics", containerPort: EDGE.metricsPort }] : [])],
+      ports: [
+        ...ENTRIES.map((entry) => ({ name: entry, containerPort: POD_PORTS[entry] })),
+        ...(settings.metrics ? [{ name: "metrics", containerPort: EDGE.metricsPort }] : []),
+      ],
       volumeMounts: [
         { name: "static", mountPath: "/etc/edge/static", readOnly: true },
         { name: "routes", mountPath: settings.directory, readOnly: true },

@@ -28,10 +28,13 @@ function url(example: string) {
 const mailbox = matching(/^[^\s@<>{},;]+@[\w-]+(\.[\w-]+)+$/, "but must be an e-mail address, with no name before it");
 const credential = matching(/^.+$/, "but must be text on one line");
 
-const mailServer = scalar("but must be a host, with a port unless that is 587, such as smtp.example.com:465", (text) => {
-  const [, host, port = "587"] = /^([a-z0-9][a-z0-9.-]*)(?::([1-9]\d*))?$/.exec(text.toLowerCase()) ?? [];
-  return host && Number(port) < 2 ** 16 ? `${host}:${port}` : undefined;
-});
+const mailServer = scalar(
+  "but must be a host, with a port unless that is 587, such as smtp.example.com:465",
+  (text) => {
+    const [, host, port = "587"] = /^([a-z0-9][a-z0-9.-]*)(?::([1-9]\d*))?$/.exec(text.toLowerCase()) ?? [];
+    return host && Number(port) < 2 ** 16 ? `${host}:${port}` : undefined;
+  },
+);
 
 const email = section({
   to: list(mailbox, /[\s,;]+/)
@@ -54,10 +57,10 @@ const remoteWrite = z.preprocess(
 );
 
 export const monitoringImages = defaulted(
-    eachOf(Object.keys(MONITORING_IMAGES) as MonitoringImage[], (name) =>
-      image(MONITORING_IMAGES[name]).default(MONITORING_IMAGES[name]).describe(`The image of ${name}.`),
-    ),
-  ).describe("Each is a full reference or just a tag.");
+  eachOf(Object.keys(MONITORING_IMAGES) as MonitoringImage[], (name) =>
+    image(MONITORING_IMAGES[name]).default(MONITORING_IMAGES[name]).describe(`The image of ${name}.`),
+  ),
+).describe("Each is a full reference or just a tag.");
 
 export const monitoring = section({
   webhook: url("https://alerts.example.com/hook")

@@ -3,7 +3,7 @@ import { messageOf } from "../system/log";
 import { ControlPlane } from "./control-plane";
 import { placeholderDumps } from "./dumps";
 import { addons } from "./k3s/addons";
-import { loadAuthorities } from "./k3s/authorities";
+import { loadAuthorities, type Authorities } from "./k3s/authorities";
 import { CertManager, certManagerKinds } from "./k3s/cert-manager";
 import { Etcd } from "./k3s/etcd";
 import { HelmChart, helmController } from "./k3s/helm";
@@ -25,7 +25,6 @@ import { nthAddress } from "./model/addresses";
 import { Contents } from "./model/contents";
 import { k3sRuns, type ClusterContext, type ClusterDelays, type Host } from "./model/context";
 import type { Journal } from "./model/journal";
-import type { KeyPair } from "./model/pki";
 import type { RealNodes } from "./model/real-nodes";
 import type { Founding, K3sConfig } from "./model/setup";
 import { skews } from "./model/versions";
@@ -128,7 +127,7 @@ export class Cluster {
     const publicPort = await this.relay.listen("127.0.0.1", 0);
     if (this.stopped) this.relay.close();
     this.checkWanted();
-    this.running = { admin, publicPort, config, ...this.startControllers(admin, config, authorities.client) };
+    this.running = { admin, publicPort, config, ...this.startControllers(admin, config, authorities) };
   }
 
   admit(host: Host): void {
@@ -188,7 +187,8 @@ export class Cluster {
     if (this.stopped) throw new Error("the cluster ended while it was starting");
   }
 
-  private startControllers(admin: Credentials, config: K3sConfig, clientAuthority: KeyPair) {
+  private startControllers(admin: Credentials, config: K3sConfig, authorities: Authorities) {
+    const { client: clientAuthority, server: serverAuthority } = authorities;
     const { hosts, etcd, controllers, realNodes } = this;
     const { journal, imageFails, updateFails, onChange, delays, openBucket, runJob, extras } = this.options;
     const kinds = { builtIn: watchedKinds, custom: [...longhornKinds, ...certManagerKinds, HelmChart] };
@@ -222,7 +222,8 @@ export class Cluster {
     );
     controllers.add(
       nodes(context, etcd.members),
-      realNodes?.serve({ context, config, admin, clientAuthority, apiPort: () => this.apiPort }) ?? leases(context),
+      realNodes?.serve({ context, config, admin, clientAuthority, serverAuthority, apiPort: () => this.apiPort }) ??
+        leases(context),
       memberRemovals(context, etcd, onChange),
       pods(context, {
         crash: (pod) => upgradeProblem(pod, kube),

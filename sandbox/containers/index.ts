@@ -1,6 +1,7 @@
 // `--containers`: what turns the sandbox's servers into real nodes.
 import { mkdirSync } from "node:fs";
 import path from "node:path";
+import { MONITORING_IMAGES, monitoringImages } from "../../config/schema/monitoring";
 import { DEFAULT_IMAGES, release } from "../../config/schema/release";
 import type { ClustersOptions } from "../cluster";
 import type { StackFile } from "../stack/file";
@@ -32,6 +33,11 @@ function imagesOf(stack: StackFile): [Role, string][] {
   return Object.entries(images).filter((entry): entry is [Role, string] => entry[0] in RECIPES);
 }
 
+function monitoringImagesOf(stack: StackFile): [Role, string][] {
+  const images = monitoringImages.safeParse(sectionOf(stack, "monitoring")?.images).data ?? MONITORING_IMAGES;
+  return Object.entries(images) as [Role, string][];
+}
+
 /** Gets the stack's images, and says which of them are real. */
 async function announce(images: [Role, string][], catalog: Catalog, log: Log): Promise<void> {
   const found = await Promise.all(images.map(async ([, name]) => ({ name, ...(await catalog.find(name)) })));
@@ -44,8 +50,10 @@ async function announce(images: [Role, string][], catalog: Catalog, log: Log): P
 export async function prepareContainers(stack: StackFile, binDir: string, dir: string, log: Log): Promise<Containers> {
   mkdirSync(dir);
   const tools = await acquireNodeTools(log);
-  const images = imagesOf(stack);
-  const catalog = await Catalog.open(images, tools, dir, log);
+  const [always, optional] = [imagesOf(stack), monitoringImagesOf(stack)];
+  const catalog = await Catalog.open([...always, ...optional], tools, dir, log);
+  // If monitoring is switched on later, its images are made when a node asks for them.
+  const images = sectionOf(stack, "monitoring") ? [...always, ...optional] : always;
   await Promise.all([announce(images, catalog, log), catalog.find(PAUSE_IMAGE), catalog.find(DNS_IMAGE)]);
 
   const registry = imageRegistry((reference) => catalog.find(reference), log);

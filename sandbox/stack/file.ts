@@ -53,6 +53,13 @@ export function configOf(document: Document): Record<string, unknown> {
     .config;
 }
 
+/** A value for a secret key that the sandbox cannot decrypt. The name in a URL resolves nowhere. */
+function madeUp(key: string): string {
+  const random = randomBytes(16).toString("hex");
+  const isUrl = /(^|:)monitoring\.(webhook|slack|heartbeat|remoteWrite(\.url)?)$/.test(key);
+  return isUrl ? `https://receiver.sandbox.invalid/${random}` : random;
+}
+
 /** The copy's text, its config with every secret in the clear, and the keys whose secret values had to be made up. */
 export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher) {
   const document = stack.document.clone();
@@ -68,7 +75,7 @@ export function sandboxCopy(stack: StackFile, token: string, cipher: Cipher) {
       const known = new Map(Object.entries(stack.secrets ?? {})).get(String(map.get("secure")));
       const keys = ancestors.flatMap((node) => ("key" in node ? [String(node.key)] : []));
       const isToken = /(^|:)csi\.token$/.test(keys.slice(1).join("."));
-      const value = isToken ? token : (known ?? randomBytes(16).toString("hex"));
+      const value = isToken ? token : (known ?? madeUp(keys.slice(1).join(".")));
       const sealed = cipher.encrypt(value);
       map.set("secure", quoted(sealed));
       clear.set(sealed, value);

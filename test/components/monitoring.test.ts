@@ -72,7 +72,14 @@ describe("monitoring's alerts", () => {
   });
 
   it("take the longest gap of a schedule", () => {
-    const hours = { "0 */6 * * *": 6, "*/30 * * * *": 0.5, "0 8,18 * * *": 14, "0 1,23 * * *": 22, "0 9,17 * * 1-5": 64, "0 0 1 * *": 31 * 24 };
+    const hours = {
+      "0 */6 * * *": 6,
+      "*/30 * * * *": 0.5,
+      "0 8,18 * * *": 14,
+      "0 1,23 * * *": 22,
+      "0 9,17 * * 1-5": 64,
+      "0 0 1 * *": 31 * 24,
+    };
     for (const [line, gap] of Object.entries(hours)) expect(longestGap(line) / 3600, line).to.equal(gap);
   });
 
@@ -92,7 +99,10 @@ describe("monitoring's alerts", () => {
     const expressions = (plan: ReturnType<typeof watched>) => JSON.stringify(rulesOf(plan).map(({ expr }) => expr));
     expect(expressions(watched({ monitoring: { webhook } }))).to.not.match(/backup|mysql-dump|snapshot/);
 
-    const config = configOf({ ...ON, cluster: { kubeconfig: "a", storageClasses: { singleWriter: "a", shared: "b" } } });
+    const config = configOf({
+      ...ON,
+      cluster: { kubeconfig: "a", storageClasses: { singleWriter: "a", shared: "b" } },
+    });
     const own = config.cluster && planOwnCluster(config, config.cluster, suitableCluster(config), ADD_ONS);
     expect(own?.edge.metricsReaders).to.have.length(1);
     expect(own && expressions(planMonitoring(config, own)))
@@ -119,7 +129,9 @@ describe("a stack with monitoring", () => {
         Object.entries(parties)
           .filter(([to]) => to !== "DNS" && isOfInterest(from, to))
           .flatMap(([to, target]) =>
-            [...PORTS.values(), ...ports].flatMap((port) => (allows(policies, source, target, port) ? `${from} to ${to}: ${port.number}` : [])),
+            [...PORTS.values(), ...ports].flatMap((port) =>
+              allows(policies, source, target, port) ? `${from} to ${to}: ${port.number}` : [],
+            ),
           ),
       );
     const within = ["prometheus to alertmanager: 9093", "prometheus to kube-state-metrics: 8080"];
@@ -135,7 +147,9 @@ describe("a stack with monitoring", () => {
 
   it("lets them read no Secret and change nothing, and gives them no claim", () => {
     const own = (kind: string) => ofKind(declared, kind).filter(({ name }) => name.startsWith("monitoring-"));
-    const rules = own("ClusterRole").flatMap(({ inputs }) => inputs.rules as { resources: string[]; verbs: string[] }[]);
+    const rules = own("ClusterRole").flatMap(
+      ({ inputs }) => inputs.rules as { resources: string[]; verbs: string[] }[],
+    );
     expect([...new Set(rules.flatMap(({ verbs }) => verbs))]).to.have.members(["get", "list", "watch"]);
     expect(rules.flatMap(({ resources }) => resources).join()).to.not.match(/secrets|configmaps|proxy|\*/);
     expect(own("Deployment")).to.have.length(3);

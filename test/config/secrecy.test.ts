@@ -46,7 +46,13 @@ describe("an encrypted value", () => {
       backups: { ...BACKUPS, ...keys("backups") },
       monitoring: {
         ...eachOf(["webhook", "slack", "heartbeat"], (name) => `https://hunter.example.com/${name}`),
-        email: { to: "hunter@example.com", from: "a@example.com", server: "hunter", username: "hunter", password: "hunter" },
+        email: {
+          to: "hunter@example.com",
+          from: "a@example.com",
+          server: "hunter",
+          username: "hunter",
+          password: "hunter",
+        },
         remoteWrite: { url: "https://hunter.example.com", username: "hunter", password: "hunter" },
       },
       restore: { kit: "hunter-kit", passphrase: "hunter-phrase", ...keys("restore") },

@@ -54,6 +54,11 @@ config:
     expect(replaced).to.deep.equal(["clawfleet:backups.secretKey"]);
   });
 
+  it("makes up a URL that leads nowhere for a receiver of alerts", () => {
+    const { text } = copy("config:\n  clawfleet:monitoring:\n    slack:\n      secure: theirs\n");
+    expect(text).to.match(/secure: "sealed:https:\/\/receiver\.sandbox\.invalid\/\w{32}"/);
+  });
+
   it("keeps values as they were typed, the user's polling included", () => {
     const lines = ["a: 0123", "b: 1.10", 'c: "3"', "d: true", "e: ~", "hcloud:pollInterval: 2s"];
     const { text } = copy(["config:", ...lines].join("\n  "));

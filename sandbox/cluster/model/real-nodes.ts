@@ -15,6 +15,7 @@ export interface RealCluster {
   config: K3sConfig;
   admin: Credentials;
   clientAuthority: KeyPair;
+  serverAuthority: KeyPair;
   /** Undefined while the API is down. */
   apiPort: () => number | undefined;
 }

@@ -1,18 +1,19 @@
 // What each image holds when it has to be assembled. None has a program that the real image lacks.
 import path from "node:path";
+import type { MonitoringImage } from "../../../config/schema/monitoring";
 import type { ImageName } from "../../../config/schema/release";
 import type { Log } from "../../system/log";
 import { succeed } from "../../system/process";
-import { installServer } from "../../tools/servers";
+import { installAlertmanager, installServer } from "../../tools/servers";
 import { COREFILE } from "../network/dns";
-import type { NodeTools } from "../tools";
+import { buildKubeStateMetrics, type NodeTools } from "../tools";
 import type { Recipe } from "./assemble";
 
 export const PAUSE_IMAGE = "sandbox.invalid/node/pause:1";
 export const DNS_IMAGE = "sandbox.invalid/coredns";
 
 /** kured's pods stay simulated. */
-export type Role = Exclude<ImageName, "kured"> | "pause" | "coredns";
+export type Role = Exclude<ImageName, "kured"> | MonitoringImage | "pause" | "coredns";
 
 /** The images of which only a stand-in can be assembled. The others hold the real server. */
 export const STAND_INS: Role[] = ["app", "skillScanner", "openclaw", "hermes"];
@@ -90,6 +91,27 @@ export const RECIPES: Record<Role, (tools: NodeTools, log: Log) => Promise<Recip
       programs: from(await installServer("redis", log), LOCAL, "redis-server", "redis-cli", "redis-check-aof"),
       config: { Cmd: ["redis-server"] },
     }),
+  prometheus: async (tools, log) =>
+    withBusybox(tools, {
+      programs: from(await installServer("prometheus", log), LOCAL, "prometheus"),
+      config: { Entrypoint: ["prometheus"] },
+    }),
+  async alertmanager(tools, log) {
+    const root = await installAlertmanager(log);
+    return withBusybox(tools, {
+      programs: {
+        [`${LOCAL}/alertmanager`]: path.join(root, "usr/bin/prometheus-alertmanager"),
+        ...from(path.join(root, "usr/bin"), LOCAL, "amtool"),
+      },
+      // Debian's build reads its templates from there.
+      copies: from(path.join(root, "usr/share"), "/usr/share", "prometheus"),
+      config: { Entrypoint: ["alertmanager"] },
+    });
+  },
+  kubeStateMetrics: async (_, log) => ({
+    programs: { "/kube-state-metrics": await buildKubeStateMetrics(log) },
+    config: { Entrypoint: ["/kube-state-metrics", "--port=8080", "--telemetry-port=8081"] },
+  }),
   async objectStore(_, log) {
     const bin = await installServer("minio", log);
     return withBash(["coreutils"], {

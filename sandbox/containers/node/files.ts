@@ -5,6 +5,7 @@ import { kubeconfig } from "../../cluster/kubeconfig";
 import { kubeletArg } from "../../cluster/kubelet/registration";
 import { nthAddress } from "../../cluster/model/addresses";
 import type { Host } from "../../cluster/model/context";
+import type { KeyPair } from "../../cluster/model/pki";
 import { FIRST_SIMULATED_ADDRESS } from "../../cluster/model/real-nodes";
 import type { K3sConfig } from "../../cluster/model/setup";
 import { apiPort } from "../../cluster/traffic";
@@ -22,6 +23,8 @@ export interface NodeFacts {
   admin: Credentials;
   /** Signs the certificate that the API shows to kubelets. */
   clientCa: string;
+  /** The kubelet's own certificate. */
+  serving: KeyPair;
 }
 
 const CONTAINERD = `version = 2
@@ -45,6 +48,8 @@ function kubeletSettings({ host, config }: NodeFacts) {
     // The simulated k3s registers the Node, with the labels and taints of its user data.
     registerNode: false,
     authentication: { x509: { clientCAFile: "/etc/node/client-ca.crt" } },
+    tlsCertFile: "/etc/node/serving.crt",
+    tlsPrivateKeyFile: "/etc/node/serving.key",
     clusterDNS: config["cluster-dns"],
     clusterDomain: config["cluster-domain"],
     podPidsLimit: Number(kubeletArg(host.setup.config, "pod-max-pids") ?? -1),
@@ -77,7 +82,7 @@ function hostRules({ files }: Host): Record<string, string> {
 }
 
 export function nodeFiles(facts: NodeFacts): Record<string, string> {
-  const { host, admin, podRange, clientCa } = facts;
+  const { host, admin, podRange, clientCa, serving } = facts;
   const server = `http://127.0.0.1:${LOCAL_PORTS.kubeletApi}`;
   const viaProxy = {
     clusters: [{ name: "proxy", cluster: { server } }],
@@ -96,5 +101,7 @@ export function nodeFiles(facts: NodeFacts): Record<string, string> {
     "node/kubelet.kubeconfig": JSON.stringify(viaProxy),
     "node/admin.kubeconfig": kubeconfig([{ name: "local", credentials: { ...admin, port: apiPort } }]),
     "node/client-ca.crt": clientCa,
+    "node/serving.crt": serving.cert,
+    "node/serving.key": serving.key,
   };
 }

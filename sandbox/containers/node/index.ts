@@ -21,13 +21,14 @@ import { kubeletApi } from "./kubelet-api";
 import { PodAddresses } from "./pod-addresses";
 import type { Volumes } from "./volumes";
 
-export interface NodeSettings extends Omit<NodeFacts, "clientCa"> {
+export interface NodeSettings extends Omit<NodeFacts, "clientCa" | "serving"> {
   /** Its disk, which outlives a power cut. */
   dir: string;
   tools: NodeTools;
   /** Holds kubelet and kube-proxy. */
   binDir: string;
   clientAuthority: KeyPair;
+  serverAuthority: KeyPair;
   apiPort: () => number | undefined;
   outside: Outside;
   volumes: Volumes;
@@ -95,8 +96,13 @@ export class RealNode {
   }
 
   private async boot(): Promise<void> {
-    const { dir, host, config, tools, binDir, volumes, clientAuthority } = this.settings;
-    for (const [name, content] of Object.entries(nodeFiles({ ...this.settings, clientCa: clientAuthority.cert }))) {
+    const { dir, host, config, tools, binDir, volumes, clientAuthority, serverAuthority } = this.settings;
+    // As k3s does, in ServingKubeletCert of pkg/server/handlers.
+    const names = [host.name, "localhost", "127.0.0.1", host.address];
+    const serving = await issue(serverAuthority, { subject: `CN=${host.name}`, usage: "serverAuth", names });
+    for (const [name, content] of Object.entries(
+      nodeFiles({ ...this.settings, clientCa: clientAuthority.cert, serving }),
+    )) {
       const file = path.join(dir, "etc", name);
       mkdirSync(path.dirname(file), { recursive: true });
       writeFileSync(file, content);

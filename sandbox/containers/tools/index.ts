@@ -40,23 +40,31 @@ export function requireNodeHost(): void {
   if (missing.length > 0) throw new SandboxError(["--containers needs:", ...missing].join("\n  - "));
 }
 
-async function buildPrograms(log: Log): Promise<string> {
+/** Builds packages that the module in `programs/` has or requires, and returns the directory of their executables. */
+async function build(name: string, packages: string, what: string, log: Log): Promise<string> {
   const sources = readdirSync(MODULE, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const texts = sources.map(({ parentPath, name }) => readFileSync(path.join(parentPath, name), "utf8"));
-  const entry = cacheEntry("node-programs", [...FLAGS, ...texts.sort()]);
+  const entry = cacheEntry(name, [...FLAGS, ...texts.sort()]);
   requirePrerequisites({ go: !isInstalled(entry) });
   await installOnce(entry, log, (dir) =>
-    runStep(
-      "Building the network policy controller and the stand-ins",
-      ["go", "build", "-buildvcs=false", ...FLAGS, "-o", `${dir}/`, "./..."],
-      log,
-      { cwd: MODULE, env: { ...process.env, GOWORK: "off" } },
-    ),
+    runStep(`Building ${what}`, ["go", "build", "-buildvcs=false", ...FLAGS, "-o", `${dir}/`, packages], log, {
+      cwd: MODULE,
+      env: { ...process.env, GOWORK: "off" },
+    }),
   );
   return entry;
 }
 
+/** No distribution has a package of it. */
+export async function buildKubeStateMetrics(log: Log): Promise<string> {
+  const name = "kube-state-metrics";
+  return path.join(await build(name, `k8s.io/${name}/v2`, name, log), name);
+}
+
 export async function acquireNodeTools(log: Log): Promise<NodeTools> {
-  const [packages, programs] = await Promise.all([debianPackages("node", PACKAGES, log), buildPrograms(log)]);
+  const [packages, programs] = await Promise.all([
+    debianPackages("node", PACKAGES, log),
+    build("node-programs", "./...", "the network policy controller and the stand-ins", log),
+  ]);
   return { packages, programs };
 }

@@ -21,18 +21,26 @@ const RULES = new Map(
 
 /** As in a scrape, a series that ends is marked as stale. */
 function valuesOf(course: Course, minutes: number): string {
-  const values = Array.from({ length: minutes + 1 }, (_, minute) => (typeof course === "function" ? course(minute) : course));
+  const values = Array.from({ length: minutes + 1 }, (_, minute) =>
+    typeof course === "function" ? course(minute) : course,
+  );
   return values.map((value, minute) => value ?? (values[minute - 1] === undefined ? "_" : "stale")).join(" ");
 }
 
 /** Expects that these alerts fire at some time in the scenario, and no others. */
 function raises({ minutes }: Scenario, names: string[]) {
-  const samples = names.map((name) => name.split(" ")).map(([alert, part]) => ({
-    labels: `{alertname="${alert}"${part ? `, part="${part}"` : ""}}`,
-    value: 1,
-  }));
+  const samples = names
+    .map((name) => name.split(" "))
+    .map(([alert, part]) => ({
+      labels: `{alertname="${alert}"${part ? `, part="${part}"` : ""}}`,
+      value: 1,
+    }));
   const firing = `ALERTS{alertstate="firing", alertname!="Heartbeat"}[${minutes + 1}m]`;
-  return { expr: `max by (alertname, part) (max_over_time(${firing}))`, eval_time: `${minutes}m`, exp_samples: samples };
+  return {
+    expr: `max by (alertname, part) (max_over_time(${firing}))`,
+    eval_time: `${minutes}m`,
+    exp_samples: samples,
+  };
 }
 
 const beats = (minute: number, value: number) => ({
@@ -52,7 +60,10 @@ describe("the alerts, under promtool", () => {
   });
 
   async function play({ world, minutes }: Scenario, expectations: object): Promise<void> {
-    const input = Object.entries({ ...HEALTHY, ...world }).map(([series, course]) => ({ series, values: valuesOf(course, minutes) }));
+    const input = Object.entries({ ...HEALTHY, ...world }).map(([series, course]) => ({
+      series,
+      values: valuesOf(course, minutes),
+    }));
     const tests = [{ interval: "1m", input_series: input, ...expectations }];
     const file = path.join(dir, "test.json");
     writeFileSync(file, JSON.stringify({ rule_files: ["rules.yaml"], evaluation_interval: "1m", tests }));
@@ -84,7 +95,8 @@ describe("the alerts, under promtool", () => {
   }
 
   for (const one of SILENCES) {
-    it(`Heartbeat stops when ${one.name}`, () => play(one, { promql_expr_test: [beats(one.minutes - 3, 1), beats(one.minutes, 0)] }));
+    it(`Heartbeat stops when ${one.name}`, () =>
+      play(one, { promql_expr_test: [beats(one.minutes - 3, 1), beats(one.minutes, 0)] }));
   }
 
   for (const event of EVENTS) it(`none fires during ${event.name}`, () => staysQuiet(event));

@@ -37,7 +37,9 @@ describe("the receivers, under amtool", () => {
 
   it("sends the heartbeat to its own URL, and every other alert to people", async () => {
     const routeOf = async (name: string) =>
-      (await succeed(amtool, "config", "routes", "test", `--config.file=${fileFor(RECEIVERS)}`, `alertname=${name}`)).trim();
+      (
+        await succeed(amtool, "config", "routes", "test", `--config.file=${fileFor(RECEIVERS)}`, `alertname=${name}`)
+      ).trim();
     expect(await routeOf("Heartbeat")).to.equal("heartbeat");
     expect(await routeOf("WorkloadDown")).to.equal("people");
   });

@@ -17,7 +17,8 @@ const K3S: Alert[] = [
     severity: "critical",
     expr: `sum(${MEMBERS}) < count(${MEMBERS}) and sum(${MEMBERS}) <= floor(count(${MEMBERS}) / 2) + 1`,
     for: "10m",
-    summary: "Only {{ $value }} of the control plane's servers answer, so etcd has none to spare or has lost its quorum.",
+    summary:
+      "Only {{ $value }} of the control plane's servers answer, so etcd has none to spare or has lost its quorum.",
   },
   {
     name: "CertificateExpiring",

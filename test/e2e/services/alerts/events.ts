@@ -1,9 +1,24 @@
 /** Planned work, at its slowest. None of it may raise an alert. */
 import type { Scenario } from "./cases";
-import { crashing, deployment, during, MINUTE, newPod, node, NODES, requests, robustness, SERIES, unschedulable, type Span, type World } from "./series";
+import {
+  crashing,
+  deployment,
+  during,
+  MINUTE,
+  newPod,
+  node,
+  NODES,
+  requests,
+  robustness,
+  SERIES,
+  unschedulable,
+  type Span,
+  type World,
+} from "./series";
 
 const merged = (worlds: World[]): World => Object.fromEntries(worlds.flatMap((world) => Object.entries(world)));
-const after = (starts: number[], from: number, until: number): Span[] => starts.map((start) => [start + from, start + until]);
+const after = (starts: number[], from: number, until: number): Span[] =>
+  starts.map((start) => [start + from, start + until]);
 
 /** MySQL's pod takes two minutes to stop, and its successor `minutes` in all to be ready. The site fails meanwhile. */
 function mysqlMoves(starts: number[], minutes: number): World {
@@ -12,7 +27,10 @@ function mysqlMoves(starts: number[], minutes: number): World {
     deployment("mysql", outages),
     requests(502, outages),
     ...starts.map((start, i) => ({
-      [`kube_pod_deletion_timestamp{namespace="clawmanager-system", pod="mysql-5d9c-old${i}"}`]: during([[start, start + 2]], (start + 2) * MINUTE),
+      [`kube_pod_deletion_timestamp{namespace="clawmanager-system", pod="mysql-5d9c-old${i}"}`]: during(
+        [[start, start + 2]],
+        (start + 2) * MINUTE,
+      ),
       ...newPod(`mysql-5d9c-new${i}`, [start + 2, starts[i + 1] ?? Infinity]),
     })),
   ]);
@@ -45,7 +63,10 @@ function roll(): Scenario {
       const own = starts.slice(i, i + 1);
       return node(name, { exists: after(own, -Infinity, 62), cordoned: after(own, 0, 62), down: after(own, 60, 62) });
     }),
-    mysqlMoves(starts.map((start) => start + 30), 8),
+    mysqlMoves(
+      starts.map((start) => start + 30),
+      8,
+    ),
     robustness("degraded", after(starts, 0, 30)),
     { [SERIES.edgeUp]: during(after(starts, 30, 32), 0, 1) },
   ]);

@@ -12,7 +12,8 @@ export const GIB = 2 ** 30;
 export const LONG_AGO = -30 * DAY;
 
 export type Span = [from: number, until: number];
-export const isIn = (minute: number, ...spans: Span[]) => spans.some(([from, until]) => minute >= from && minute < until);
+export const isIn = (minute: number, ...spans: Span[]) =>
+  spans.some(([from, until]) => minute >= from && minute < until);
 /** `value` within the spans, and `otherwise` outside them. */
 export const during =
   (spans: Span[], value: number | undefined, otherwise?: number): Course =>
@@ -64,15 +65,22 @@ export const unschedulable = (namespace: string, pod: string, spans: Span[]): Wo
   [`kube_pod_status_unschedulable{namespace="${namespace}", pod="${pod}", uid="${pod}"}`]: during(spans, 1),
 });
 
-export const volume = (owner = "workers-1") => `node="${owner}", volume="pvc-1", pvc="mysql-data", pvc_namespace="${APP}"`;
+export const volume = (owner = "workers-1") =>
+  `node="${owner}", volume="pvc-1", pvc="mysql-data", pvc_namespace="${APP}"`;
 
 /** Longhorn has a series for each state, which is 1 for the present one. */
-export function robustness(state: "degraded" | "faulted" | "unknown", spans: Span[], owner?: string, owns = ALWAYS): World {
+export function robustness(
+  state: "degraded" | "faulted" | "unknown",
+  spans: Span[],
+  owner?: string,
+  owns = ALWAYS,
+): World {
   const states = ["healthy", "degraded", "faulted", "unknown"];
   return Object.fromEntries(
     states.map((one) => [
       `longhorn_volume_robustness{${volume(owner)}, state="${one}"}`,
-      (minute: number) => (isIn(minute, ...owns) ? Number(one === (isIn(minute, ...spans) ? state : "healthy")) : undefined),
+      (minute: number) =>
+        isIn(minute, ...owns) ? Number(one === (isIn(minute, ...spans) ? state : "healthy")) : undefined,
     ]),
   );
 }
@@ -100,7 +108,8 @@ export function cronJob(namespace: string, name: string, runs: Runs = {}): World
     [`kube_cronjob_created${labels}`]: created,
     [`kube_cronjob_status_active${labels}`]: (minute) => Number(minute % every < takes),
     [`kube_cronjob_status_last_schedule_time${labels}`]: (minute) => ifMade((minute - (minute % every)) * MINUTE),
-    [`kube_cronjob_status_last_successful_time${labels}`]: (minute) => ifMade((lastGoodRun(minute, runs) + takes) * MINUTE),
+    [`kube_cronjob_status_last_successful_time${labels}`]: (minute) =>
+      ifMade((lastGoodRun(minute, runs) + takes) * MINUTE),
   };
 }
 
@@ -120,7 +129,8 @@ export const snapshot = (storage: string, ready: boolean) =>
 export function requests(code: number, spans: Span[], perMinute = 100): World {
   const series = (status: number) =>
     `traefik_entrypoint_requests_total{entrypoint="https", code="${status}", method="GET", protocol="http"}`;
-  const bad = (minute: number) => spans.reduce((sum, [from, until]) => sum + Math.max(0, Math.min(minute, until) - from), 0);
+  const bad = (minute: number) =>
+    spans.reduce((sum, [from, until]) => sum + Math.max(0, Math.min(minute, until) - from), 0);
   return {
     [series(200)]: (minute) => Math.floor((minute - bad(minute)) * perMinute),
     [series(code)]: (minute) => Math.floor(bad(minute) * perMinute) || undefined,
