@@ -35,6 +35,7 @@ const COMMANDS: Record<string, [summary: string, load: () => CommandModule]> = {
   report: ["show what a preview means for cost, nodes and data", () => load("./report") as typeof import("./report")],
   status: ["show a deployed stack's health", () => load("./status") as typeof import("./status")],
   verify: ["try a deployed stack as its users and agents would", () => load("./verify") as typeof import("./verify")],
+  kubeconfig: ["print an operator's kubeconfig", () => load("./kubeconfig") as typeof import("./kubeconfig")],
   backup: ["take or list backups, or write the recovery kit", () => load("./backup") as typeof import("./backup")],
   repair: ["mend the state after a killed `pulumi up`", () => load("./repair") as typeof import("./repair")],
   pin: ["write digests and checksums to a stack file", () => load("./pin") as typeof import("./pin")],

@@ -2,6 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { dynamic } from "@pulumi/pulumi";
 import { hetznerAccess } from "../config/environment/hetzner";
+import { operatorCertificate } from "./access/certificate.step";
+import { rights } from "./access/rights.step";
 import { separation } from "./agents/separation.step";
 import { backupStore } from "./backups/store.step";
 import type { StepContext, StepLogic } from "./base/step";
@@ -32,6 +34,8 @@ export const STEPS = {
   Seal: seal,
   ...CLUSTER_STEPS,
   ...CSI_STEPS,
+  OperatorCertificate: operatorCertificate,
+  Rights: rights,
   Prefetch: prefetch,
   StorageReady: storageReady,
   RuntimeImage: runtimeImage,

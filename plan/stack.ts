@@ -1,5 +1,7 @@
 import type { Config } from "../config/schema";
 import { refuse, type Problem } from "../config/values/problems";
+import { planAccess, type AccessPlan } from "./access";
+import { authenticationProblems } from "./boot/authentication";
 import type { HostPlan } from "./boot/host-files";
 import { k3sFlagProblems } from "./boot/k3s-flags";
 import { planBoot, userDataProblems, type BootPlan } from "./boot/user-data";
@@ -28,6 +30,7 @@ export interface ClusterPlan {
   shellImage: string;
   timeouts: Config["timeouts"];
   invariants: Invariants;
+  access: AccessPlan;
 }
 
 export interface StackPlan extends ServicesPlan {
@@ -77,6 +80,7 @@ export function planStack(
     ...(sized ? volumeProblems(config, nodes, storage, footprints, catalog) : []),
     ...(isSound ? capacityProblems(config, site, project, footprints) : []),
     ...k3sFlagProblems(config, fleet, catalog),
+    ...authenticationProblems(config),
     ...placingProblems(config),
     ...userDataProblems(boot),
     ...installed.flatMap((addOn) => addOn.problems?.(config, fleet) ?? []),
@@ -90,7 +94,14 @@ export function planStack(
     fleet,
     live: project.fleet,
     boot,
-    cluster: { host: boot.host, live: project.fleet, shellImage: release.images.shell, timeouts, invariants },
+    cluster: {
+      host: boot.host,
+      live: project.fleet,
+      shellImage: release.images.shell,
+      timeouts,
+      invariants,
+      access: planAccess(config, footprints),
+    },
     addOns: footprints,
     site,
     ...withMetricsReaders(services, addOns, config),

@@ -64,9 +64,10 @@ const COMPUTED: Record<string, string[]> = {
   LoadBalancer: ["ipv4", "ipv6"],
   RandomId: ["hex"],
   Member: ["privateIp"],
+  OperatorCertificate: ["cert", "key", "group", "expires"],
 };
 
-const SECRET_OUTPUTS = ["result", "bcryptHash", "privateKeyPem"];
+const SECRET_OUTPUTS = ["result", "bcryptHash", "privateKeyPem", "key"];
 
 const mocks: pulumi.runtime.Mocks = {
   newResource({ type, name, inputs }) {

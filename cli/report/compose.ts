@@ -58,6 +58,7 @@ export function compose(preview: Preview, options: ReportOptions): Report {
       title((tally(changes) || "no changes") + warning),
       ...sections.riskSection(destructive, acknowledged, file),
       ...policies,
+      ...sections.accessSection(outputs),
       ...sections.costSection(outputs),
       ...capacitySection(outputs),
       ...sections.nodeSection(nodes),

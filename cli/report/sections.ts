@@ -1,4 +1,5 @@
 /** The report's sections. One with nothing to say is left out. */
+import { accessChanges } from "./access";
 import { quote, type Block, type Text } from "./markup";
 import { isTouched, type NodeChange } from "./nodes";
 import { costChanges, costIn, releaseChanges } from "./outputs";
@@ -28,6 +29,12 @@ export function riskSection(risks: Risk[], acknowledged: Acknowledged, file: str
   const missing = risks.filter((risk) => !acknowledged(risk)).map(({ acknowledgement }) => acknowledgement);
   const howTo: Block[] = [{ paragraph: ["If this is intended, add to ", quote(file), ":"] }, { code: missing }];
   return [...table("Data at risk", ["Change", "Loss", "Acknowledged"], rows), ...(missing.length > 0 ? howTo : [])];
+}
+
+export function accessSection({ before, after }: Preview["outputs"]): Block[] {
+  if (!after) return [];
+  const rows = accessChanges(before, after).map(({ who, change }) => [quote(who), quote(change)]);
+  return table("Access", ["Who", "Change"], rows);
 }
 
 const signed = (amount: number): string => `${amount < 0 ? "-" : "+"}${Math.abs(amount).toFixed(2)}`;

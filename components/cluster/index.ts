@@ -1,6 +1,7 @@
 import * as hcloud from "@pulumi/hcloud";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { NO_PEOPLE, type AccessPlan } from "../../plan/access";
 import { asHostNode, hostRevision, type HostPlan } from "../../plan/boot/host-files";
 import { withEncryptedLogins } from "../../plan/boot/user-data";
 import type { Invariants } from "../../plan/checks/invariants";
@@ -11,6 +12,7 @@ import { dnsDiffers, driftAt, hostsDiffer, memberDiffers } from "../../plan/live
 import { leaversWithoutMember } from "../../plan/live/leavers";
 import { LABELS } from "../../plan/names/labels";
 import { shapeOfFleet, type ClusterShape } from "../../plan/services/cluster-shape";
+import { Access } from "../access";
 import { After } from "../base/after";
 import { KubernetesCluster, type ClusterOptions } from "../base/cluster";
 import { unseen, type Live } from "../base/live";
@@ -40,6 +42,8 @@ export interface ClusterArgs {
    * unchecked edit.
    */
   invariants?: Invariants;
+  /** Who may use the API. @default only the holder of `kubeconfig` */
+  access?: AccessPlan;
 }
 
 export interface NodeInfo {
@@ -65,6 +69,7 @@ export interface NodeInfo {
 export class Cluster extends KubernetesCluster {
   readonly fleet: Fleet;
   readonly trust: Trust;
+  readonly access: Access;
   readonly provider: k8s.Provider;
   /** The kubeconfig for people. It lasts a year, and an `up` in its last three months renews it. */
   readonly kubeconfig: pulumi.Output<string>;
@@ -106,7 +111,14 @@ export class Cluster extends KubernetesCluster {
     // The id is unknown only until the step exists. Any of its outputs would be unknown at each of its updates too,
     // and a preview would then show Longhorn as deleted.
     this.providerKubeconfig = pulumi.all([kubeconfig, api.id]).apply(([text]) => text);
-    this.kubeconfig = trust.kubeconfig("operator", fleet.apiAddress);
+    // It waits for no node, so that people can look into a run that fails, and no dead node holds up a revocation.
+    const reach = {
+      address: fleet.apiAddress,
+      kubeconfig: this.providerKubeconfig,
+      timeoutSeconds: timeouts.joinSeconds,
+    };
+    this.access = new Access(`${name}-access`, { ...(args.access ?? NO_PEOPLE), ...reach, trust, seen }, { parent });
+    this.kubeconfig = this.access.kubeconfig;
 
     const controlPlane = fleet.plan.nodes.filter(({ role }) => role === "server").map((node) => node.name);
     // Private nodes depend on their route to the internet, and so have left before it is deleted.

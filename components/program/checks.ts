@@ -52,6 +52,9 @@ export class Checks {
   /** Declares the final check, which comes after every resource that has been declared since the first ones. */
   finish(cluster: KubernetesCluster): FinalCheck {
     const { config, plan } = this.stack;
+    if (cluster instanceof Cluster) {
+      cluster.access.grantInNamespaces({ provider: this.steps, dependsOn: [...this.unawaited] });
+    }
     const live = plan.kind === "fleet" ? plan.live : emptyProject().fleet;
     const declared = cluster instanceof Cluster ? { ...cluster.fleet.objects, ...cluster.objects } : {};
     const removals = cluster instanceof Cluster ? cluster.removals : undefined;

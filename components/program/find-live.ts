@@ -36,7 +36,11 @@ export function findLive({ config, plan, look }: LoadedPlan, opts: pulumi.Compon
   // The plan has just read the user's cluster, so a failure here is an error like any other.
   if (plan.kind === "own") return found(look(plan.own.kubeconfig, config), []);
 
-  const trust = new Trust("trust", { fleet: config.name }, opts);
+  const trust = new Trust(
+    "trust",
+    { fleet: config.name, kubeconfigGeneration: config.access.kubeconfigGeneration },
+    opts,
+  );
   const servers = nodeServers(plan.live).map(({ name }) => name);
   const { apiAddress } = plan.live;
   if (servers.length === 0) return { ...found(EMPTY_CLUSTER, servers), trust };

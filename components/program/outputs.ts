@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { listGrants } from "../../plan/access";
 import { describeCapacity } from "../../plan/capacity/output";
 import type { BackupStore } from "../backups";
 import type { KubernetesCluster } from "../base/cluster";
@@ -44,6 +45,7 @@ export function stackOutputs({ config, plan }: LoadedPlan, parts: StackParts) {
     adminPassword: app.adminPassword,
     webCa: authority.cert,
     ...clusterOutputs(cluster, volumes),
+    ...(cluster instanceof Cluster && { access: listGrants(config) }),
     release: config.release,
     addOns: plan.addOns,
     ...(plan.kind === "fleet" && { capacity: describeCapacity(plan.site, config.capacity) }),

@@ -10,12 +10,12 @@ export interface KeyPair {
   key: pulumi.Output<string>;
 }
 
-function privateKey(name: string, parent: pulumi.Resource): pulumi.Output<string> {
-  return new tls.PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent }).privateKeyPem;
+export function privateKey(name: string, parent: pulumi.Resource): tls.PrivateKey {
+  return new tls.PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent });
 }
 
 export function authority(name: string, commonName: string, parent: pulumi.Resource): KeyPair {
-  const key = privateKey(name, parent);
+  const key = privateKey(name, parent).privateKeyPem;
   const { certPem } = new tls.SelfSignedCert(
     name,
     {
@@ -35,11 +35,13 @@ export interface LeafArgs extends Pick<tls.CertRequestArgs, "subject" | "dnsName
   hours: number;
   /** An `up` this close to its end renews it. */
   renewWithinHours?: number;
+  /** @default a new one */
+  key?: tls.PrivateKey;
 }
 
 export function issue(name: string, ca: KeyPair, args: LeafArgs, parent: pulumi.Resource): KeyPair {
-  const { use, hours, renewWithinHours, ...names } = args;
-  const key = privateKey(name, parent);
+  const { use, hours, renewWithinHours, key: resource = privateKey(name, parent), ...names } = args;
+  const key = resource.privateKeyPem;
   const request = new tls.CertRequest(name, { privateKeyPem: key, ...names }, { parent });
   const { certPem } = new tls.LocallySignedCert(
     name,

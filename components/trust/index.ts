@@ -2,18 +2,26 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
+import type { Oidc } from "../../config/schema/oidc";
 import { renderKubeconfig } from "../../plan/boot/kubeconfig";
 import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
-import { authority, CA_HOURS, HOURS_PER_YEAR, issue, type KeyPair } from "./certificates";
+import { keyGroup } from "../../plan/names/cluster";
+import { authority, CA_HOURS, HOURS_PER_YEAR, issue, privateKey, type KeyPair, type LeafArgs } from "./certificates";
 
 export interface TrustArgs {
   /** The fleet's name. */
   fleet: string;
+  /** Another number gives the kubeconfig "operator" a new key, and so revokes the old one. @default 1 */
+  kubeconfigGeneration?: number;
 }
 
 /** The cluster's CAs, join tokens and administrators, made before any server so that nothing is ever fetched from one. */
 export class Trust extends pulumi.ComponentResource {
   readonly serverCa: pulumi.Output<string>;
+  /** The CA that signs the certificates in kubeconfigs. */
+  readonly clientCa: KeyPair;
+  /** The group of the kubeconfig "operator". It has no rights until `Cluster` has bound it to a role. */
+  readonly operatorGroup: pulumi.Output<string>;
   /** The tokens and CAs, without which no etcd snapshot can be restored. */
   readonly bootSecrets: pulumi.Output<BootSecrets>;
   /** The same without the CAs' files, which only the founder gets. */
@@ -47,20 +55,27 @@ export class Trust extends pulumi.ComponentResource {
     this.joinSecrets = secretsWith({});
     this.bootSecrets = secretsWith(tlsFiles);
 
-    const admin = (user: string, hours: number, renewWithinHours?: number) => {
-      const subject = { commonName: `clawfleet:${user}`, organization: "system:masters" };
-      return issue(
-        `${name}-${user}`,
-        cas["client-ca"],
-        { subject, use: "client_auth", hours, renewWithinHours },
-        parent,
-      );
-    };
+    this.clientCa = cas["client-ca"];
+
+    // The first generation has the name that its key has in deployed stacks.
+    const { kubeconfigGeneration: generation = 1 } = args;
+    const operator = generation === 1 ? `${name}-operator` : `${name}-operator-${generation}`;
+    const key = privateKey(operator, parent);
+    this.operatorGroup = key.id.apply(keyGroup);
+    const client = (id: string, subject: LeafArgs["subject"], terms: Omit<LeafArgs, "use">) =>
+      issue(id, this.clientCa, { subject, use: "client_auth", ...terms }, parent);
     this.clients = {
-      // Pulumi's own certificate is long-lived: it never leaves the state, and a delete must still work after years
-      // without an `up`.
-      pulumi: admin("pulumi", CA_HOURS),
-      operator: admin("operator", HOURS_PER_YEAR, HOURS_PER_YEAR / 4),
+      // It never leaves the state, and a delete must still work after years without an `up`.
+      pulumi: client(
+        `${name}-pulumi`,
+        { commonName: "clawfleet:pulumi", organization: "system:masters" },
+        { hours: CA_HOURS },
+      ),
+      operator: client(
+        operator,
+        { commonName: "clawfleet:operator", organization: this.operatorGroup },
+        { key, hours: HOURS_PER_YEAR, renewWithinHours: HOURS_PER_YEAR / 4 },
+      ),
     };
     this.registerOutputs({ serverCa: this.serverCa });
   }
@@ -80,7 +95,11 @@ export class Trust extends pulumi.ComponentResource {
   }
 
   kubeconfig(user: "pulumi" | "operator", address: pulumi.Input<string>): pulumi.Output<string> {
-    const parts = pulumi.output({ fleet: this.fleet, address, ca: this.serverCa, ...this.clients[user] });
+    return this.kubeconfigWith(this.clients[user], address);
+  }
+
+  kubeconfigWith(login: KeyPair | { oidc: Oidc }, address: pulumi.Input<string>): pulumi.Output<string> {
+    const parts = pulumi.output({ fleet: this.fleet, address, ca: this.serverCa, ...login });
     return pulumi.secret(parts.apply(renderKubeconfig));
   }
 }

@@ -2,6 +2,8 @@
 import { defaulted, list, Refusal, scalar } from "../values";
 import { cidr, coverIpv4, overlap } from "../values/addresses";
 import { generation, serverType } from "./fleet";
+import { oidc, OIDC_RULES } from "./oidc";
+import { OPERATOR_RULES, operators, ownNamespaces } from "./operators";
 import { rule, type Rule } from "./rule";
 
 /** Hetzner's limit for one firewall rule. */
@@ -42,6 +44,10 @@ export const access = defaulted({
     serverType: serverType.optional().describe("Its server type; by default the smallest."),
     generation: generation.describe("Raise it to replace the gateway."),
   }).describe("The server that enforces apiCidrs and is the private pools' NAT."),
+  operators,
+  kubeconfigGeneration: generation.describe("Raise it to revoke the output `kubeconfig` and issue a new one."),
+  oidc,
+  namespaces: ownNamespaces,
 }).describe("Who may reach the cluster.");
 
 const accessCanBeUsed = rule(["access"], function* ({ access }) {
@@ -67,4 +73,4 @@ const proxiesCanBeTrusted = rule(["access"], function* ({ access: { trustedProxi
   }
 });
 
-export const ACCESS_RULES: Rule[] = [accessCanBeUsed, proxiesCanBeTrusted];
+export const ACCESS_RULES: Rule[] = [accessCanBeUsed, proxiesCanBeTrusted, ...OPERATOR_RULES, ...OIDC_RULES];

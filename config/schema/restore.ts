@@ -2,6 +2,7 @@
 import { commandLine } from "../environment/invocation";
 import { flag, integer, matching, Refusal, scalar, section } from "../values";
 import { HIDDEN } from "../values/problems";
+import { readTime } from "../values/times";
 import { folder, PREFIX_DEPTH } from "./backups";
 import { generation } from "./fleet";
 import { rule, type Rule } from "./rule";
@@ -19,8 +20,8 @@ function readDumpId(text: string): string | undefined {
   return DUMP_ID.test(id) ? id : undefined;
 }
 
-/** Reads a time, which is in UTC unless it names a zone. A date alone means the end of that day. */
-function readTime(typed: string): string | Refusal | undefined {
+/** A date alone means the end of that day. */
+function readMoment(typed: string): string | Refusal | undefined {
   // Pulumi rewrites a time without quotes as Go prints it, and a day alone as its midnight.
   const [, midnight] = /^(\S+) 00:00:00 \+0000 UTC$/.exec(typed) ?? [];
   if (midnight) {
@@ -28,12 +29,7 @@ function readTime(typed: string): string | Refusal | undefined {
       `which may be Pulumi's spelling of a whole day; write "${midnight}" for its end or "${midnight}T00:00Z" for its start, with the quotes`,
     );
   }
-  const text = typed.replace(/ ([+-]\d\d)(\d\d) [\w+-]+$/, "$1:$2");
-  const parts = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:\d\d)?)?$/i.exec(text);
-  const [, day = "", clock = "23:59:59", zone = "Z"] = parts ?? [];
-  const time = new Date(`${day}T${clock}${/^[+-]/.test(zone) ? zone : "Z"}`);
-  // February the 30th would pass for a day in March.
-  return !Number.isNaN(time.getTime()) && new Date(day).toISOString().startsWith(day) ? time.toISOString() : undefined;
+  return readTime(typed, "23:59:59");
 }
 
 const LIST = `\`${commandLine("backup", "list")}\``;
@@ -45,7 +41,7 @@ export const restore = section({
     .optional()
     .describe("The folder of the stack that was backed up, or its prefix. By default the kit's, or this stack's own."),
   at: scalar(`but must be latest, a time such as 2026-12-25T06:00Z, or ${AN_ID}`, (text) =>
-    /^latest$/i.test(text) ? "latest" : (readDumpId(text) ?? readTime(text)),
+    /^latest$/i.test(text) ? "latest" : (readDumpId(text) ?? readMoment(text)),
   )
     .default("latest")
     .describe("Which backup: `latest`, the id of a dump, or a time that it must not be later than."),

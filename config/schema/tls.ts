@@ -3,7 +3,7 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import { defaulted, flag, matching, scalar } from "../values";
 import { rule, type Rule } from "./rule";
 
-function pem(fix: string, open: (text: string) => unknown) {
+export function pem(fix: string, open: (text: string) => unknown) {
   return scalar(fix, (text) => {
     const normal = `${text.replaceAll("\r", "")}\n`;
     try {

@@ -35,6 +35,7 @@ export async function connect(kubeconfig: string) {
     apps: new client.AppsV1Api(configuration),
     batch: new client.BatchV1Api(configuration),
     leases: new client.CoordinationV1Api(configuration),
+    rbac: new client.RbacAuthorizationV1Api(configuration),
     storage: new client.StorageV1Api(configuration),
     discovery: new client.DiscoveryV1Api(configuration),
     version: new client.VersionApi(configuration),

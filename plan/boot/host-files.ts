@@ -7,6 +7,7 @@ import type { NetworkPlan } from "../fleet/network";
 import type { NodePlan } from "../fleet/nodes";
 import { toYaml } from "../kubernetes/yaml";
 import { PORTS } from "../names/labels";
+import { authenticationFile, type Issuer } from "./authentication";
 import { baseFiles, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
 import { k3sConfig, type HostNode } from "./k3s-config";
 import { proofPod } from "./proof-pod";
@@ -26,6 +27,7 @@ export interface HostPlan {
   sshKeys: string[];
   /** Whether the reboot daemon is installed, which reboots a node that asks for it. */
   reboots: boolean;
+  oidc?: Issuer;
 }
 
 function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: number): HostFile[] {
@@ -64,6 +66,7 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     POD_RESOLVERS,
     ...registryFiles(host.registries),
     ...routeFiles(host, node),
+    ...(host.oidc && node.role === "server" ? [authenticationFile(host.oidc, host.k3s)] : []),
     ...(node.volumeGib ? [shipped("/usr/local/sbin", "clawfleet-volume.sh", "0755")] : []),
   ];
   // This list tells a later update which files are ours to remove.

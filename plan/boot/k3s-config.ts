@@ -4,6 +4,7 @@ import { showTaint } from "../../config/values/scheduling";
 import type { NodePlan } from "../fleet/nodes";
 import { EVICTION_MIB, RESERVED } from "../fleet/reservations";
 import { LABELS } from "../names/labels";
+import { AUTHENTICATION_FILE } from "./authentication";
 import type { HostPlan } from "./host-files";
 import { POD_RESOLVERS } from "./routes";
 
@@ -33,7 +34,7 @@ export function k3sTokens(
   return { token: secureToken(serverCa, "server", serverToken), "agent-token": agentToken };
 }
 
-function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
+function ourSettings({ fleet, network, oidc }: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
   const { cpuMilli, memoryMib } = RESERVED[node.role];
   const common = {
     "node-name": node.name,
@@ -69,6 +70,7 @@ function ourSettings({ fleet, network }: HostPlan, node: HostNode, revision: str
     "embedded-registry": true,
     // Our edge proxy and Longhorn replace these parts of k3s.
     disable: ["traefik", "servicelb", "local-storage"],
+    ...(oidc && { "kube-apiserver-arg": [`authentication-config=${AUTHENTICATION_FILE}`] }),
   };
 }
 

@@ -1,19 +1,31 @@
 import { parse, stringify } from "yaml";
+import type { Oidc } from "../../config/schema/oidc";
 import { PORTS } from "../names/labels";
 import { apiServerName } from "./k3s-config";
 
-export interface KubeconfigParts {
-  fleet: string;
-  address: string;
-  ca: string;
-  cert: string;
-  key: string;
-}
+/** How a kubeconfig's holder proves who they are. */
+export type Login = { cert: string; key: string } | { oidc: Oidc };
+
+export type KubeconfigParts = { fleet: string; address: string; ca: string } & Login;
 
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
 const serverUrl = (address: string): string => `https://${address}:${PORTS.api}`;
 
-export function renderKubeconfig({ fleet: name, address, ca, cert, key }: KubeconfigParts): string {
+function userOf(login: Login) {
+  if (!("oidc" in login))
+    return { "client-certificate-data": base64(login.cert), "client-key-data": base64(login.key) };
+  const { issuer, clientId, scopes, certificateAuthority } = login.oidc;
+  const args = [
+    ...["oidc-login", "get-token", `--oidc-issuer-url=${issuer}`, `--oidc-client-id=${clientId}`],
+    ...scopes.map((scope) => `--oidc-extra-scope=${scope}`),
+    ...(certificateAuthority ? [`--certificate-authority-data=${base64(certificateAuthority)}`] : []),
+  ];
+  return {
+    exec: { apiVersion: "client.authentication.k8s.io/v1", interactiveMode: "IfAvailable", command: "kubectl", args },
+  };
+}
+
+export function renderKubeconfig({ fleet: name, address, ca, ...login }: KubeconfigParts): string {
   const cluster = {
     server: serverUrl(address),
     "tls-server-name": apiServerName(name),
@@ -25,7 +37,7 @@ export function renderKubeconfig({ fleet: name, address, ca, cert, key }: Kubeco
     "current-context": name,
     clusters: [{ name, cluster }],
     contexts: [{ name, context: { cluster: name, user: name } }],
-    users: [{ name, user: { "client-certificate-data": base64(cert), "client-key-data": base64(key) } }],
+    users: [{ name, user: userOf(login) }],
   };
   return stringify(document, { lineWidth: 0 });
 }

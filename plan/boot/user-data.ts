@@ -8,6 +8,7 @@ import type { NodePlan } from "../fleet/nodes";
 import type { HetznerProject } from "../fleet/project";
 import { withPlacingPlugins } from "../services/agents";
 import { toYaml } from "../kubernetes/yaml";
+import { planIssuer } from "./authentication";
 import { baseFiles, cloudConfig, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
 import { hostFiles, type HostPlan } from "./host-files";
 import { k3sTokens, type JoinSecrets } from "./k3s-config";
@@ -50,6 +51,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProje
     k3sSettings: withPlacingPlugins(k3sSettingsOf(config), config),
     sshKeys: config.access.sshKeys,
     reboots: config.reboots.enabled,
+    oidc: config.access.oidc && planIssuer(config.access.oidc),
   };
   const founder = first && !project.fleet.founded ? { id: first.id, until: project.now + FOUNDING_SECONDS } : undefined;
   return { fleet, host, founder };
@@ -127,6 +129,7 @@ export function userDataProblems(boot: BootPlan): Problem[] {
     if (bytes <= MAX_USER_DATA_BYTES) continue;
     const parts = {
       "access.sshKeys": boot.host.sshKeys,
+      "access.oidc": boot.host.oidc ?? {},
       k3s: boot.host.k3sSettings,
       "network.routes": boot.host.routes,
       // Under the key `registries`, the message would hide the size as if it were a secret.

@@ -5,6 +5,7 @@ import type {
   V1Node,
   V1PersistentVolumeClaim,
   V1Pod,
+  V1RoleBinding,
   V1StorageClass,
 } from "@kubernetes/client-node";
 import type { LonghornObject } from "./longhorn";
@@ -14,6 +15,8 @@ export interface LiveCluster {
   /** The Jobs that an interrupted update of a host has left. */
   hostUpdates: V1Job[];
   coreDns?: V1Deployment;
+  /** The bindings that give people their rights, both those in a namespace and those for the whole cluster. */
+  bindings?: Pick<V1RoleBinding, "metadata" | "subjects">[];
   claims: V1PersistentVolumeClaim[];
   /** The Deployments in ClawManager's namespace. `bootstrap` and `pods` are from there too. */
   deployments: V1Deployment[];

@@ -3,6 +3,7 @@ import { messageOf } from "../system/log";
 import { ControlPlane } from "./control-plane";
 import { placeholderDumps } from "./dumps";
 import { addons } from "./k3s/addons";
+import { apiSettingsOf } from "./k3s/api-server";
 import { loadAuthorities, type Authorities } from "./k3s/authorities";
 import { CertManager, certManagerKinds } from "./k3s/cert-manager";
 import { Etcd } from "./k3s/etcd";
@@ -122,7 +123,8 @@ export class Cluster {
     const onExit = (message: string) => journal.incident("simulator-error", message);
     const real = this.realNodes && { serviceCidr, tunnel: this.realNodes.tunnel };
     const names = [...this.names];
-    this.plane = new ControlPlane({ binDir, dir, authorities, names, podCidr, clusterDomain, real, onExit });
+    const api = apiSettingsOf(config, founder.files);
+    this.plane = new ControlPlane({ binDir, dir, authorities, names, podCidr, clusterDomain, api, real, onExit });
     const admin = await this.plane.start();
     const publicPort = await this.relay.listen("127.0.0.1", 0);
     if (this.stopped) this.relay.close();
@@ -212,6 +214,7 @@ export class Cluster {
       journal,
       updateFails,
       target: () => this.joinTarget,
+      reconfigure: async (settings) => this.plane?.reconfigure(settings),
       setRestarting: (host, restarting) => this.setRestarting(host, restarting),
     });
     const certManager = new CertManager(context);

@@ -3,7 +3,9 @@ import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { startProcess, type RunningProcess } from "../system/process";
+import type { ApiSettings } from "./k3s/api-server";
 import type { Authorities } from "./k3s/authorities";
 import { ApiConnection, type Credentials } from "./kube/http";
 import { kubeconfig, replaceFile } from "./kubeconfig";
@@ -17,6 +19,7 @@ export interface ControlPlaneOptions {
   names: string[];
   podCidr: string;
   clusterDomain: string;
+  api: ApiSettings;
   /** For real nodes: the Services' range, and the socket through which the API reaches those nodes. */
   real?: { serviceCidr: string; tunnel: string };
   onExit: (message: string) => void;
@@ -32,6 +35,9 @@ const idleControllers = ["persistentvolume-attach-detach-controller", "horizonta
 /** A real etcd, API server, controller manager and scheduler, all on loopback. */
 export class ControlPlane {
   private processes: RunningProcess[] = [];
+  private apiServer?: { process: RunningProcess; settings: ApiSettings; etcdPort: number; admin: Credentials };
+  /** Whether every program has started, so that one that exits now has failed. */
+  private isUp = false;
   private stopped = false;
   private failure?: string;
   private readonly servingKey = newKey();
@@ -54,9 +60,10 @@ export class ControlPlane {
       const credentials = { port, ca: authorities.server.cert, ...admin };
       try {
         this.startEtcd(etcdPort, peerPort);
-        this.startApiServer(etcdPort, credentials);
+        this.startApiServer(etcdPort, credentials, this.options.api);
         await this.ready(credentials);
         this.startControllers(credentials);
+        this.isUp = true;
         return credentials;
       } catch (error) {
         await this.stopProcesses();
@@ -70,6 +77,31 @@ export class ControlPlane {
   async certify(names: string[]): Promise<void> {
     const request = { subject: "CN=k3s, O=k3s", usage: "serverAuth", names, key: this.servingKey } as const;
     this.file("serving.crt", (await issue(this.options.authorities.server, request)).cert);
+  }
+
+  /** Restarts the API server if these settings are new. If it dies of them, it gets the old ones back and this throws. */
+  async reconfigure(settings: ApiSettings): Promise<void> {
+    const before = this.apiServer?.settings;
+    if (!before || isDeepStrictEqual(before, settings)) return;
+    this.isUp = false;
+    try {
+      await this.restartApiServer(settings);
+    } catch (error) {
+      await this.restartApiServer(before);
+      throw error;
+    } finally {
+      this.isUp = true;
+    }
+  }
+
+  private async restartApiServer(settings: ApiSettings): Promise<void> {
+    if (!this.apiServer) return;
+    const { process, etcdPort, admin } = this.apiServer;
+    this.processes = this.processes.filter((one) => one !== process);
+    await process.stop();
+    this.failure = undefined;
+    this.startApiServer(etcdPort, admin, settings);
+    await this.ready(admin);
   }
 
   async stop(): Promise<void> {
@@ -98,10 +130,12 @@ export class ControlPlane {
     });
   }
 
-  private startApiServer(etcdPort: number, { port, cert, key }: Credentials): void {
+  private startApiServer(etcdPort: number, admin: Credentials, settings: ApiSettings): void {
+    const { port, cert, key } = admin;
+    const { flags, authentication } = settings;
     const { authorities, clusterDomain, real } = this.options;
     const serviceKey = this.file("service.key", authorities.serviceKey);
-    this.run("kube-apiserver", {
+    const process = this.run("kube-apiserver", {
       "etcd-servers": `http://127.0.0.1:${etcdPort}`,
       "bind-address": "127.0.0.1",
       "advertise-address": "127.0.0.1",
@@ -122,7 +156,8 @@ export class ControlPlane {
       "service-account-signing-key-file": serviceKey,
       "service-account-issuer": `https://kubernetes.default.svc.${clusterDomain}`,
       "authorization-mode": "Node,RBAC",
-      "anonymous-auth": false,
+      ...flags,
+      ...(authentication && { "authentication-config": this.file("authentication.yaml", authentication) }),
       "allow-privileged": true,
       "enable-priority-and-fairness": false,
       profiling: false,
@@ -130,6 +165,7 @@ export class ControlPlane {
       "default-not-ready-toleration-seconds": 10,
       "default-unreachable-toleration-seconds": 10,
     });
+    this.apiServer = { process, settings, etcdPort, admin };
   }
 
   private startControllers(credentials: Credentials): void {
@@ -175,7 +211,7 @@ export class ControlPlane {
     }
   }
 
-  private run(name: string, flags: Flags): void {
+  private run(name: string, flags: Flags): RunningProcess {
     if (this.stopped) throw new Error("the control plane was stopped");
     const { binDir, dir, onExit } = this.options;
     const logFile = path.join(dir, `${name}.log`);
@@ -187,9 +223,9 @@ export class ControlPlane {
       if (!this.processes.includes(child)) return;
       const lastWords = readFileSync(logFile, "utf8").trim().split("\n").slice(-3).join("\n");
       this.failure = `${name} exited with code ${code}; ${logFile} ends:\n${lastWords}`;
-      const wasUp = this.processes.length > 2;
-      if (wasUp) onExit(this.failure);
+      if (this.isUp) onExit(this.failure);
     });
+    return child;
   }
 
   private file(name: string, content: string): string {

@@ -14,6 +14,7 @@ export const ADVICE =
 
 const [MODEL, FOLLOWED, REPAIR] = ["model/ways-out", "advice/followed", "cli/repair"];
 const [KILLED, BACKUPS, PROMOTE] = ["e2e/stack/killed", "e2e/stack/backups", "e2e/delivery/promote"];
+const ACCESS = "e2e/stack/access";
 const API_STOPS = { [MODEL]: ["wherever the API has stopped"] };
 const API_IS_BACK = { [MODEL]: ["runs it again once the cluster answers"] };
 const SETS_TOKEN = { [PROMOTE]: ["by the commands that init prints"] };
@@ -29,6 +30,10 @@ export const CATALOG: Record<string, Advice> = {
       "cli/pin": ["finds checksums left over"],
       "e2e/stack/prod": ["once protection is off"],
     },
+  },
+  "cli/kubeconfig/choose.ts": {
+    mentions: 4,
+    followedBy: { [ACCESS]: ["prints a person's kubeconfig", "revokes in one up", "gains single sign-on"] },
   },
   "cli/main.ts": { mentions: 3, otherwise: NO_WAY_OUT },
   "cli/pin/commands.ts": {
@@ -81,6 +86,11 @@ export const CATALOG: Record<string, Advice> = {
   "config/environment/hetzner.ts": { mentions: 1, followedBy: SETS_TOKEN },
   "config/environment/invocation.ts": { mentions: 1, otherwise: "It defines commandLine." },
   "config/schema/restore.ts": { mentions: 1, otherwise: NO_WAY_OUT },
+  "operations/access/rights.step.ts": {
+    mentions: 2,
+    followedBy: { [ACCESS]: ["in which edit could take a node", "gains single sign-on"] },
+    otherwise: "No test stops the API in the middle of this step, which writes everything again when it is repeated.",
+  },
   "operations/backups/kit.ts": { mentions: 1, followedBy: { [BACKUPS]: ["comes back in a new stack"] } },
   "operations/checks/final-check.step.ts": {
     mentions: 2,

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../system/log";
 import { Secret, type PodObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
@@ -8,6 +9,7 @@ import type { Journal } from "../model/journal";
 import { readSetup, type NodeSetup } from "../model/setup";
 import type { Files } from "../model/user-data";
 import { isOlder, minorOf } from "../model/versions";
+import { apiSettingsOf, type ApiSettings } from "./api-server";
 import { etcdCommand } from "./host-commands";
 import { restartProblem, type JoinTarget } from "./join";
 import { registriesFile } from "./registries";
@@ -63,6 +65,8 @@ export interface UpdateContext {
   updateFails(host: Host): boolean;
   /** Undefined while the API is down. */
   target(): JoinTarget | undefined;
+  /** The one real API server stands for those of all servers, and has the settings of the last that was updated. */
+  reconfigure(settings: ApiSettings): Promise<void>;
   setRestarting(host: Host, restarting: boolean): void;
 }
 
@@ -92,14 +96,14 @@ export class HostUpdates {
 
     this.outcomes.set(uid, { phase: "Running" });
     this.context.setRestarting(host, true);
-    setTimeout(() => {
-      this.outcomes.set(uid, this.install(host, files, cluster));
+    void sleep(restartMs, undefined, { ref: false }).then(async () => {
+      this.outcomes.set(uid, await this.install(host, files, cluster));
       this.context.setRestarting(host, false);
-    }, restartMs).unref();
+    });
     return { phase: "Running" };
   }
 
-  private install(host: Host, files: Files, cluster: JoinTarget): Outcome {
+  private async install(host: Host, files: Files, cluster: JoinTarget): Promise<Outcome> {
     const { journal } = this.context;
     const before = host.setup.version;
     // The script removes the files of the last revision that this one lacks.
@@ -110,6 +114,7 @@ export class HostUpdates {
       if (this.context.updateFails(host)) throw new Error("a fault was injected");
       const setup = setupWith(host, files, cluster);
       registries = registriesFile(files, setup);
+      if (setup.role === "server") await this.context.reconfigure(apiSettingsOf(setup.config, files));
       host.setup = setup;
     } catch (error) {
       journal.event("host-rolled-back", host.name);

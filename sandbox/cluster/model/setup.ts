@@ -18,6 +18,7 @@ const configSchema = z.object({
   "node-label": commaList.default([]),
   "node-taint": commaList.default([]),
   "kubelet-arg": list.default([]),
+  "kube-apiserver-arg": list.default([]),
   "resolv-conf": z.string().optional(),
   "supervisor-metrics": flag,
   disable: commaList.default([]),

@@ -19,7 +19,8 @@ interface Exported {
 async function secretsOf(stack: Stack): Promise<string[]> {
   const { deployment } = JSON.parse(await stack.pulumi(["stack", "export", "--show-secrets"])) as Exported;
   const generated = deployment.resources.flatMap(({ type, outputs }) => {
-    const value = /:(RandomPassword|PrivateKey)$/.test(type) && (outputs?.result ?? outputs?.privateKeyPem)?.plaintext;
+    const isGenerated = /:(RandomPassword|PrivateKey|OperatorCertificate)$/.test(type);
+    const value = isGenerated && (outputs?.result ?? outputs?.privateKeyPem ?? outputs?.key)?.plaintext;
     const text = value ? (JSON.parse(value) as string) : undefined;
     return text ? [text.split("\n")[1] ?? text] : [];
   });
