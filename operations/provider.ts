@@ -12,6 +12,7 @@ import { gate } from "./checks/gate.step";
 import { guard } from "./checks/guard.step";
 import { loadedDatabase } from "./clawmanager/load.step";
 import { runtimeImage } from "./clawmanager/runtime-image.step";
+import { tenants } from "./clawmanager/tenants.step";
 import { upgradeDump } from "./clawmanager/upgrade-dump.step";
 import { upgradePools } from "./clawmanager/upgrade-pools.step";
 import { userNamespaces } from "./clawmanager/user-namespaces.step";
@@ -48,6 +49,7 @@ export const STEPS = {
   Origin: origin,
   RestoredVolumes: restoredVolumes,
   LoadedDatabase: loadedDatabase,
+  Tenants: tenants,
   UserNamespaces: userNamespaces,
   AdmissionSettled: admissionSettled,
   Separation: separation,

@@ -15,6 +15,7 @@ import { planFleet, type FleetPlan } from "./fleet";
 import { balancerProblems } from "./fleet/balancer-problems";
 import { planCost, withItems, type MonthlyCost } from "./fleet/cost";
 import { findType, type HetznerProject, type LiveFleet } from "./fleet/project";
+import { privateServerProblems } from "./fleet/private-servers";
 import { routeProblems } from "./fleet/routes";
 import { serverEditProblems } from "./fleet/server-edits";
 import { rollProblems, stockProblems } from "./fleet/stock";
@@ -75,6 +76,7 @@ export function planStack(
     ...serverEditProblems(fleet, project.fleet),
     ...lonePlaneProblems(config, project.fleet),
     ...routeProblems(config, fleet.network, project.fleet),
+    ...privateServerProblems(config, fleet.network),
     ...balancerProblems(config, fleet, project.fleet),
     ...(sized ? requestProblems(config, nodes, workloads, footprints, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, footprints, catalog) : []),

@@ -5,6 +5,8 @@ import type { V1Node } from "@kubernetes/client-node";
 import { z } from "zod";
 import { describeError } from "../../operations/base/wait";
 import { connect, ifExists, type Kube } from "../../operations/kubernetes/client";
+import { getFromOwnCluster } from "../../operations/live/get";
+import { readTenantRoom } from "../../operations/live/read-tenants";
 import { readHealth } from "../../operations/longhorn/health";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { claimOf } from "../../plan/live/longhorn";
@@ -102,12 +104,13 @@ export async function gather(outputs: StatusOutputs): Promise<Observation> {
   try {
     const { status, certificate } = await probe(kube);
     if (!ownCluster) certificates.push(expiryOf("API server", certificate));
-    const [cluster, edge] = await Promise.all([
+    const [cluster, edge, tenants] = await Promise.all([
       readCluster(kube, namespacesToObserve(outputs), status),
       edgeCertificates(kube),
+      getFromOwnCluster(kubeconfig).then(readTenantRoom),
     ]);
     certificates.push(...edge);
-    return { ...known, cluster };
+    return { ...known, cluster, tenants };
   } catch (error) {
     const server = kube.config.getCurrentCluster()?.server ?? "no address";
     return { ...known, cluster: { unreachable: `${server}: ${describeError(error)}` } };

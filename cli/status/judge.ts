@@ -1,4 +1,5 @@
 /** Compares what was observed with the stack's plan. */
+import { tenantShortage } from "../../plan/live/tenants";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { BackupsReport } from "./backups";
 import {
@@ -42,6 +43,8 @@ export type CertificateReport = Pick<ObservedCertificate, "name" | "state"> & {
 export interface Report {
   healthy: boolean;
   problems: string[];
+  /** What will become a problem if nothing is done. Absent if there is none. */
+  warnings?: string[];
   url: string;
   /** Null when the API cannot be reached, since nothing is known of it then. */
   cluster: ClusterReport | null;
@@ -148,9 +151,11 @@ export function judge(observed: Observation, now: Date, backups?: BackupsReport)
     problems.push(...fleetProblems(cluster), ...serviceProblems(cluster), ...missingAddOns(observed, cluster));
   }
   problems.push(...certificateProblems(certificates), ...(backups?.problems ?? []));
+  const shortage = tenantShortage(observed.tenants);
   return {
     healthy: problems.length === 0,
     problems,
+    ...(shortage && { warnings: [`${shortage}; run \`pulumi up\`, which prepares more`] }),
     url: observed.url,
     cluster,
     certificates,

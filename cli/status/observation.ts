@@ -1,4 +1,5 @@
 /** What `gather` observes, for `judge` to compare with the plan. None of it is secret. */
+import type { TenantRoom } from "../../plan/live/tenants";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
@@ -60,6 +61,7 @@ export interface Observation {
   /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
   ownCluster?: { longhorn: boolean };
   addOns?: DeployedAddOn[];
+  tenants?: TenantRoom;
   certificates: ObservedCertificate[];
   cluster: ObservedCluster | { unreachable: string };
 }

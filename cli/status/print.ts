@@ -53,12 +53,13 @@ function backupTable({ folder, parts }: BackupsReport): string {
   return table([`BACKUPS IN ${folder}`, "NEWEST", "STATE"], rows);
 }
 
-export function toTables({ healthy, problems, url, cluster, certificates, backups }: Report): string {
+export function toTables({ healthy, problems, warnings = [], url, cluster, certificates, backups }: Report): string {
   return [
     `ClawManager: ${url}`,
     ...(cluster ? clusterTables(cluster) : []),
     table(["CERTIFICATE", "EXPIRES", "DAYS LEFT"], certificates.map(certificateRow)),
     ...(backups ? [backupTable(backups)] : []),
+    ...warnings.map((warning) => `Warning: ${warning}.`),
     healthy ? "Healthy." : ["Unhealthy:", ...problems.map((problem) => `- ${problem}`)].join("\n"),
   ].join("\n\n");
 }

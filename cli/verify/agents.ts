@@ -34,7 +34,6 @@ interface Agent {
 /** An agent, and the addresses that it reached in its last round. */
 type Tried = Agent & { open: Set<string> };
 
-const closedTo = ({ kind }: Agent, targets: Target[]) => targets.filter(({ liteOnly }) => kind === "Lite" || !liteOnly);
 const show = (target: Target): string => `${target.label} at ${addressOf(target)}`;
 
 async function startAgents(lab: Lab, survey: Survey): Promise<Agent[]> {
@@ -53,8 +52,7 @@ async function startAgents(lab: Lab, survey: Survey): Promise<Agent[]> {
   ];
 }
 
-async function settle(lab: Lab, agent: Agent, needed: Target[], fenced: Target[]): Promise<Tried> {
-  const closed = closedTo(agent, fenced);
+async function settle(lab: Lab, agent: Agent, needed: Target[], closed: Target[]): Promise<Tried> {
   for (let round = 1, clean = 0; ; round++) {
     const open = await dial(agent.probe, [...needed, ...closed]);
     const isOpen = (target: Target) => open.has(addressOf(target));
@@ -91,7 +89,7 @@ function judgeNeeds(agents: Tried[], { targets, absent }: Group): Outcome {
 
 function judgeFence(agents: Tried[], { targets, absent }: Group, doubts: Map<Target, string>): Outcome {
   const breaches = agents.flatMap((agent) => {
-    const reached = closedTo(agent, targets).filter((target) => agent.open.has(addressOf(target)));
+    const reached = targets.filter((target) => agent.open.has(addressOf(target)));
     return reached.length > 0 ? `A ${agent.kind} agent reaches ${some(reached.map(show))}.` : [];
   });
   if (breaches.length > 0) return failed(breaches.join(" "));

@@ -6,6 +6,7 @@ import { hasStatus, ifExists, type Kube } from "../../operations/kubernetes/clie
 import { terminationMessage } from "../../operations/kubernetes/job";
 import { nameOf } from "../../plan/kubernetes/objects";
 import { NAMESPACE } from "../../plan/names/clawmanager";
+import { TENANT_OBJECT, TENANT_POLICIES, tenantNamespace } from "../../plan/names/tenants";
 import type { Exec } from "./exec";
 import { CONTAINER, describePod, RUN_LABEL, type PodWish, type Run } from "./pods";
 
@@ -57,6 +58,15 @@ async function copyPullSecrets({ core }: Kube, namespace: string): Promise<strin
   return [...names];
 }
 
+/** Gives the run's namespace the policy that the first user's has, so that a probe there meets what a desktop meets. */
+async function copyTenantPolicy({ custom }: Kube, namespace: string): Promise<void> {
+  const original = { ...TENANT_POLICIES, namespace: tenantNamespace(1), name: TENANT_OBJECT };
+  const policy = (await ifExists(custom.getNamespacedCustomObject(original))) as object | undefined;
+  if (!policy) return;
+  const body = { ...policy, metadata: { name: TENANT_OBJECT } };
+  await custom.createNamespacedCustomObject({ ...TENANT_POLICIES, namespace, body });
+}
+
 async function refuseIfServed({ core }: Kube, { metadata: { namespace = "", labels = {} } = {} }: V1Pod) {
   const serving = (await core.listNamespacedService({ namespace })).items.find(({ spec }) => {
     const wanted = Object.entries(spec?.selector ?? {});
@@ -104,6 +114,7 @@ export async function openLab(
   signal: AbortSignal,
 ): Promise<Lab> {
   const uid = await createNamespace(kube, namespace);
+  await copyTenantPolicy(kube, namespace);
   const run = { namespace, uid, image, pullSecrets: await copyPullSecrets(kube, namespace) };
   return {
     async start(wish) {

@@ -16,8 +16,6 @@ export interface Target {
   node?: string;
   /** It may well not listen, so a refusal says nothing and is not needed. Reaching it is still a failure. */
   extra?: boolean;
-  /** Only Lite agents are kept from it. */
-  liteOnly?: boolean;
 }
 
 export interface Group {
@@ -28,8 +26,6 @@ export interface Group {
 
 /** SSH and etcd. Pods may reach the Kubernetes API and the kubelet, which ask for credentials. */
 const NODE_PORTS = [22, 2379, 2380];
-/** From v1.12.1 on, Longhorn's own policy opens it to all, for the API server's sake. */
-const WEBHOOK = "longhorn-admission-webhook";
 
 export const addressOf = ({ host, port }: Target): string => `${host}:${port}`;
 
@@ -76,9 +72,7 @@ export function dataGroup(survey: Survey): Group {
 
 /** Its API, its UI and the NFS servers of shared volumes, none of which asks for credentials. */
 export function longhornGroup(survey: Survey): Group {
-  const targets = servicesIn(survey, LONGHORN_NAMESPACE)
-    .flatMap((service) => behind(survey, service))
-    .map((target) => ({ ...target, liteOnly: target.label === WEBHOOK }));
+  const targets = servicesIn(survey, LONGHORN_NAMESPACE).flatMap((service) => behind(survey, service));
   const api = "longhorn-backend";
   return { targets, absent: targets.some(({ label }) => label === api) ? [] : [api] };
 }

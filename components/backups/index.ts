@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import type { Bucket } from "../../config/schema/s3";
-import { fingerprintOf } from "../../plan/names/bucket";
+import { dumpKeyOf, fingerprintOf } from "../../plan/names/bucket";
 import type { BackupsPlan } from "../../plan/services/backups";
 import { Step } from "../base/step";
 
@@ -24,6 +24,9 @@ export class BackupStore extends pulumi.ComponentResource {
   readonly plan: BackupsPlan;
   readonly bucket: SecretBucket;
   readonly folder: pulumi.Output<string>;
+  /** The passphrase of the database's dumps, and the fingerprint of the volumes' key, if the volumes are encrypted. */
+  readonly dumpKey?: pulumi.Output<string>;
+  readonly keyFingerprint?: pulumi.Output<string>;
   /** The check of the keys. Whatever is given the keys must depend on it. */
   readonly proven: pulumi.Resource;
 
@@ -36,6 +39,8 @@ export class BackupStore extends pulumi.ComponentResource {
     const id = new random.RandomId(`${name}-folder`, { byteLength: 4 }, { parent: this });
     this.folder = pulumi.interpolate`${args.prefix}/${id.hex}`;
     const keyFingerprint = args.volumeKey && pulumi.unsecret(args.volumeKey.apply(fingerprintOf));
+    this.keyFingerprint = keyFingerprint;
+    this.dumpKey = args.volumeKey && pulumi.secret(args.volumeKey.apply(dumpKeyOf));
     const inputs = { bucket: this.bucket, folder: this.folder, name: args.name, keyFingerprint };
     this.proven = new Step("BackupStore", name, inputs, { parent: this });
     this.registerOutputs({ folder: this.folder });

@@ -6,6 +6,7 @@ import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { priorityClassOf } from "../../plan/kubernetes/priority";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
+import { TENANT_LABEL, TENANT_OBJECT } from "../../plan/names/tenants";
 import { Step } from "../base/step";
 import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
@@ -16,6 +17,8 @@ type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPo
 const isUserNamespace = (name: string): string => `${name}.matches('^${NAMESPACE_PREFIX}-user-[0-9]+$')`;
 const HERE = "request.?namespace.orValue('')";
 const IN_OUR_NAMESPACES = { name: "ours", expression: `${HERE} == '${NAMESPACE}' || ${isUserNamespace(HERE)}` };
+
+const isMarked = (namespace: string): string => `'${TENANT_LABEL}' in ${namespace}.metadata.?labels.orValue({})`;
 
 const matching = (operations: string[], apiGroups: string[], resources: string[]) => ({
   resourceRules: [{ operations, apiGroups, apiVersions: ["*"], resources }],
@@ -57,6 +60,12 @@ const appScope = (upgradePools = false): PolicySpec => ({
       message:
         "ClawManager may change only its users' namespaces and its own runtimes" +
         (upgradePools ? "" : "; its upgrades of OpenClaw need app.upgradePools"),
+      reason: "Forbidden",
+    },
+    {
+      expression: `variables.kind == 'networkpolicies' ? variables.target != '${TENANT_OBJECT}' :
+        variables.kind != 'namespaces' || !(${isMarked("dyn(object)")})`,
+      message: "ClawManager may not remove the fence of a user's namespace, or mark one as fenced",
       reason: "Forbidden",
     },
   ],
@@ -137,27 +146,45 @@ const SERVICE_SAFETY: PolicySpec = {
   ],
 };
 
+/** Claims too, since a claim is what the app makes first, and its user then sees this message. */
+const TENANT_PREPARED: PolicySpec = {
+  matchConstraints: matching(["CREATE"], ["", "apps"], ["pods", "deployments", "persistentvolumeclaims"]),
+  matchConditions: [{ name: "tenant", expression: isUserNamespace(HERE) }],
+  validations: [
+    {
+      expression: isMarked("dyn(namespaceObject)"),
+      message: "This user's namespace has no network policy and quota yet; an operator must run pulumi up",
+      reason: "Forbidden",
+    },
+  ],
+};
+
+function enforce(scope: Scope, name: string, spec: PolicySpec, after: pulumi.Resource[] = []): pulumi.Resource {
+  const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
+  const metadata = { name };
+  const policy = new ValidatingAdmissionPolicy(
+    scope.name(name),
+    { metadata, spec: { failurePolicy: "Fail", ...spec } },
+    scope.options(),
+  );
+  return new ValidatingAdmissionPolicyBinding(
+    scope.name(name),
+    { metadata, spec: { policyName: name, validationActions: ["Deny"] } },
+    scope.options({ dependsOn: [policy, ...after] }),
+  );
+}
+
+/** @param preparing what fences the namespaces. A live stack's desktops could not restart if the rule came before it. */
+export const requirePreparedTenants = (scope: Scope, preparing: pulumi.Resource): pulumi.Resource =>
+  enforce(scope, "clawmanager-tenant-prepared", TENANT_PREPARED, [preparing]);
+
 export function createAdmission(scope: Scope, { clusterAdmin, upgradePools }: ClawManagerInFull): pulumi.Resource[] {
   const policies = {
     "clawmanager-pod-safety": POD_SAFETY,
     "clawmanager-service-safety": SERVICE_SAFETY,
     ...(!clusterAdmin && { "clawmanager-app-scope": appScope(upgradePools) }),
   };
-  const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
-  const bindings = Object.entries(policies).map(([name, spec]) => {
-    const metadata = { name };
-    const policy = new ValidatingAdmissionPolicy(
-      scope.name(name),
-      { metadata, spec: { failurePolicy: "Fail", ...spec } },
-      scope.options(),
-    );
-    const binding = { policyName: name, validationActions: ["Deny"] };
-    return new ValidatingAdmissionPolicyBinding(
-      scope.name(name),
-      { metadata, spec: binding },
-      scope.options({ dependsOn: [policy] }),
-    );
-  });
+  const bindings = Object.entries(policies).map(([name, spec]) => enforce(scope, name, spec));
   const inputs = { revision: checksum([JSON.stringify(policies)]) };
   return [
     ...bindings,

@@ -61,7 +61,6 @@ export function appEnv(context: Context): Env {
     RUNTIME_MAX_GATEWAYS_PER_POD: String(args.instancesPerRuntime),
     RUNTIME_SCHEDULER_ENABLED: "true",
     RUNTIME_HEARTBEAT_TIMEOUT: "10s",
-    ...(args.instanceNetworkLock && { CLAWMANAGER_INSTANCE_NETWORK_LOCK: "true" }),
     ...hermesWebEnv(context),
     ...serverEnv(context),
     ...sharedEnv(context),

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { PODS, PORTS, SERVICE_ACCOUNT, SERVICES, WORKSPACES } from "../../plan/names/clawmanager";
+import type { Env } from "../kubernetes/env";
 import { deployment, probes, service } from "../kubernetes/workload";
 import { CA_HOURS, issue } from "../trust/certificates";
 import { appEnv } from "./app-env";
@@ -8,6 +9,19 @@ import { script, type Claim, type Context } from "./context";
 import type { Backend } from "./mysql";
 
 const TLS_SECRET = "clawmanager-tls";
+
+/** The user's own CAs. Go reads the directory that this variable names, and the image's bundle of public CAs too. */
+function trustCas({ scope, args: { caCertificates } }: Context) {
+  if (!caCertificates) return { env: {} as Env, mounts: [], volumes: [], resources: [] };
+  const [name, mountPath] = ["clawmanager-cas", "/etc/clawfleet/cas"];
+  const files = { metadata: scope.metadata(name), data: { "own.pem": caCertificates } };
+  return {
+    env: { SSL_CERT_DIR: mountPath },
+    mounts: [{ name, mountPath, readOnly: true }],
+    volumes: [{ name, configMap: { name } }],
+    resources: [new k8s.core.v1.ConfigMap(scope.name(name), files, scope.options())],
+  };
+}
 
 /** Issues the app's certificate. Without one, the app would keep a self-signed key on the volume that agents mount. */
 function createCertificate({ scope, args }: Context) {
@@ -40,6 +54,7 @@ export function createApp(
 ): pulumi.Resource {
   const { scope, args } = context;
   const certificate = createCertificate(context);
+  const cas = trustCas(context);
   const workload = deployment(scope, {
     name: PODS.app,
     size: args.workloads.app,
@@ -49,7 +64,7 @@ export function createApp(
       image: args.images.app,
       // The image has nginx's stop signal, SIGQUIT (3), on which the server would die and keep the leader's lease.
       command: ["dumb-init", "--rewrite", "3:15", "--", ...script("after-database"), "/app/start.sh"],
-      env: backends.reduce((env, backend) => ({ ...env, ...backend.env }), appEnv(context)),
+      env: backends.reduce((env, backend) => ({ ...env, ...backend.env }), { ...appEnv(context), ...cas.env }),
       ports: [
         { name: "https", containerPort: PORTS.https },
         { name: "proxy", containerPort: PORTS.api },
@@ -57,6 +72,7 @@ export function createApp(
       volumeMounts: [
         { name: "tls-cert", mountPath: "/var/run/clawreef-tls", readOnly: true },
         { name: workspaces.volume.name, mountPath: WORKSPACES.mountPath },
+        ...cas.mounts,
       ],
       // /healthz shows only that nginx lives. The server behind it opens its port when it can serve.
       ...probes({ tcpSocket: { port: "proxy" } }, { httpGet: { scheme: "HTTPS", path: "/healthz", port: "https" } }),
@@ -65,11 +81,17 @@ export function createApp(
     },
     spec: {
       serviceAccountName: SERVICE_ACCOUNT,
-      volumes: [{ name: "tls-cert", secret: { secretName: TLS_SECRET } }, workspaces.volume],
+      volumes: [{ name: "tls-cert", secret: { secretName: TLS_SECRET } }, workspaces.volume, ...cas.volumes],
     },
     // The app copies its certificate once, at its start. A load stops it, and this change starts it again.
-    restartOn: [certificate.cert, loaded],
-    dependsOn: [...before, certificate.resource, workspaces.resource, ...backends.map(({ ready }) => ready)],
+    restartOn: [certificate.cert, loaded, args.caCertificates ?? ""],
+    dependsOn: [
+      ...before,
+      certificate.resource,
+      ...cas.resources,
+      workspaces.resource,
+      ...backends.map(({ ready }) => ready),
+    ],
   });
   service(scope, SERVICES.frontend, workload, { ports: [{ name: "https", port: 443, targetPort: "https" }] });
   service(scope, SERVICES.gateway, workload, { ports: [{ name: "api", port: PORTS.api, targetPort: PORTS.api }] });

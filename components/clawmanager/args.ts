@@ -4,6 +4,7 @@ import type { Images } from "../../config/schema/release";
 import { eachOf } from "../../config/values";
 import type { AppPlan } from "../../plan/services";
 import type { DatabaseRestorePlan } from "../../plan/services/backups";
+import type { TenantsPlan } from "../../plan/services/tenants";
 import type { WorkloadPlan } from "../../plan/services/workloads";
 import type { BackupStore } from "../backups";
 import { defaultsOn, given, type KubernetesCluster } from "../base/cluster";
@@ -15,7 +16,7 @@ import { WebAuthority } from "../trust/web-authority";
 
 export type ImageInputs = { [Name in keyof Images]: pulumi.Input<string> };
 
-export interface DumpToLoad extends Pick<DatabaseRestorePlan, "source" | "section"> {
+export interface DumpToLoad extends Pick<DatabaseRestorePlan, "source" | "section" | "kit" | "passphrase"> {
   /** The folder in the bucket. @default the stack's own */
   from?: pulumi.Input<string>;
   dump: pulumi.Input<string>;
@@ -45,7 +46,7 @@ interface Options {
   deleteUserNamespaces?: boolean;
 }
 
-type Plain = Omit<AppPlan, "images" | "env">;
+type Plain = Omit<AppPlan, "images" | "env" | "tenants">;
 
 /** Each setting that is left out has the default of the config key of the same name. */
 export interface ClawManagerOnCluster extends Options, Partial<Omit<Plain, "workloads" | "volumesGib">> {
@@ -60,11 +61,15 @@ export interface ClawManagerOnCluster extends Options, Partial<Omit<Plain, "work
   workloads?: Partial<Record<WorkloadName, Partial<WorkloadPlan>>>;
   /** @default those of `storage.volumes` */
   volumesGib?: Partial<Record<VolumeName, number>>;
+  /** How many users' namespaces are prepared, and their quota. @default those of `tenants` */
+  tenants?: Partial<TenantsPlan>;
 }
 
 /** The form without a `cluster`, in which every setting is given and the providers come from the resource options. */
 export interface ClawManagerInFull extends Options, Plain {
   images: ImageInputs;
+  /** @default those of `tenants` */
+  tenants?: Partial<TenantsPlan>;
   secrets: Secrets;
   authority: KeyPair;
   /** A kubeconfig of the provider's cluster, to run dumps and to read the images that ClawManager has rolled out. */

@@ -43,7 +43,7 @@ export function createBootstrap(
   context: Context,
   mysql: Backend,
   objectStore: Backend,
-  loaded: pulumi.Input<string>,
+  { rights, loaded }: { rights: pulumi.Resource[]; loaded: pulumi.Input<string> },
 ): pulumi.Resource {
   const { scope, args, secret } = context;
   prefetchApp(context);
@@ -78,6 +78,6 @@ export function createBootstrap(
     },
     restartOn: [loaded],
     // The server's start-up does not contact the object store.
-    dependsOn: [mysql.ready],
+    dependsOn: [mysql.ready, ...rights],
   });
 }

@@ -11,7 +11,7 @@ import { MYSQL_UID } from "./mysql";
 export interface DumpSettings {
   images: Record<"mysql" | "objectStore", pulumi.Input<string>>;
   size: WorkloadPlan;
-  /** DB_HOST, DB_PORT, DB_USER, DB_PASSWORD and DB_NAME. */
+  /** DB_HOST, DB_PORT, DB_USER, DB_PASSWORD and DB_NAME, and DUMP_KEY, which is empty unless dumps are encrypted. */
   database: Env;
   /** S3_URL, S3_BUCKET, S3_REGION, S3_FOLDER, S3_ACCESS_KEY and S3_SECRET_KEY. */
   store: Env;

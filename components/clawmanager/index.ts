@@ -19,6 +19,7 @@ import { createRuntime } from "./runtimes";
 import { storeSecrets, storeUserEnv } from "./secrets";
 import { separateAgents } from "./separation";
 import { createSkillScanner } from "./skill-scanner";
+import { createTenants } from "./tenants";
 import { createNetworkPolicies } from "./traffic";
 
 export type { ClawManagerArgs };
@@ -55,8 +56,8 @@ export class ClawManager extends pulumi.ComponentResource {
     super("clawfleet:index:ClawManager", name, {}, options);
     const args = withDefaults(name, given, this);
     const scope = new Scope(this, name, NAMESPACE, options);
-    const rights = createRbac(scope, args, createAdmission(scope, args));
-    const policies = [...rights, ...createNetworkPolicies(scope, args)];
+    const limits = createAdmission(scope, args);
+    const policies = [...limits, ...createNetworkPolicies(scope, args)];
     const context: Context = {
       scope,
       args,
@@ -70,7 +71,8 @@ export class ClawManager extends pulumi.ComponentResource {
     const others = [createRedis(context, "redis"), createRedis(context, "teamRedis"), createSkillScanner(context)];
     const workspaces = claim(context, "workspaces");
     const loaded = createDumps(context, mysql);
-    const before = [createBootstrap(context, mysql, objectStore, loaded)];
+    const rights = createRbac(scope, args, { limits, tenants: createTenants(context, mysql, loaded) });
+    const before = [createBootstrap(context, mysql, objectStore, { rights, loaded })];
     if (args.deleteUserNamespaces ?? !options.deletedWith) before.push(this.cleanUp(name, args));
     const app = createApp(context, [mysql, objectStore, ...others], workspaces, { before, loaded });
     const runtimes = RUNTIMES.map((runtime) => createRuntime(context, runtime, workspaces, before));

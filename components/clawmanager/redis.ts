@@ -1,7 +1,6 @@
 import { asUser, UNPRIVILEGED } from "../../plan/kubernetes/security";
 import { PODS, PORTS } from "../../plan/names/clawmanager";
 import { deployment, probes, service } from "../kubernetes/workload";
-import type { ClawManagerInFull } from "./args";
 import { claim, script, type Context } from "./context";
 import type { Backend } from "./mysql";
 
@@ -27,10 +26,6 @@ const INSTANCES = {
 
 type Instance = keyof typeof INSTANCES;
 
-/** The pod's port. The Service's is always the usual one. */
-export const redisPort = ({ instanceNetworkLock }: ClawManagerInFull, instance: Instance): number =>
-  instance === "teamRedis" && instanceNetworkLock ? PORTS.openWhenLocked : PORTS.redis;
-
 /** The memory that Redis takes with no data. */
 const OWN_MIB = 16;
 
@@ -52,7 +47,7 @@ function bounds(limitMib: number, volumeGib: number): string[] {
 export function createRedis(context: Context, instance: Instance): Backend {
   const { scope, args, secret, policies } = context;
   const { password, passwordVariable, urlVariables, env } = INSTANCES[instance];
-  const port = redisPort(args, instance);
+  const port = PORTS.redis;
   const name = PODS[instance];
   const data = claim(context, instance);
   // While Redis loads its data it answers, but not with PONG.

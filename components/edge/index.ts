@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
 import { asUser, NOBODY, UNPRIVILEGED } from "../../plan/kubernetes/security";
+import { LOGINS_PER_MINUTE } from "../../config/schema/access";
 import { EDGE, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
 import { PORTS } from "../../plan/names/labels";
 import { onCluster } from "../base/cluster";
@@ -48,6 +49,7 @@ export class Edge extends pulumi.ComponentResource {
       webCidrs: args.webCidrs,
       trustedProxies: args.trustedProxies ?? [],
       openRegistration: args.openRegistration,
+      loginsPerMinute: args.loginsPerMinute ?? LOGINS_PER_MINUTE,
       app: { url: `https://${frontend.host}`, serverName: frontend.host },
       solverUrl: acmeDomain ? `http://${scope.host(SOLVER.service)}:${SOLVER.port}` : undefined,
     };

@@ -13,6 +13,7 @@ export interface EdgeSettings {
   /** The only clients whose X-Forwarded headers are believed. Traefik removes everyone else's before it routes. */
   trustedProxies: string[];
   openRegistration: boolean;
+  loginsPerMinute: number;
   app: { url: string; serverName: string };
   /** Where Let's Encrypt's challenges go, if it is used. */
   solverUrl?: string;
@@ -28,8 +29,6 @@ export const FILES = {
   acmeCert: "acme.crt",
   acmeKey: "acme.key",
 };
-
-export const LOGINS_PER_MINUTE = 10;
 
 export function staticConfig({ listen, metrics, directory, proxyFrom, trustedProxies }: EdgeSettings): object {
   const proxyProtocol = proxyFrom.length > 0 ? { trustedIPs: proxyFrom } : undefined;
@@ -76,10 +75,10 @@ function under(path: string): string {
 const DOT_SEGMENT = `PathRegexp(\`(?i)${SLASH}[.][.]?(${SLASH}|$)\`)`;
 
 /** @param depth which entry of X-Forwarded-For is the client, from its end; without one, whoever connects */
-function loginRate(depth?: number): object {
+function loginRate({ loginsPerMinute }: EdgeSettings, depth?: number): object {
   // One IPv6 customer has a whole /64.
   const sourceCriterion = { ipStrategy: { depth, ipv6Subnet: 64 } };
-  return { rateLimit: { average: LOGINS_PER_MINUTE, burst: LOGINS_PER_MINUTE, period: "1m", sourceCriterion } };
+  return { rateLimit: { average: loginsPerMinute, burst: loginsPerMinute, period: "1m", sourceCriterion } };
 }
 
 export function routesConfig(settings: EdgeSettings): object {
@@ -127,9 +126,9 @@ export function routesConfig(settings: EdgeSettings): object {
         // No client has this address, and a list is Traefik's only way to answer 403.
         refuse: { ipAllowList: { sourceRange: ["255.255.255.255/32"] } },
         ...(webCidrs.length > 0 && { allowList: { ipAllowList: { sourceRange: webCidrs } } }),
-        loginRate: loginRate(),
+        loginRate: loginRate(settings),
         // The last entry is the one that the proxy wrote. Those before it are the client's own claims.
-        ...(isProxied && { proxiedLoginRate: loginRate(1) }),
+        ...(isProxied && { proxiedLoginRate: loginRate(settings, 1) }),
         toHttps: { redirectScheme: { scheme: "https", port: "443", permanent: true } },
       },
       services: {

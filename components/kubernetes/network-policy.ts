@@ -11,9 +11,13 @@ export interface Flow {
   ports?: (number | [first: number, last: number])[];
 }
 
+export const inNamespace = (name: string): Peer => ({
+  namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } },
+});
+
 export const pods = (app: string, namespace?: string): Peer => ({
   podSelector: { matchLabels: { app } },
-  ...(namespace && { namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } } }),
+  ...(namespace && inNamespace(namespace)),
 });
 
 export const PRIVATE_RANGES = ["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"];
@@ -41,19 +45,29 @@ function policy(scope: Scope, name: string, spec: networking.NetworkPolicySpec):
   );
 }
 
-/** Closes every pod of the namespace in both directions, except for DNS. */
-export function denyAll(scope: Scope): k8s.networking.v1.NetworkPolicy {
-  const dns = {
-    to: [
-      {
-        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "kube-system" } },
-        podSelector: { matchLabels: { "k8s-app": "kube-dns" } },
-      },
-    ],
-    ports: ["UDP", "TCP"].map((protocol) => ({ protocol, port: 53 })),
+const DNS: networking.NetworkPolicyEgressRule = {
+  to: [{ ...inNamespace("kube-system"), podSelector: { matchLabels: { "k8s-app": "kube-dns" } } }],
+  ports: ["UDP", "TCP"].map((protocol) => ({ protocol, port: 53 })),
+};
+
+function rules(incoming: Flow[], outgoing: Flow[]) {
+  // The API server drops empty lists, which a refresh would then report.
+  return {
+    policyTypes: ["Ingress", "Egress"],
+    ...(incoming.length > 0 && { ingress: incoming.map((flow) => ({ from: flow.peers, ports: toPorts(flow) })) }),
+    ...(outgoing.length > 0 && { egress: outgoing.map((flow) => ({ to: flow.peers, ports: toPorts(flow) })) }),
   };
-  return policy(scope, "default-deny", { podSelector: {}, policyTypes: ["Ingress", "Egress"], egress: [dns] });
 }
+
+/** The spec of a policy that closes every pod of its namespace in both directions, except for DNS and these flows. */
+export function closedBut(incoming: Flow[], outgoing: Flow[]): networking.NetworkPolicySpec {
+  const open = rules(incoming, outgoing);
+  return { podSelector: {}, ...open, egress: [DNS, ...(open.egress ?? [])] };
+}
+
+/** Closes every pod of the namespace in both directions, except for DNS. */
+export const denyAll = (scope: Scope): k8s.networking.v1.NetworkPolicy =>
+  policy(scope, "default-deny", closedBut([], []));
 
 /** Opens what `denyAll` closed, for the pods whose `app` label is `name`, or else for those with `labels`. */
 export function allow(
@@ -63,11 +77,5 @@ export function allow(
   outgoing: Flow[],
   labels: Record<string, string> = { app: name },
 ): k8s.networking.v1.NetworkPolicy {
-  // The API server drops empty lists, which a refresh would then report.
-  return policy(scope, name, {
-    podSelector: { matchLabels: labels },
-    policyTypes: ["Ingress", "Egress"],
-    ...(incoming.length > 0 && { ingress: incoming.map((flow) => ({ from: flow.peers, ports: toPorts(flow) })) }),
-    ...(outgoing.length > 0 && { egress: outgoing.map((flow) => ({ to: flow.peers, ports: toPorts(flow) })) }),
-  });
+  return policy(scope, name, { podSelector: { matchLabels: labels }, ...rules(incoming, outgoing) });
 }

@@ -19,6 +19,11 @@ export class Scope {
     this.created = new k8s.core.v1.Namespace(this.name("namespace"), { metadata: { name: namespace } }, opts);
   }
 
+  /** A further namespace of the same component. The Pulumi names of its objects have `part` in them. */
+  beside(part: string, namespace: string): Scope {
+    return new Scope(this.parent, this.name(part), namespace, this.inherited);
+  }
+
   /** The Pulumi name of an object. */
   name(object: string): string {
     return object.startsWith(`${this.prefix}-`) ? object : `${this.prefix}-${object}`;

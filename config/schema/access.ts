@@ -1,5 +1,5 @@
 /** Who may reach the cluster. */
-import { defaulted, list, Refusal, scalar } from "../values";
+import { defaulted, integer, list, Refusal, scalar } from "../values";
 import { cidr, coverIpv4, overlap } from "../values/addresses";
 import { generation, serverType } from "./fleet";
 import { oidc, OIDC_RULES } from "./oidc";
@@ -8,6 +8,8 @@ import { rule, type Rule } from "./rule";
 
 /** Hetzner's limit for one firewall rule. */
 const MAX_RANGES = 100;
+
+export const LOGINS_PER_MINUTE = 10;
 
 const unique = <T>(items: T[]): T[] => [...new Set(items)].sort();
 
@@ -33,6 +35,9 @@ export const access = defaulted({
   trustedProxies: allowList.describe(
     "The ranges of a CDN or proxy in front of the site, whose X-Forwarded headers are believed.",
   ),
+  loginsPerMinute: integer(1, 100_000)
+    .default(LOGINS_PER_MINUTE)
+    .describe("How many logins each edge pod takes from one address in a minute. Raise it for an office behind one."),
   sshCidrs: allowList.describe("Who may reach SSH on public nodes; no one if empty."),
   // The text is split only before public keys. A pasted private key stays in one piece, so that the refusal can hide
   // it.

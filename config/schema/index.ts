@@ -4,6 +4,7 @@ import type { Problem } from "../values/problems";
 import { access, ACCESS_RULES } from "./access";
 import { AGENT_POOL_RULES } from "./agent-pools";
 import { app } from "./app";
+import { APP_ACCESS_RULES } from "./app-access";
 import { backups } from "./backups";
 import { BALANCER_RULES, loadBalancers } from "./balancers";
 import { capacity, CAPACITY_RULES } from "./capacity";
@@ -28,6 +29,7 @@ import { restore, RESTORE_RULES } from "./restore";
 import type { Rule } from "./rule";
 import { SECRET_RULES, secretGenerations, secrets } from "./secrets";
 import { storage, STORAGE_RULES } from "./storage";
+import { tenants } from "./tenants";
 import { timeouts } from "./timeouts";
 import { tls, TLS_RULES } from "./tls";
 import { WORKLOAD_RULES, workloads } from "./workloads";
@@ -58,8 +60,9 @@ const TABLE = {
   csi: { schema: csi, rules: CSI_RULES, fleetOnly: true, secret: ["token"] },
   workloads: { schema: workloads, rules: WORKLOAD_RULES },
   objectStorage: { schema: objectStorage, secret: ["accessKey", "secretKey"] },
-  app: { schema: app, rules: AGENT_POOL_RULES, secret: ["env"] },
+  app: { schema: app, rules: [...AGENT_POOL_RULES, ...APP_ACCESS_RULES], secret: ["env"] },
   capacity: { schema: capacity, rules: CAPACITY_RULES },
+  tenants: { schema: tenants },
   secrets: { schema: secrets, rules: SECRET_RULES, secret: ["*"] },
   secretGenerations: { schema: secretGenerations },
   domain: { schema: domain.optional() },

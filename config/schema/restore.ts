@@ -16,7 +16,7 @@ export function timeOfDump(id: string): string | undefined {
 }
 
 function readDumpId(text: string): string | undefined {
-  const id = text.replace(/\.(sql\.gz|json)$/, "");
+  const id = text.replace(/\.(sql\.gz(\.enc)?|json)$/, "");
   return DUMP_ID.test(id) ? id : undefined;
 }
 
@@ -50,7 +50,7 @@ export const restore = section({
     .describe("A volume whose last backup is this much older than the dump counts as deleted, and is left out."),
   kit: matching(/\S/, "but must be a recovery kit's text or path")
     .optional()
-    .describe("The recovery kit's text, or its path. Needed for encrypted volumes."),
+    .describe("The recovery kit's text, or its path. Needed for another stack's encrypted volumes or dumps."),
   passphrase: matching(/\S/, "but must be the kit's passphrase")
     .optional()
     .describe("The kit's passphrase. Set it with --secret."),
@@ -86,9 +86,13 @@ const restoreIsWhole = rule(["restore", "backups"], function* ({ restore: given,
     yield { key: "restore.from", value: undefined, fix };
   }
   if (!given.database) return;
-  for (const key of [...(given.kit ? ["kit"] : []), ...(given.at === "latest" ? [] : ["at"])]) {
+  if (given.at !== "latest") {
     const fix = "but restore.database names one dump and restores nothing else; remove one of the two";
-    yield { key: `restore.${key}`, value: HIDDEN, fix };
+    yield { key: "restore.at", value: HIDDEN, fix };
+  }
+  if (given.kit && !given.from) {
+    const fix = "but with restore.database it only opens another stack's dump; remove it, or set restore.from";
+    yield { key: "restore.kit", value: HIDDEN, fix };
   }
 });
 

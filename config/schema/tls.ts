@@ -15,6 +15,12 @@ export function pem(fix: string, open: (text: string) => unknown) {
   });
 }
 
+export const certificates = (fix: string) =>
+  pem(fix, (text) => {
+    if (text.includes("PRIVATE KEY")) throw new Error("holds a key");
+    return new X509Certificate(text);
+  });
+
 export const tls = defaulted({
   email: matching(/^[^\s@]+@[^\s@]+\.[^\s@]+$/, "but must be an e-mail address")
     .optional()
@@ -22,10 +28,7 @@ export const tls = defaulted({
   staging: flag
     .default(false)
     .describe("Whether to use the test service of Let's Encrypt, which browsers do not trust."),
-  certificate: pem("but must be the PEM text of a certificate, then its chain, with no key", (text) => {
-    if (text.includes("PRIVATE KEY")) throw new Error("holds a key");
-    return new X509Certificate(text);
-  })
+  certificate: certificates("but must be the PEM text of a certificate, then its chain, with no key")
     .optional()
     .describe("A certificate of your own, in place of one from Let's Encrypt."),
   privateKey: pem("but must be the PEM text of an unencrypted private key", createPrivateKey)

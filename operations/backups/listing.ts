@@ -11,6 +11,9 @@ export interface Saved {
   bytes: number;
 }
 
+/** An encrypted dump has the longer ending. */
+const DUMP_ENDING = /\.sql\.gz(\.enc)?$/;
+
 const byTime = (a: Saved, b: Saved): number => a.time.localeCompare(b.time);
 
 export async function readFolderIndex(bucket: BucketClient, folder: string): Promise<FolderIndex | undefined> {
@@ -34,11 +37,16 @@ export async function listDumps(bucket: BucketClient, folder: string): Promise<S
   const { files } = await bucket.list(`${folder}/${PARTS.dumps}`);
   const keys = new Set(files.map(({ key }) => key));
   const dumps = files.flatMap(({ key, bytes }) => {
-    const id = path.posix.basename(key, ".sql.gz");
+    const id = path.posix.basename(key).replace(DUMP_ENDING, "");
     const time = timeOfDump(id);
-    return time && keys.has(key.replace(/\.sql\.gz$/, ".json")) ? [{ id, time, bytes }] : [];
+    return time && keys.has(key.replace(DUMP_ENDING, ".json")) ? [{ id, time, bytes }] : [];
   });
   return dumps.sort(byTime);
+}
+
+export async function isEncrypted(bucket: BucketClient, folder: string, dump: string): Promise<boolean> {
+  const { files } = await bucket.list(`${folder}/${PARTS.dumps}`);
+  return files.some(({ key }) => key.endsWith(`/${dump}.sql.gz.enc`));
 }
 
 export async function listSnapshots(bucket: BucketClient, folder: string): Promise<Saved[]> {

@@ -1,14 +1,15 @@
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import type { Bucket } from "../../config/schema/s3";
-import { NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
+import { DUMPS_NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
 import { BucketClient } from "../backups/bucket";
 import type { StepLogic } from "../base/step";
 import { connect, ifExists, type Kube } from "../kubernetes/client";
 import { runJob, withEnv } from "../kubernetes/job";
 import { findSource } from "../restore/pick";
+import { foreignDumpKey, type KeySources } from "./dump-key";
 import { replaceDatabase, undoReplacement } from "./replace-database";
 
-export interface Load {
+export interface Load extends KeySources {
   source: Bucket;
   section: string;
   from: string;
@@ -28,13 +29,14 @@ const KEYS = "clawmanager-restore-keys";
 const tokenOf = ({ dump, generation }: Load): string => `${dump}.${generation ?? "first"}`;
 
 /** The source's keys are in the cluster only while the load runs. */
-async function load(kube: Kube, wanted: Load, folder: string, undone?: string): Promise<void> {
+async function load(kube: Kube, wanted: Load & { dumpKey?: string }, folder: string, undone?: string): Promise<void> {
   const { endpoint, bucket, region, accessKey, secretKey } = wanted.source;
+  const { dumpKey } = wanted;
   const forget = () => ifExists(kube.core.deleteNamespacedSecret({ namespace, name: KEYS }));
   await forget();
   await kube.core.createNamespacedSecret({
     namespace,
-    body: { metadata: { name: KEYS }, stringData: { accessKey, secretKey } },
+    body: { metadata: { name: KEYS }, stringData: { accessKey, secretKey, ...(dumpKey && { dumpKey }) } },
   });
   const template = withEnv(wanted.template as V1PodTemplateSpec, {
     S3_URL: endpoint,
@@ -43,6 +45,7 @@ async function load(kube: Kube, wanted: Load, folder: string, undone?: string): 
     S3_FOLDER: folder,
     S3_ACCESS_KEY: { secretKeyRef: { name: KEYS, key: "accessKey" } },
     S3_SECRET_KEY: { secretKeyRef: { name: KEYS, key: "secretKey" } },
+    ...(dumpKey && { DUMP_KEY: { secretKeyRef: { name: KEYS, key: "dumpKey" } } }),
     DUMP_ID: wanted.dump,
     LOAD_MODE: wanted.generation === undefined ? "if-empty" : "replace",
     LOAD_TOKEN: [wanted.ownFolder.split("/").at(-1), tokenOf(wanted), ...(undone ? [undone] : [])].join("."),
@@ -86,9 +89,11 @@ export const loadedDatabase: StepLogic<Inputs, Outputs> = {
     }
     const { source, section, from, dump, seconds } = wanted;
     const { undone } = olds ?? {};
-    const folder = await findSource(await BucketClient.open(source, section), from, dump);
+    const bucket = await BucketClient.open(source, section);
+    const folder = await findSource(bucket, from, dump);
+    const dumpKey = await foreignDumpKey(bucket, folder, dump, wanted);
     const kube = await connect(kubeconfig);
-    const loadIt = () => load(kube, wanted, folder, undone);
+    const loadIt = () => load(kube, { ...wanted, dumpKey }, folder, undone);
     if (wanted.generation === undefined) await loadIt();
     else await replaceDatabase(kube, { dump, seconds, template: wanted.template as V1PodTemplateSpec }, loadIt);
     return { loaded: tokenOf(wanted), ...(undone && { undone }) };

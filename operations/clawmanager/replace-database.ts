@@ -1,5 +1,5 @@
 /** Replaces a database that has data, in such a way that a later run can go on or go back. */
-import { NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
+import { DUMPS_NAMESPACE, NAMESPACE as namespace, PODS } from "../../plan/names/clawmanager";
 import { describeError, PermanentError, waitFor } from "../base/wait";
 import { ifExists, type Kube } from "../kubernetes/client";
 import { runJob, withEnv } from "../kubernetes/job";
@@ -80,7 +80,13 @@ export async function undoReplacement(kube: Kube): Promise<string | undefined> {
     // The mode if-empty takes a half-loaded database for empty, and leaves one that the load never touched.
     const env = { DUMP_ID: saved, LOAD_MODE: replaces ? "replace" : "if-empty", LOAD_TOKEN: `undo.${saved}` };
     const goal = `the load of ${saved}, which is the database as it was`;
-    await runJob(kube, { namespace, name: PODS.load, template: withEnv(record.template, env), goal, seconds });
+    await runJob(kube, {
+      namespace: DUMPS_NAMESPACE,
+      name: PODS.load,
+      template: withEnv(record.template, env),
+      goal,
+      seconds,
+    });
   }
   await resume(kube, record);
   return saved;

@@ -15,6 +15,7 @@ import { NAMESPACE, PODS, UNFINISHED_LOAD } from "../../plan/names/clawmanager";
 import { HOST_UPDATE, PEOPLE_LABEL } from "../../plan/names/cluster";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { Get } from "./get";
+import { readTenantRoom } from "./read-tenants";
 
 /** @param ours which parts of the cluster the stack manages */
 export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: boolean }): Promise<LiveCluster> {
@@ -26,6 +27,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
   const people = (kind: string) =>
     all<V1RoleBinding>(`/apis/rbac.authorization.k8s.io/v1/${kind}?labelSelector=${PEOPLE_LABEL}`, ours.nodes);
   const [
+    tenants,
     bindings,
     nodes,
     hostUpdates,
@@ -40,6 +42,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
     manager,
     ...data
   ] = await Promise.all([
+    readTenantRoom(get),
     Promise.all(["clusterrolebindings", "rolebindings"].map(people)),
     all<V1Node>("/api/v1/nodes", ours.nodes),
     all<V1Job>(`/apis/batch/v1/${system}/jobs?${labelled(HOST_UPDATE)}`, ours.nodes),
@@ -59,6 +62,7 @@ export async function readCluster(get: Get, ours: { nodes: boolean; longhorn: bo
     ...{ nodes, hostUpdates, coreDns, claims, deployments, bootstrap, pods, classes, manager },
     isLoading: load !== undefined,
     bindings: bindings.flat(),
+    tenants,
     longhorn: version?.value || undefined,
     volumes: parseLonghorn("volumes", data[0]),
     replicas: parseLonghorn("replicas", data[1]),

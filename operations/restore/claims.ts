@@ -1,13 +1,12 @@
 /** What a restore knows of ClawManager's claims. A backup records a claim's name, but not its labels. */
 import type { VolumeName } from "../../config/schema";
-import { CLAIMS, NAMESPACE, NAMESPACE_PREFIX } from "../../plan/names/clawmanager";
+import { CLAIMS, NAMESPACE } from "../../plan/names/clawmanager";
+import { MADE_BY_APP, tenantLabels, tenantOf } from "../../plan/names/tenants";
 import type { OriginPlan } from "../../plan/services/backups";
 import { showClaim, type Claim } from "../backups/longhorn-store";
 import type { Picked } from "./pick";
 
 const GIB = 2 ** 30;
-const CREATED_BY_APP = { app: "clawreef", "managed-by": "clawreef" };
-const USER_NAMESPACE = new RegExp(`^${NAMESPACE_PREFIX}-user-(\\d+)$`);
 
 export type ClaimSizes = OriginPlan["sizes"];
 
@@ -48,11 +47,11 @@ export function labelsOf({
   namespace,
   name,
 }: Claim): Record<"namespace" | "claim", Record<string, string>> | undefined {
-  const user = USER_NAMESPACE.exec(namespace)?.[1];
+  const user = tenantOf(namespace);
   if (user === undefined) return undefined;
   const [, team, id] = /^clawreef-(team-)?(\d+)-/.exec(name) ?? [];
   return {
-    namespace: { ...CREATED_BY_APP, "user-id": user },
-    claim: { ...CREATED_BY_APP, ...(id && { [team ? "team-id" : "instance-id"]: id }) },
+    namespace: tenantLabels(user),
+    claim: { ...MADE_BY_APP, ...(id && { [team ? "team-id" : "instance-id"]: id }) },
   };
 }

@@ -1,7 +1,7 @@
 /** Who may use the Kubernetes API. */
 import type { Config } from "../../config/schema";
 import { ROLES, type Role } from "../../config/schema/operators";
-import { NAMESPACE } from "../names/clawmanager";
+import { DUMPS_NAMESPACE, NAMESPACE } from "../names/clawmanager";
 import { EDGE } from "../names/edge";
 import { LONGHORN_NAMESPACE } from "../names/longhorn";
 import type { Footprint } from "../services/add-on";
@@ -17,9 +17,12 @@ export interface AccessPlan extends Pick<Config["access"], "operators" | "oidc">
 
 export const NO_PEOPLE: AccessPlan = { operators: {}, namespaces: { platform: [], own: [] } };
 
-export function planAccess({ access }: Config, addOns: Footprint[]): AccessPlan {
+export function planAccess({ access, backups }: Config, addOns: Footprint[]): AccessPlan {
   const ofAddOns = addOns.flatMap(({ namespace }) => namespace ?? []);
-  const platform = [...new Set(["kube-system", LONGHORN_NAMESPACE, NAMESPACE, EDGE.namespace, ...ofAddOns])];
+  const ofDumps = backups ? [DUMPS_NAMESPACE] : [];
+  const platform = [
+    ...new Set(["kube-system", LONGHORN_NAMESPACE, NAMESPACE, EDGE.namespace, ...ofDumps, ...ofAddOns]),
+  ];
   return { operators: access.operators, oidc: access.oidc, namespaces: { platform, own: access.namespaces } };
 }
 

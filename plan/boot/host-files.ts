@@ -20,6 +20,8 @@ export interface HostPlan {
   network: NetworkPlan;
   /** The network's routes, except for a default route. */
   routes: Route[];
+  /** The ranges of private servers that the app connects to, which the host rules leave open to pods. */
+  privateServers: string[];
   registries: RegistriesPlan;
   k3s: string;
   k3sSha256: Config["release"]["k3sSha256"];

@@ -1,6 +1,6 @@
 /** The files and settings with which a host uses the private network's routes. */
 import { contains } from "../../config/values/addresses";
-import { addressAt } from "../fleet/network";
+import { addressAt, rangeWithout } from "../fleet/network";
 import { file, shipped, type HostFile } from "./cloud-config";
 import type { HostPlan } from "./host-files";
 import type { HostNode } from "./k3s-config";
@@ -45,6 +45,7 @@ export function routeFiles(host: HostPlan, node: HostNode): HostFile[] {
 
 /** The ranges that pods may not reach, in the syntax of nftables. */
 export function closedRanges(host: HostPlan): string {
-  const closed = beyondNetwork(host).flatMap(({ destination, pods }) => (pods ? [] : destination));
-  return closed.length > 0 ? `{ ${[host.network.cidr, ...closed].join(", ")} }` : host.network.cidr;
+  const routed = beyondNetwork(host).flatMap(({ destination, pods }) => (pods ? [] : destination));
+  const closed = [host.network.cidr, ...routed].flatMap((range) => rangeWithout(range, host.privateServers));
+  return closed.length > 1 ? `{ ${closed.join(", ")} }` : closed.join();
 }

@@ -5,6 +5,7 @@ import type { Problem } from "../../config/values/problems";
 import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../fleet";
 import type { NodePlan } from "../fleet/nodes";
+import { privateServerRanges } from "../fleet/private-servers";
 import type { HetznerProject } from "../fleet/project";
 import { withPlacingPlugins } from "../services/agents";
 import { toYaml } from "../kubernetes/yaml";
@@ -45,6 +46,7 @@ export function planBoot(config: Config, fleet: FleetPlan, project: HetznerProje
     network: fleet.network,
     // The NAT's default route is left out, so that adding a private pool changes nothing about other nodes.
     routes: fleet.routes.filter(({ destination }) => destination !== DEFAULT_ROUTE),
+    privateServers: privateServerRanges(config),
     registries: planRegistries(config),
     k3s: config.release.k3s,
     k3sSha256: config.release.k3sSha256,
@@ -132,6 +134,7 @@ export function userDataProblems(boot: BootPlan): Problem[] {
       "access.oidc": boot.host.oidc ?? {},
       k3s: boot.host.k3sSettings,
       "network.routes": boot.host.routes,
+      "app.privateServers": boot.host.privateServers,
       // Under the key `registries`, the message would hide the size as if it were a secret.
       "the registries section": [boot.host.registries, boot.fleet.secretRegistries],
       [`${node.key}.taints`]: node.taints,

@@ -1,7 +1,7 @@
 import * as ipaddr from "ipaddr.js";
 import type { Config } from "../../config/schema";
 import { ZONES } from "../../config/schema/fleet";
-import { prefixOf } from "../../config/values/addresses";
+import { contains, overlap, prefixOf } from "../../config/values/addresses";
 
 export interface NetworkPlan {
   zone: string;
@@ -22,6 +22,14 @@ export function addressAt(cidr: string, offset: number): string {
   const bytes = Buffer.from(ipaddr.parseCIDR(cidr)[0].toByteArray());
   bytes.writeUInt32BE(bytes.readUInt32BE() + offset);
   return ipaddr.fromByteArray([...bytes]).toString();
+}
+
+/** What is left of an IPv4 range without these others, as the fewest ranges. */
+export function rangeWithout(range: string, holes: string[]): string[] {
+  if (holes.some((hole) => contains(hole, range))) return [];
+  if (!holes.some((hole) => overlap(hole, range))) return [range];
+  const prefix = prefixOf(range) + 1;
+  return [0, 2 ** (32 - prefix)].flatMap((offset) => rangeWithout(`${addressAt(range, offset)}/${prefix}`, holes));
 }
 
 /** Uses the network's first two /24s, or its halves if it is a /24 itself. The rest stays free for the user. */

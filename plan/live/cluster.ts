@@ -9,6 +9,7 @@ import type {
   V1StorageClass,
 } from "@kubernetes/client-node";
 import type { LonghornObject } from "./longhorn";
+import type { TenantRoom } from "./tenants";
 
 export interface LiveCluster {
   nodes: V1Node[];
@@ -25,6 +26,8 @@ export interface LiveCluster {
   pods: V1Pod[];
   /** Whether a load of the database has stopped the app, and not ended. */
   isLoading?: boolean;
+  /** How many users still find a prepared namespace. */
+  tenants?: TenantRoom;
   classes: V1StorageClass[];
   longhorn?: string;
   manager?: V1DaemonSet;

@@ -20,3 +20,7 @@ export type FolderIndex = z.output<typeof folderIndex>;
  */
 export const fingerprintOf = (volumeKey: string): string =>
   createHash("sha256").update(`clawfleet volume key ${volumeKey}`).digest("hex").slice(0, 16);
+
+/** The passphrase of a stack's dumps. The pods that make them get this, and not the volumes' key itself. */
+export const dumpKeyOf = (volumeKey: string): string =>
+  createHash("sha256").update(`clawfleet dump key ${volumeKey}`).digest("hex");

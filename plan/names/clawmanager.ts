@@ -1,6 +1,8 @@
 /** ClawManager derives addresses from these names, and edits the Deployments that have them. */
 export const NAMESPACE_PREFIX = "clawmanager";
 export const NAMESPACE = `${NAMESPACE_PREFIX}-system`;
+/** The database's dumps run apart, because the app can read and mount every Secret in its own namespace. */
+export const DUMPS_NAMESPACE = "clawfleet-dumps";
 
 /** Workloads, by their `app` label. */
 export const PODS = {
@@ -9,6 +11,7 @@ export const PODS = {
   bucket: "clawmanager-bucket",
   dump: "mysql-dump",
   load: "mysql-load",
+  userCount: "clawmanager-user-count",
   mysql: "mysql",
   objectStore: "minio",
   redis: "clawmanager-redis",
@@ -35,8 +38,6 @@ export const PORTS = {
   api: 9001,
   mysql: 3306,
   redis: 6379,
-  /** One of the few pod ports that ClawManager's own policy for a locked instance leaves open. */
-  openWhenLocked: 3128,
   s3: 9000,
   skillScanner: 8000,
   runtimeAgent: 19090,

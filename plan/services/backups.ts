@@ -44,6 +44,9 @@ export interface DatabaseRestorePlan extends Source {
   from?: string;
   dump: string;
   generation: number;
+  /** The text or the path of the kit of the stack that encrypted the dump, if that was another. */
+  kit?: string;
+  passphrase?: string;
 }
 
 export interface OriginPlan {
@@ -91,6 +94,6 @@ export function planData(config: Config): DataPlan {
   const { from, at, lookBackDays, kit, passphrase, keepSecrets, database: dump, generation } = restore;
   const source = { ...sourceOf(backups, restore), from };
   return dump
-    ? { ...plan, databaseRestore: { ...source, dump, generation } }
+    ? { ...plan, databaseRestore: { ...source, dump, generation, kit, passphrase } }
     : { ...plan, origin: { ...origin, restore: { ...source, at, lookBackDays, kit, passphrase, keepSecrets } } };
 }

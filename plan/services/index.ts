@@ -3,8 +3,9 @@ import type { Config, VolumeName, WorkloadName } from "../../config/schema";
 import type { Images } from "../../config/schema/release";
 import { hostRanges, type NetworkPlan } from "../fleet/network";
 import { PORTS } from "../names/labels";
-import type { SeparationPlan } from "./agents";
+import { placingAnnotations, type SeparationPlan } from "./agents";
 import { planData, type DataPlan } from "./backups";
+import { planTenants, type TenantsPlan } from "./tenants";
 import type { StoragePlan, WorkloadPlan } from "./workloads";
 
 /** The pods with this `app` label in this namespace. */
@@ -38,8 +39,16 @@ export interface AppPlan {
   env?: Record<string, string>;
   /** Whether the app may upgrade OpenClaw into a copy of its runtime. @default false */
   upgradePools?: boolean;
-  /** Whether the app gives each new Pro agent a network policy. @default false */
+  /** Whether Pro desktops reach the internet only through the app's proxy. @default false */
   instanceNetworkLock?: boolean;
+  /** The servers with private addresses that the app may connect to. @default none */
+  privateServers?: Config["app"]["privateServers"];
+  /** The PEM text of CAs that the app trusts beside the public ones. @default none */
+  caCertificates?: string;
+  /** Further namespaces in which the app may read Secrets. @default none */
+  secretNamespaces?: string[];
+  /** The namespaces of ClawManager's users. */
+  tenants: TenantsPlan;
   instancesPerRuntime: number;
   /** A fleet's agent pools, to move pods and replicas by. @default nothing is moved */
   separation?: SeparationPlan;
@@ -63,6 +72,8 @@ export interface EdgePlan extends Entrance {
   webCidrs: string[];
   /** The ranges of a CDN or proxy, whose X-Forwarded headers are believed. @default none */
   trustedProxies?: string[];
+  /** How many logins each pod takes from one address in a minute. @default 10 */
+  loginsPerMinute?: number;
   openRegistration: boolean;
   /** Pods that may read Traefik's metrics. Without any, it serves none. @default none */
   metricsReaders?: PodsOf[];
@@ -125,6 +136,10 @@ export function planServices(
       env: app.env,
       upgradePools: app.upgradePools,
       instanceNetworkLock: app.instanceNetworkLock,
+      privateServers: app.privateServers,
+      caCertificates: app.caCertificates,
+      secretNamespaces: app.secretNamespaces,
+      tenants: { ...planTenants(config.tenants, config.capacity.users), annotations: placingAnnotations(config) },
       instancesPerRuntime: app.instancesPerRuntime,
       objectStorage: config.objectStorage,
       protect: config.protect,
@@ -135,6 +150,7 @@ export function planServices(
       ...network.entrance,
       webCidrs: config.access.webCidrs,
       trustedProxies: config.access.trustedProxies,
+      loginsPerMinute: config.access.loginsPerMinute,
       openRegistration: app.openRegistration,
       domain: config.domain,
       tls: config.tls,

@@ -19,6 +19,7 @@ const API_STOPS = { [MODEL]: ["wherever the API has stopped"] };
 const API_IS_BACK = { [MODEL]: ["runs it again once the cluster answers"] };
 const SETS_TOKEN = { [PROMOTE]: ["by the commands that init prints"] };
 const REFRESHES = { [BACKUPS]: ["takes the app back only with the database"] };
+const PREPARES_MORE = { "e2e/stack/dev": ["prepared more namespaces"] };
 const NO_WAY_OUT = "It only explains, or says where to look.";
 
 export const CATALOG: Record<string, Advice> = {
@@ -77,10 +78,12 @@ export const CATALOG: Record<string, Advice> = {
     mentions: 2,
     followedBy: { ...SETS_TOKEN, "cli/promote-editing": ["does not overwrite an edit made meanwhile"] },
   },
+  "cli/status/judge.ts": { mentions: 1, followedBy: PREPARES_MORE },
   "cli/verify/clean-up.ts": {
     mentions: 1,
     followedBy: { "cli/verify/cluster": ["removes what killed runs have left"] },
   },
+  "components/clawmanager/tenants.ts": { mentions: 1, followedBy: PREPARES_MORE },
   "components/fleet/parallelism.ts": { mentions: 2, followedBy: { [FOLLOWED]: ["runs with the parallelism"] } },
   "components/program/find-live.ts": { mentions: 2, followedBy: API_IS_BACK },
   "config/environment/hetzner.ts": { mentions: 1, followedBy: SETS_TOKEN },

@@ -1,12 +1,14 @@
 import { spawnSync } from "node:child_process";
+import { rootCertificates } from "node:tls";
 import type { V1Container } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { MASK, type Declared } from "../../cli/render/declare";
-import { containerOf, declaredObject, environmentOf } from "../e2e/services/support/kubelet";
+import { containerOf, declaredObject, environmentOf, podOf } from "../e2e/services/support/kubelet";
 import { problemsOf } from "../support/problems";
 import { configOf, declaredBy } from "../support/stack";
 
 const GATEWAY = "http://clawmanager-gateway.clawmanager-system.svc.cluster.local:9001";
+const CA = `${rootCertificates[0] ?? ""}\n`;
 const PASSWORD = "the directory's password";
 
 describe("the settings that ClawManager's images get", () => {
@@ -14,7 +16,7 @@ describe("the settings that ClawManager's images get", () => {
   let tuned: Declared[];
   before(async () => {
     usual = await declaredBy();
-    const app = { env: { LDAP_BIND_PASSWORD: PASSWORD }, instanceNetworkLock: true };
+    const app = { env: { LDAP_BIND_PASSWORD: PASSWORD }, caCertificates: CA };
     tuned = await declaredBy({ app, network: { podCidr: "172.20.0.0/16" } });
   });
 
@@ -71,21 +73,13 @@ describe("the settings that ClawManager's images get", () => {
     expect(new Set(accepted)).to.deep.equal(new Set(["LDAP_BIND_PASSWORD"]));
   });
 
-  it("lock Pro instances only when asked, and then with the rights that this takes", () => {
-    const facts = (all: Declared[]) => {
-      const { rules } = declaredObject(all, ["ClusterRole"], "clawmanager-runtime-manager");
-      const rule = (rules as Record<string, string[]>[]).find(({ resources }) =>
-        resources?.includes("networkpolicies"),
-      );
-      return [envOf(containerOf(all, "clawmanager-app")).CLAWMANAGER_INSTANCE_NETWORK_LOCK, rule?.verbs?.join(" ")];
-    };
-    expect(facts(usual)).to.deep.equal([undefined, "list delete"]);
-    expect(facts(tuned)).to.deep.equal(["true", "get list create update delete"]);
-  });
-
-  it("keep the teams' Redis on a pod port that ClawManager's lock leaves open", () => {
-    const redis = containerOf(tuned, "clawmanager-team-redis");
-    expect(redis.ports).to.deep.equal([{ name: "redis", containerPort: Number(envOf(redis).REDIS_PORT) }]);
-    expect(redis.ports?.[0]?.containerPort).to.be.oneOf([80, 443, 3128, 8443, 9001]);
+  it("have the user's CAs in the directory where the app looks for them", () => {
+    const { volumeMounts, ...app } = containerOf(tuned, "clawmanager-app");
+    const mount = volumeMounts?.find(({ mountPath }) => mountPath === envOf(app).SSL_CERT_DIR);
+    const { configMap } = podOf(tuned, "clawmanager-app").volumes?.find(({ name }) => name === mount?.name) ?? {};
+    expect(Object.values(declaredObject(tuned, ["ConfigMap"], configMap?.name ?? "").data as object)).to.deep.equal([
+      CA,
+    ]);
+    expect(envOf(containerOf(usual, "clawmanager-app"))).not.to.have.property("SSL_CERT_DIR");
   });
 });

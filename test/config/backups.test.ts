@@ -27,6 +27,10 @@ const REFUSED: [Settings, string][] = [
   [restore({ kit: "kit.age" }), "restore.passphrase is not set, but restore.kit and restore.passphrase go together"],
   [restore({ database: "latest" }), 'restore.database is "latest", but must be the id of a dump'],
   [restore({ database: DUMP, at: "2026-12-24" }), "restore.at is set, but restore.database names one dump"],
+  [
+    restore({ database: DUMP, kit: "kit.age", passphrase: "words" }),
+    "restore.kit is set, but with restore.database it only opens",
+  ],
 ];
 
 describe("the backups and restore keys", () => {

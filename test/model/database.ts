@@ -42,6 +42,7 @@ export class Database {
       createNamespacedConfigMap: this.call(({ body }: { body: V1ConfigMap }) => (this.record = body)),
       patchNamespacedConfigMap: this.call(({ body }: { body: V1ConfigMap }) => Object.assign(this.held(), body)),
       deleteNamespacedConfigMap: this.call(() => delete this.record),
+      readNamespace: () => Promise.resolve({}),
       createNamespacedSecret: this.call(() => ({})),
       deleteNamespacedSecret: this.call(() => ({})),
       listNamespacedPod: () => Promise.resolve({ items: [] }),

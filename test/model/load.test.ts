@@ -16,6 +16,7 @@ describe("a load over a database that has data", () => {
     afterwards(replace(exportsOf.kube, "connect", () => Promise.resolve(database.kube)));
     afterwards(replace(exportsOf.job, "runJob", (_kube, job) => database.runJob(job)));
     afterwards(replace(exportsOf.pick, "findSource", () => Promise.resolve("folder")));
+    afterwards(replace(exportsOf.dumpKey, "foreignDumpKey", () => Promise.resolve(undefined)));
     afterwards(replace(BucketClient, "open", () => Promise.resolve({} as BucketClient)));
     let state = { kubeconfig: "", loaded: "" };
 

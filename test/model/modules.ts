@@ -12,6 +12,7 @@ export const exportsOf = {
   etcdRemoval: load("../../operations/nodes/etcd-removal") as typeof import("../../operations/nodes/etcd-removal"),
   leavers: load("../../plan/live/leavers") as typeof import("../../plan/live/leavers"),
   job: load("../../operations/kubernetes/job") as typeof import("../../operations/kubernetes/job"),
+  dumpKey: load("../../operations/clawmanager/dump-key") as typeof import("../../operations/clawmanager/dump-key"),
   pick: load("../../operations/restore/pick") as typeof import("../../operations/restore/pick"),
   drift: load("../../plan/live/drift") as typeof import("../../plan/live/drift"),
   invariants: load("../../plan/checks/invariants") as typeof import("../../plan/checks/invariants"),

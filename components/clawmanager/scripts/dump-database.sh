@@ -25,6 +25,11 @@ skip() {
 login=(-h "$DB_HOST" -P "$DB_PORT" -u "$DB_USER" --default-character-set=utf8mb4 --max-allowed-packet=1G)
 sql() { mysql "${login[@]}" --connect-timeout=10 --binary-mode --batch --raw --skip-column-names "$@" "$DB_NAME"; }
 
+# With DUMP_KEY a dump is encrypted on its way to the disk. One that is read counts as encrypted by its name.
+cipher() { openssl enc -aes-256-cbc -pbkdf2 -iter 10000 -md sha256 -pass env:DUMP_KEY "$@"; }
+pack() { if [[ -n ${DUMP_KEY:-} ]]; then gzip | cipher -out dump.sql.gz.enc; else gzip >dump.sql.gz; fi; }
+unpack() { if [[ -e dump.sql.gz.enc ]]; then cipher -d -in dump.sql.gz.enc | gzip "$1"; else gzip "$1" dump.sql.gz; fi; }
+
 # A new pod's network policy takes a moment to reach the node.
 connect() {
   for _ in {1..15}; do
@@ -64,9 +69,9 @@ dump() {
   # Tablespaces and GTIDs would take rights that the app's account lacks.
   {
     mysqldump "${login[@]}" --single-transaction --no-tablespaces --set-gtid-purged=OFF --hex-blob --routines --events \
-      --ignore-table="$DB_NAME.clawfleet_loads" "$DB_NAME" | gzip >dump.sql.gz
+      --ignore-table="$DB_NAME.clawfleet_loads" "$DB_NAME" | pack
   } 2>errors || fail "The dump failed: $(<errors)"
-  if ! ending=$(gzip -dc dump.sql.gz | tail -c 100) || [[ $ending != *"-- Dump completed"* ]]; then
+  if ! ending=$(unpack -dc | tail -c 100) || [[ $ending != *"-- Dump completed"* ]]; then
     fail "The dump is cut short"
   fi
   # A transaction does not hide that tables were dropped.
@@ -121,7 +126,10 @@ load() {
     return
   fi
   prepare_load
-  gzip -t dump.sql.gz 2>errors || fail "Dump $DUMP_ID cannot be unpacked, so the database was not touched: $(<errors)"
+  unpack -t 2>errors || {
+    [[ -e dump.sql.gz ]] || fail "Dump $DUMP_ID is encrypted with another key, so the database was not touched"
+    fail "Dump $DUMP_ID cannot be unpacked, so the database was not touched: $(<errors)"
+  }
   lock
   # Again: the download took time.
   decide
@@ -137,7 +145,7 @@ SQL
   local drops
   drops=$(drop_statements)
   {
-    sql <<<"SET foreign_key_checks = 0, lock_wait_timeout = 300; $drops" && gzip -dc dump.sql.gz | sql
+    sql <<<"SET foreign_key_checks = 0, lock_wait_timeout = 300; $drops" && unpack -dc | sql
   } 2>errors || fail "Loading dump $DUMP_ID failed, and the next run starts it again: $(<errors)"
   sql <<<"UPDATE clawfleet_loads SET state = 'finished' WHERE token = '$token'"
   say "$DUMP_ID"

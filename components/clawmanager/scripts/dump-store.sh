@@ -34,12 +34,16 @@ list() {
   mc ls --json "$remote/" >listing 2>&1 || return
   while read -r line; do
     [[ $line != *'"status":"error"'* ]] || return
-    if [[ $line =~ \"key\":\"([0-9]{8}T[0-9]{6}Z-[a-z]+\.(json|sql\.gz))\" ]]; then names+=("${BASH_REMATCH[1]}"); fi
+    if [[ $line =~ \"key\":\"([0-9]{8}T[0-9]{6}Z-[a-z]+\.(json|sql\.gz|sql\.gz\.enc))\" ]]; then names+=("${BASH_REMATCH[1]}"); fi
   done <listing
   if ((${#names[@]})); then mapfile -t names < <(printf '%s\n' "${names[@]}" | LC_ALL=C sort); fi
 }
 
 listed() { [[ " ${names[*]} " == *" $1 "* ]]; }
+
+# Prints the ending of the file that holds this dump, which says whether it is encrypted.
+ending_of() { if listed "$1.sql.gz.enc"; then echo sql.gz.enc; else echo sql.gz; fi; }
+has_data() { listed "$1.sql.gz" || listed "$1.sql.gz.enc"; }
 
 connect() {
   printf '{"url":%s,"accessKey":%s,"secretKey":%s,"api":"s3v4","path":"auto"}' \
@@ -68,7 +72,7 @@ digest() {
 # Receipt first, so that no dump counts without its data.
 remove() {
   if listed "$1.json"; then mc rm "$remote/$1.json" || return; fi
-  if listed "$1.sql.gz"; then mc rm "$remote/$1.sql.gz"; fi
+  if has_data "$1"; then mc rm "$remote/$1.$(ending_of "$1")"; fi
 }
 
 prune() {
@@ -81,7 +85,7 @@ prune() {
     id=${names[i]%%.*}
     reason=${id#*-}
     if [[ $id == "$1" ]]; then continue; fi
-    if listed "$id.json" && listed "$id.sql.gz"; then
+    if listed "$id.json" && has_data "$id"; then
       [[ ${names[i]} == *.json ]] || continue
       kept[$reason]=$((${kept[$reason]:-0} + 1))
       ((${kept[$reason]} > DUMP_KEEP)) || continue
@@ -98,15 +102,16 @@ prune() {
 
 upload() {
   [[ $DUMP_KEEP =~ ^[1-9][0-9]*$ ]] || fail "DUMP_KEEP is '$DUMP_KEEP', but must be 1 or more"
-  local id bytes sha256 stored
+  local id bytes sha256 stored ending=sql.gz
+  if [[ -e dump.sql.gz.enc ]]; then ending=sql.gz.enc; fi
   id=$(<id)
-  bytes=$(wc -c <dump.sql.gz)
-  sha256=$(digest <dump.sql.gz)
+  bytes=$(wc -c <"dump.$ending")
+  sha256=$(digest <"dump.$ending")
   connect
-  if listed "$id.sql.gz"; then fail "Another dump began in the same second, and has the id $id"; fi
+  if has_data "$id"; then fail "Another dump began in the same second, and has the id $id"; fi
 
-  mc cp --quiet dump.sql.gz "$remote/$id.sql.gz" >errors 2>&1 || fail "Cannot write to $place: $(<errors)"
-  stored=$(mc cat "$remote/$id.sql.gz" 2>errors | digest) || fail "Cannot read the dump back from $place: $(<errors)"
+  mc cp --quiet "dump.$ending" "$remote/$id.$ending" >errors 2>&1 || fail "Cannot write to $place: $(<errors)"
+  stored=$(mc cat "$remote/$id.$ending" 2>errors | digest) || fail "Cannot read the dump back from $place: $(<errors)"
   [[ $stored == "$sha256" ]] || fail "The dump arrived damaged in $place, and does not count"
 
   printf '{"format":1,"id":"%s","bytes":%d,"sha256":"%s"}\n' "$id" "$bytes" "$sha256" >receipt.json
@@ -123,17 +128,18 @@ upload() {
 field() { [[ $(<receipt.json) =~ \"$1\"[[:space:]]*:[[:space:]]*\"?([0-9A-Za-z-]+) ]] && echo "${BASH_REMATCH[1]}"; }
 
 download() {
-  local bytes sha256 found
+  local bytes sha256 found ending
   connect
   listed "$DUMP_ID.json" || fail "There is no finished dump $DUMP_ID under $folder in $place"
   mc cat "$remote/$DUMP_ID.json" >receipt.json 2>errors || fail "Cannot read from $place: $(<errors)"
   if [[ $(field format) != 1 || $(field id) != "$DUMP_ID" ]] || ! bytes=$(field bytes) || ! sha256=$(field sha256); then
     fail "The receipt of dump $DUMP_ID is damaged, or from a later version of clawfleet"
   fi
-  mc cat "$remote/$DUMP_ID.sql.gz" >dump.sql.gz 2>errors || fail "Cannot read dump $DUMP_ID from $place: $(<errors)"
-  found=$(wc -c <dump.sql.gz)
+  ending=$(ending_of "$DUMP_ID")
+  mc cat "$remote/$DUMP_ID.$ending" >"dump.$ending" 2>errors || fail "Cannot read dump $DUMP_ID from $place: $(<errors)"
+  found=$(wc -c <"dump.$ending")
   [[ $found == "$bytes" ]] || fail "Dump $DUMP_ID is damaged: it has $found bytes, not $bytes. The database was not touched"
-  [[ $(digest <dump.sql.gz) == "$sha256" ]] ||
+  [[ $(digest <"dump.$ending") == "$sha256" ]] ||
     fail "Dump $DUMP_ID is damaged: its SHA-256 is not the receipt's. The database was not touched"
 }
 

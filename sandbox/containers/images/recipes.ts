@@ -124,7 +124,10 @@ export const RECIPES: Record<Role, (tools: NodeTools, log: Log) => Promise<Recip
     const socket = "socket=/var/run/mysqld/mysqld.sock";
     const server = ["basedir=/usr/local", "pid-file=/var/run/mysqld/mysqld.pid", "secure-file-priv=NULL", socket];
     return withBash(["coreutils", "gzip", "grep", "sed", "findutils"], {
-      programs: from(bin, LOCAL, "mysqld", "mysql", "mysqladmin", "mysqldump"),
+      programs: {
+        ...from(bin, LOCAL, "mysqld", "mysql", "mysqladmin", "mysqldump"),
+        ...from("/usr/bin", "/usr/bin", "openssl"),
+      },
       copies: {
         ...from(path.join(bin, "../share/mysql"), "/usr/local/share/mysql", "english", "charsets"),
         ...from(path.join(bin, "../lib/plugin"), "/usr/local/lib/plugin", "component_reference_cache.so"),

@@ -28,6 +28,7 @@ describe("verify, from agents' pods", () => {
     ["lite", ADDRESSES.mysql, "data closed", "A Lite agent reaches mysql at 10.42.0.3:3306."],
     ["pro", "10.43.0.5:9000", "data closed", "A Pro agent reaches minio at 10.43.0.5:9000."],
     ["pro", ADDRESSES.longhorn, "Longhorn closed", "longhorn-backend"],
+    ["pro", ADDRESSES.webhook, "Longhorn closed", "longhorn-admission-webhook"],
     ["lite", ADDRESSES.webhook, "Longhorn closed", "longhorn-admission-webhook"],
     ["pro", /^10.0.1.2:2\d{4}$/, "nodes closed", "two at 10.0.1.2"],
     ["pro", "10.0.1.1:2379", "nodes closed", "one at 10.0.1.1:2379"],
@@ -40,11 +41,6 @@ describe("verify, from agents' pods", () => {
       expect(detailOf(await run(), check)).to.include(detail);
     });
   }
-
-  it("lets a Pro agent reach Longhorn's webhook, as Longhorn's own policy does", async () => {
-    alsoOpen("pro", ADDRESSES.webhook);
-    expect(await notPassed()).to.deep.equal({});
-  });
 
   it("waits out a new pod's first seconds, in which the wrong things are open and shut", async () => {
     world.connects = (from, address, round) => World.asDesigned(from, address) !== (from !== "witness" && round < 3);

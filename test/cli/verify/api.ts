@@ -53,6 +53,7 @@ export class Api {
   pods: V1Pod[] = [];
   claims: V1PersistentVolumeClaim[] = [];
   secrets: V1Secret[] = [];
+  policies: (Thing & { spec?: object })[] = [];
   volumes: V1PersistentVolume[] = [];
   longhorn: string[] = [];
   /** Every pod that was ever made. */
@@ -133,6 +134,9 @@ export class Api {
     storage: asynchronous({ listStorageClass: () => list(this.world.survey.classes) }),
     discovery: asynchronous({ listNamespacedEndpointSlice: (call: Call) => list(this.world.survey.slices, call) }),
     custom: asynchronous({
+      getNamespacedCustomObject: (call: Call) => one(this.policies, call),
+      createNamespacedCustomObject: ({ namespace, body }: Call<Thing>) =>
+        this.policies.push({ ...body, metadata: { ...body.metadata, namespace } }),
       listNamespacedCustomObject: () =>
         list(this.longhorn.map((name) => ({ metadata: { name }, spec: { numberOfReplicas: 1 } }))),
       deleteNamespacedCustomObject: ({ name }: Call) => (this.longhorn = this.longhorn.filter((it) => it !== name)),

@@ -8,12 +8,13 @@ import { expect } from "chai";
 import { takeInventory } from "../../../operations/backups/inventory";
 import { showClaim } from "../../../operations/backups/longhorn-store";
 import type { StepContext } from "../../../operations/base/step";
+import { foreignDumpKey, type KeySources } from "../../../operations/clawmanager/dump-key";
 import { labelsOf } from "../../../operations/restore/claims";
 import { copyBackup } from "../../../operations/restore/copy";
 import { findSource, pickBackup } from "../../../operations/restore/pick";
 import { origin } from "../../../operations/restore/source.step";
 import { restoredVolumes } from "../../../operations/restore/volumes.step";
-import { fingerprintOf } from "../../../plan/names/bucket";
+import { dumpKeyOf, fingerprintOf } from "../../../plan/names/bucket";
 import type { OriginPlan, RestorePlan } from "../../../plan/services/backups";
 import { failureOf, FOLDER, GIB, useShelf } from "./bucket";
 
@@ -165,6 +166,22 @@ describe("a restore", () => {
     expect(of("clawreef-team-4-shared")?.claim).to.include({ "team-id": "4" });
     expect(of("clawreef-17-pvc")?.namespace).to.include({ "user-id": "3" });
     expect(of("clawreef-17-pvc", "default")).to.equal(undefined);
+  });
+
+  it("finds an encrypted dump, and needs a kit for it only if another stack has made it", async () => {
+    const id = "20261225T000005Z-manual";
+    shelf().stack(FOLDER, { keyFingerprint: fingerprintOf("the key") });
+    shelf().put(`${FOLDER}/mysql/${id}.sql.gz.enc`, "dump");
+    shelf().put(`${FOLDER}/mysql/${id}.json`, { format: 1, id });
+    expect(await picked("latest")).to.include(id);
+    const keyOf = async (dump: string, sources: KeySources) =>
+      foreignDumpKey(await shelf().open(), FOLDER, dump, sources);
+    expect(await keyOf(id, { ownFingerprint: fingerprintOf("the key") })).to.equal(undefined);
+    expect(await keyOf("20261224T060005Z-scheduled", {}), "an old plain one").to.equal(undefined);
+    expect(await failureOf(keyOf(id, {}))).to.include("Set restore.kit and restore.passphrase");
+    expect(await keyOf(id, KIT)).to.equal(dumpKeyOf("the key"));
+    shelf().stack(FOLDER, { keyFingerprint: fingerprintOf("another key") });
+    expect(await failureOf(keyOf(id, KIT))).to.include("restore.kit is another stack's");
   });
 
   describe("before anything is made", () => {

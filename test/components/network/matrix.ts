@@ -17,21 +17,19 @@ export type Row = [from: string[], to: string[], ports: string];
 export const APP = "clawmanager-app";
 const [BOOTSTRAP, BUCKET] = ["clawmanager-bootstrap", "clawmanager-bucket"];
 export const LITE = ["openclaw-runtime", "upgraded OpenClaw runtime", "hermes-runtime"];
-export const PRO = ["Pro instance", "other user's Pro instance"];
+const TEAM = ["Pro instance", "its teammate"];
+const STRANGER = "other user's Pro instance";
+export const PRO = [...TEAM, STRANGER];
+const IMPOSTORS = ["the app", "Traefik"].map((name) => `user's pod labelled as ${name}`);
 const NODES = ["node", "node by its tunnel", "node by its bridge"];
 export const LONGHORN = ["Longhorn API", "Longhorn UI", "Longhorn NFS"];
-const UNFENCED = [
-  ...PRO,
-  "metrics-server",
-  "foreign pod labelled as an instance",
-  ...["the app", "Traefik"].map((name) => `user's pod labelled as ${name}`),
-];
+const UNFENCED = ["metrics-server", "foreign pod labelled as an instance", "model server", "directory"];
 
 /** With DNS, all that may pass. */
 const ALWAYS: Row[] = [
   [["web balancer"], ["traefik"], "8000 8081 8443"],
   [["traefik"], [APP], "8443"],
-  [[APP, BOOTSTRAP], ["mysql"], "3306"],
+  [[APP, BOOTSTRAP, "clawmanager-user-count"], ["mysql"], "3306"],
   [[APP, BOOTSTRAP], ["node"], "6443"],
   [[APP], ["clawmanager-redis"], "6379"],
   [[APP], ["skill-scanner"], "8000"],
@@ -39,17 +37,30 @@ const ALWAYS: Row[] = [
   [[APP], PRO, "3000 3001 8082"],
   [[...LITE, ...PRO], [APP], "9001"],
   [[APP, ...LITE, "skill-scanner"], ["internet"], ANY],
+  // A user's own pods reach each other.
+  ...[TEAM, [STRANGER], IMPOSTORS].map((own): Row => [own, own, ANY]),
+  [[APP, ...LITE, ...PRO], ["clawmanager-team-redis"], "6379"],
   [[...NODES, ...LONGHORN], LONGHORN, ANY],
 ];
-const teamRedis = (port: string): Row => [[APP, ...LITE, ...PRO], ["clawmanager-team-redis"], port];
-const USUAL = [...ALWAYS, teamRedis("6379")];
+const USUAL: Row[] = [...ALWAYS, [[...PRO, ...IMPOSTORS], ["internet"], ANY]];
 const BUILT_IN_STORE: Row = [[APP, BUCKET], ["minio"], "9000"];
 
 export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
   "by default": { settings: {}, rows: [...USUAL, BUILT_IN_STORE] },
   "with locked instances": {
     settings: { app: { instanceNetworkLock: true } },
-    rows: [...ALWAYS, teamRedis("3128"), BUILT_IN_STORE],
+    rows: [...ALWAYS, BUILT_IN_STORE],
+  },
+  "with private servers": {
+    settings: {
+      app: {
+        privateServers: [
+          { address: "10.0.2.5", port: 443 },
+          { namespace: "models", port: 8000 },
+        ],
+      },
+    },
+    rows: [...USUAL, BUILT_IN_STORE, [[APP], ["directory"], "443"], [[APP], ["model server"], "8000"]],
   },
   "with the user's own S3": {
     settings: {
@@ -77,5 +88,5 @@ export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
 };
 
 export const isFenced = ({ pod }: Endpoint): boolean =>
-  /^(clawmanager-system|clawfleet-edge)$/.test(pod?.namespace ?? "");
+  /^(clawmanager-system|clawmanager-user-\d+|clawfleet-dumps|clawfleet-edge)$/.test(pod?.namespace ?? "");
 export const isGuarded = (party: Endpoint): boolean => isFenced(party) || party.pod?.namespace === "longhorn-system";

@@ -8,10 +8,17 @@ interface Templated {
   template: { metadata: { labels: Labels } };
 }
 
-const FENCED = ["clawmanager-system", "clawfleet-edge"];
+const FENCED = ["clawmanager-system", "clawfleet-dumps", "clawfleet-edge"];
+const USERS = ["7", "8", "9"];
 
-export const policiesOf = (declared: Declared[]): Policy[] =>
-  ofKind(declared, "NetworkPolicy").map(({ inputs }) => inputs as unknown as Policy);
+/** The declared policies, and the one that a step puts in the namespace of each user. */
+export function policiesOf(declared: Declared[]): Policy[] {
+  const tenants = ofKind(declared, "Tenants").flatMap(({ inputs }) => {
+    const { networkPolicy } = inputs.objects as { networkPolicy: Pick<Policy, "spec"> };
+    return USERS.map((user) => ({ metadata: { namespace: `clawmanager-user-${user}` }, ...networkPolicy }));
+  });
+  return [...ofKind(declared, "NetworkPolicy").map(({ inputs }) => inputs as unknown as Policy), ...tenants];
+}
 
 /** Declared pods go by their workload's name; those that others create, by a description. */
 export function partiesOf(declared: Declared[], network: NetworkPlan): Record<string, Endpoint> {
@@ -40,10 +47,12 @@ export function partiesOf(declared: Declared[], network: NetworkPlan): Record<st
       "clawmanager.io/pool-role": "upgrade-target",
     }),
     "Pro instance": instance("7"),
+    "its teammate": instance("7"),
     "other user's Pro instance": instance("8"),
     "user's pod labelled as the app": instance("9", { app: "clawmanager-app" }),
     "user's pod labelled as Traefik": instance("9", { app: "traefik" }),
     "foreign pod labelled as an instance": pod("default", byClawManager),
+    "model server": pod("models", { app: "vllm" }, {}),
     "unknown pod beside the app": pod("clawmanager-system", { app: "unknown" }),
     "ACME solver": pod("clawfleet-edge", { "acme.cert-manager.io/http01-solver": "true" }),
     DNS: pod("kube-system", { "k8s-app": "kube-dns" }),
@@ -60,6 +69,7 @@ export function partiesOf(declared: Declared[], network: NetworkPlan): Record<st
     "node by its bridge": { ip: addressAt(network.podCidr, 3 * 256 + 1) },
     "web balancer": { ip: network.webAddress },
     "API balancer": { ip: network.apiAddress },
+    directory: { ip: addressAt(network.cidr, 2 * 256 + 5) },
     "metadata service": { ip: "169.254.169.254" },
     internet: { ip: "203.0.113.9" },
   };

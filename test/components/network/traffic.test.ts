@@ -37,7 +37,7 @@ for (const [stack, { settings, rows }] of Object.entries(STACKS)) {
       }
     });
 
-    it("let nothing else leave ClawManager or the edge, or enter those or Longhorn", () => {
+    it("let nothing else leave ClawManager, its users' namespaces or the edge, or enter those or Longhorn", () => {
       const pairs = [
         ...named(isFenced).flatMap((from) => named(() => true).map((to) => [from, to] as const)),
         ...named((party) => !isFenced(party)).flatMap((from) => named(isGuarded).map((to) => [from, to] as const)),
@@ -50,16 +50,12 @@ for (const [stack, { settings, rows }] of Object.entries(STACKS)) {
         ...[APP, ...LITE, ...PRO].flatMap((agent) => LONGHORN.map((part) => [agent, part])),
         ...[...LITE, ...PRO].flatMap((agent) => ["clawmanager-redis", "mysql"].map((store) => [agent, store])),
         ...[APP, ...LITE].flatMap((agent) => ["metadata service", "API balancer"].map((host) => [agent, host])),
-        ...LITE.map((agent) => [agent, "node"]),
+        ...[...LITE, ...PRO].flatMap((agent) => ["node", "directory", "model server"].map((host) => [agent, host])),
+        ["Pro instance", "other user's Pro instance"],
+        ["Pro instance", "metrics-server"],
       ]);
       const open = forbidden.map(([from, to]) => `${from} to ${to}: ${openPorts(from, to)}`);
       expect(open.filter((line) => !line.endsWith(": "))).to.deep.equal([]);
-    });
-
-    it("cannot bind a namespace that is created later, so its way to nodes and metadata is the host rules' to close", () => {
-      for (const to of ["internet", "DNS", "other user's Pro instance", "node", "metadata service"]) {
-        expect(openPorts("Pro instance", to), to).to.equal(ANY);
-      }
     });
   });
 }

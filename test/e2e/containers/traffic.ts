@@ -2,7 +2,7 @@
 import { expect } from "chai";
 import { within } from "../../../sandbox/cluster/model/addresses";
 import type { RealNode } from "../../../sandbox/containers/node";
-import { isFenced, isGuarded, PORTS, STACKS } from "../../components/network/matrix";
+import { isFenced, isGuarded, PORTS, PRO, STACKS } from "../../components/network/matrix";
 import { partiesOf } from "../../components/network/parties";
 import { BACKUPS, declaredBy, planOf } from "../../support/stack";
 import { eventually, type Stack } from "../stack/harness";
@@ -97,6 +97,12 @@ export function itHoldsTheTrafficMatrix(stack: () => Stack, node: () => RealNode
         for (const { ip, pod } of parties.all) if (pod) expect(rules).to.include(` ${ip}/32 `);
       });
       await expectExactly(attempts, (attempt) => hostAllows(attempt) && matrixAllows(attempt));
+    });
+
+    it("lets a user's desktop reach its teammate on every port, and another user's on none", async () => {
+      const fromDesktop = attempts.filter(({ from, to }) => from.name === "Pro instance" && PRO.includes(to.name));
+      expect(new Set(fromDesktop.map(({ to }) => to.name)).size).to.equal(2);
+      await expectExactly(fromDesktop, ({ to }) => to.name === "its teammate");
     });
   });
 }

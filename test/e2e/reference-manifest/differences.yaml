@@ -217,7 +217,6 @@
     ClusterRole/clawmanager-runtime-manager rules persistentvolumes: delete get list
     ClusterRole/clawmanager-runtime-manager rules pods: delete get list
     ClusterRole/clawmanager-runtime-manager rules pods/exec: create
-    ClusterRole/clawmanager-runtime-manager rules secrets: create delete get list update
     ClusterRole/clawmanager-runtime-manager rules services: create delete get list
     ClusterRole/clawmanager-runtime-manager rules storageclasses.storage.k8s.io: get
 
@@ -225,7 +224,16 @@
   removed: [ClusterRole/clawmanager-runtime-manager rules leases.coordination.k8s.io]
   added: [Role/clawmanager-leader, RoleBinding/clawmanager-leader]
 
-- reason: Rights cannot be limited to namespaces that appear later, so admission keeps the app's writes to its own.
+- reason: The app's rights on Secrets are granted namespace by namespace, since admission cannot limit reads.
+  added:
+    - ClusterRole/clawmanager-tenant-secrets
+    - ClusterRole/clawmanager-model-keys
+    - RoleBinding/clawmanager-model-keys
+
+- reason: Users' namespaces are prepared ahead, so something has to notice when they run low.
+  added: [CronJob/clawmanager-user-count]
+
+- reason: Admission keeps the app's writes to its own namespaces, and pods out of a user's until it is fenced in.
   added: [ValidatingAdmissionPolicy/*, ValidatingAdmissionPolicyBinding/*]
 
 - reason: Untrusted agents run in the same namespace as the stores.

@@ -1,11 +1,16 @@
 import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { V1PodSpec } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { dumpPod, loadPod } from "../../../components/clawmanager/dump-pods";
 import { podTemplate } from "../../../components/kubernetes/workload";
 import { DEFAULT_IMAGES } from "../../../config/schema/release";
+import { dumpKeyOf } from "../../../plan/names/bucket";
 import { planWorkloads } from "../../../plan/services/workloads";
+import { CHECKOUT } from "../../../sandbox/system/paths";
+import { capture } from "../../../sandbox/system/process";
 import { configOf, declaredBy } from "../../support/stack";
 import type { Running } from "./support/container";
 import { runDumpPod, type PodOptions, type PodResult } from "./support/dump-pod";
@@ -13,7 +18,7 @@ import type { Variables } from "./support/kubelet";
 import { admittedLate } from "./support/late-network";
 import { Mysql } from "./support/mysql";
 import { startRelay, startS3, type Faults, type S3 } from "./support/s3";
-import { AWKWARD, freePort, until } from "./support/servers";
+import { AWKWARD, freePort, scratchDirectory, until } from "./support/servers";
 
 /** Every secret here holds it, so that one search finds any of them, however it was escaped. */
 const MARK = "Hush4711";
@@ -54,7 +59,7 @@ describe("the dump and load pods", () => {
   const stored = () => s3.list(`${folder}/mysql/`);
 
   async function run(pod: typeof dumpPod, env: Variables, options?: PodOptions): Promise<PodResult> {
-    const login = { DB_USER: "clawmanager", DB_PASSWORD: "", DB_NAME: "clawmanager" };
+    const login = { DB_USER: "clawmanager", DB_PASSWORD: "", DB_NAME: "clawmanager", DUMP_KEY: "" };
     const place = { S3_URL: s3.url, S3_BUCKET: s3.bucket, S3_REGION: "", S3_FOLDER: folder };
     const described = pod({
       images: DEFAULT_IMAGES,
@@ -205,6 +210,61 @@ END WHILE //`);
       await empty();
       await fails(dump(), "the database has no tables");
       expect(await succeeds(dump({ DUMP_REASON: "upgrade" }))).to.equal("skipped: the database has no tables");
+      expect(await stored()).to.deep.equal([]);
+    });
+  });
+
+  describe("with a key", () => {
+    const VOLUME_KEY = "the volumes' key";
+    const KEY = { DUMP_KEY: dumpKeyOf(VOLUME_KEY) };
+    const REPLACE = { LOAD_MODE: "replace" };
+
+    it("a dump is encrypted, opens by the documented commands, and loads only with that key", async () => {
+      const before = await checksums();
+      const { message: id, commandLines, log } = await dump(KEY);
+      expect(await stored(), log).to.deep.equal([`${id}.json`, `${id}.sql.gz.enc`]);
+      expect(commandLines + log).not.to.include(KEY.DUMP_KEY);
+      const content = await s3.read(`${folder}/mysql/${id}.sql.gz.enc`);
+      expect(() => gunzipSync(content)).to.throw("incorrect header");
+
+      const manual = readFileSync(path.join(CHECKOUT, "docs/backups.md"), "utf8");
+      const commands = /^export DUMP_KEY=[^`]*/m.exec(manual)?.[0] ?? "false";
+      const cwd = scratchDirectory();
+      writeFileSync(path.join(cwd, "20261225T060000Z-scheduled.sql.gz.enc"), content);
+      const byHand = await capture("bash", ["-eo", "pipefail", "-c", commands], {
+        cwd,
+        env: { ...process.env, VOLUME_KEY },
+      });
+      expect(byHand.code, byHand.stderr).to.equal(0);
+      expect(readFileSync(path.join(cwd, "dump.sql"), "utf8")).to.include("CREATE TABLE `accounts`");
+
+      await sql("UPDATE accounts SET balance = 42");
+      for (const DUMP_KEY of ["", dumpKeyOf("another key")])
+        await fails(
+          load(id, { ...REPLACE, DUMP_KEY }),
+          "is encrypted with another key, so the database was not touched",
+        );
+      expect(await sql("SELECT balance FROM accounts")).to.equal("42");
+      expect(await succeeds(load(id, { ...REPLACE, ...KEY }))).to.equal(id);
+      expect(await checksums()).to.equal(before);
+    });
+
+    it("an old plain dump still loads, and both kinds are pruned alike", async () => {
+      const before = await checksums();
+      const plain = await succeeds(dump({ DUMP_REASON: "manual" }));
+      await empty();
+      expect(await succeeds(load(plain, KEY))).to.equal(plain);
+      expect(await checksums()).to.equal(before);
+
+      await plantDays("manual", 1);
+      for (const ending of ["json", "sql.gz.enc"])
+        await s3.write(`${folder}/mysql/20200102T000000Z-manual.${ending}`, "x");
+      const id = await succeeds(dump({ ...KEY, DUMP_REASON: "manual" }));
+      expect(await stored()).to.have.members([...filesOf(plain), `${id}.json`, `${id}.sql.gz.enc`]);
+    });
+
+    it("nothing is uploaded if the encryption fails", async () => {
+      await fails(dump(KEY, { programs: { openssl: "echo No cipher >&2; exit 1" } }), "No cipher");
       expect(await stored()).to.deep.equal([]);
     });
   });

@@ -1,11 +1,12 @@
 import { expect } from "chai";
-import { LOGINS_PER_MINUTE } from "../../../components/edge/traefik-config";
 import { STRANGER } from "./support/balancer";
 import { DOMAIN, Edge, type Request } from "./support/edge";
 
 const LOGIN = "/api/v1/auth/login";
 const CHALLENGE = "/.well-known/acme-challenge/token";
 const [INSIDER, OUTSIDER] = ["198.51.100.7", "203.0.113.9"];
+/** More than the default, so that a limit which config did not reach would show. */
+const LOGINS_PER_MINUTE = 25;
 const CDN = "198.51.100.200";
 const claiming = (address: string) => ({ "x-forwarded-for": address, "x-real-ip": address });
 
@@ -13,7 +14,7 @@ describe("the edge's clients", () => {
   let edge: Edge;
   before(async () => {
     const access = { webCidrs: ["198.51.100.0/24", "2001:db8:a::/48"], trustedProxies: [`${CDN}/29`] };
-    edge = await Edge.serve({ domain: DOMAIN, access });
+    edge = await Edge.serve({ domain: DOMAIN, access: { ...access, loginsPerMinute: LOGINS_PER_MINUTE } });
   });
   after(() => edge.stop());
 

@@ -3,9 +3,17 @@ import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { connect, type Kube } from "../../../operations/kubernetes/client";
 import { APP, eventually, type Stack } from "./harness";
+import {
+  APP_ACCOUNT,
+  expectRunning,
+  namespaceOf,
+  preparedUsers,
+  readableNamespaces,
+  teamMember,
+  upTo,
+} from "./tenants";
 
 const USER = "clawmanager-user-7";
-const IDENTITY = `system:serviceaccount:${APP}:clawmanager-app`;
 
 /** What ClawManager's source calls, and where. */
 const CALLS: [resource: string, verbs: string, namespaces: string[]][] = [
@@ -19,7 +27,7 @@ const CALLS: [resource: string, verbs: string, namespaces: string[]][] = [
   ["persistentvolumes", "get list delete", [""]],
   ["configmaps", "get list create update delete", [USER]],
   ["secrets", "get list create update delete", [USER]],
-  ["secrets", "get", ["default"]],
+  ["secrets", "get", [APP]],
   ["deployments.apps", "get list create update patch delete", [USER]],
   ["deployments.apps", "get list update patch", [APP]],
   ["networkpolicies.networking.k8s.io", "list delete", [USER]],
@@ -37,6 +45,12 @@ const object = (apiVersion: string, kind: string, namespace: string | undefined,
 function podSpec(pod: object = {}, container: object = {}) {
   return { containers: [{ name: "desktop", image: "example.com/desktop:1", ...container }], ...pod };
 }
+
+const claimSpec = (storage: string) => ({
+  accessModes: ["ReadWriteOnce"],
+  storageClassName: "longhorn",
+  resources: { requests: { storage } },
+});
 
 function instance(namespace: string, pod?: object, container?: object) {
   const labels = { app: "clawreef" };
@@ -84,7 +98,7 @@ function upgradePool({ spec }: V1Deployment, name: string, app = name): V1Deploy
 }
 
 function actingAsApp(stack: () => Stack) {
-  const asApp = (...args: string[]) => stack().sandbox.run("kubectl", ["--as", IDENTITY, ...args]);
+  const asApp = (...args: string[]) => stack().sandbox.run("kubectl", ["--as", APP_ACCOUNT, ...args]);
   const withFile = (verb: string, body: object) => [verb, "-f", stack().file("object.json", body)];
 
   async function allowed(...args: string[]): Promise<void> {
@@ -101,7 +115,7 @@ function actingAsApp(stack: () => Stack) {
   return { asApp, withFile, allowed, denied };
 }
 
-/** With `app.upgradePools` and `app.instanceNetworkLock`. Leaves the pool openclaw-runtime-u3. */
+/** With `app.upgradePools`. Leaves the pool openclaw-runtime-u3. */
 export async function expectOptionalRights(stack: () => Stack, runtime: V1Deployment): Promise<void> {
   const { withFile, allowed, denied } = actingAsApp(stack);
   const scope = "may change only its users' namespaces";
@@ -113,11 +127,23 @@ export async function expectOptionalRights(stack: () => Stack, runtime: V1Deploy
   await denied(scope, ...withFile("create", upgradePool(runtime, "openclaw-runtime-u4", "mysql")));
   await denied(scope, ...withFile("create", upgradePool(runtime, "other-u4")));
   await denied(scope, "delete", "deployment", "openclaw-runtime", "-n", APP);
+}
 
-  const policy = (namespace: string) =>
-    object("networking.k8s.io/v1", "NetworkPolicy", namespace, { spec: { podSelector: {} } });
-  for (const verb of ["create", "get", "replace"]) await allowed(...withFile(verb, policy(USER)));
-  await denied(scope, ...withFile("create", policy(APP)));
+/** The app makes the namespace of a user for whom none is prepared, and can start nothing there. Leaves it. */
+export async function expectNothingStartsFor(stack: () => Stack, user: number): Promise<void> {
+  const { withFile, allowed, denied } = actingAsApp(stack);
+  const name = namespaceOf(user);
+  const marked = { apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { "clawfleet/tenant": "true" } } };
+  await denied("or mark one as fenced", ...withFile("create", marked));
+  await allowed("create", "namespace", name);
+  await denied("forbidden", "label", "namespace", name, "clawfleet/tenant=true");
+  const reason = "has no network policy and quota yet";
+  await denied(reason, ...withFile("create", object("v1", "PersistentVolumeClaim", name, { spec: claimSpec("1Gi") })));
+  await denied(reason, ...withFile("create", instance(name)));
+  await eventually(async () => {
+    const { stderr } = await stack().sandbox.run("kubectl", ["run", "direct", "-n", name, "--image=example.com/x:1"]);
+    expect(stderr, "nor can an administrator").to.include(reason);
+  });
 }
 
 export function admissionTests(stack: () => Stack): void {
@@ -145,9 +171,9 @@ export function admissionTests(stack: () => Stack): void {
     ).stderr;
   }
 
-  it("lets the app make a namespace for a user", async () => {
+  it("has prepared the namespaces of the first users", async () => {
     admin = await connect((await stack().outputs()).kubeconfig);
-    await allowed("create", "namespace", USER);
+    expect(await preparedUsers(stack())).to.deep.equal(upTo(20));
   });
 
   it("grants the app every call that its source makes", async () => {
@@ -164,11 +190,6 @@ export function admissionTests(stack: () => Stack): void {
   });
 
   it("lets the app run an instance there from start to end", async () => {
-    const claim = {
-      accessModes: ["ReadWriteOnce"],
-      storageClassName: "longhorn",
-      resources: { requests: { storage: "1Gi" } },
-    };
     const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "instance" } }];
     const updated = [
       object("v1", "ConfigMap", USER),
@@ -176,7 +197,7 @@ export function admissionTests(stack: () => Stack): void {
       instance(USER, { volumes }, UNCONFINED),
     ];
     const others = [
-      object("v1", "PersistentVolumeClaim", USER, { spec: claim }),
+      object("v1", "PersistentVolumeClaim", USER, { spec: claimSpec("1Gi") }),
       object("v1", "Service", USER, { spec: { ports: [{ port: 3001 }] } }),
     ];
     const all = { apiVersion: "v1", kind: "List", items: [...others, ...updated] };
@@ -194,6 +215,34 @@ export function admissionTests(stack: () => Stack): void {
     await allowed(...withFile("delete", all), "--wait=false");
   });
 
+  it("admits a Team's member under the user's quota, and nothing beyond that quota", async () => {
+    await allowed(...withFile("create", teamMember(7, "member")));
+    await allowed(...withFile("create", teamMember(7, "greedy", "41")));
+    await expectRunning(stack(), 7, "member");
+    await eventually(async () =>
+      expect(await stack().kubectl("get", "deployment", "greedy", "-n", USER, "-o=json")).to.include("exceeded quota"),
+    );
+    await denied(
+      "exceeded quota",
+      ...withFile("create", object("v1", "PersistentVolumeClaim", USER, { spec: claimSpec("501Gi") })),
+    );
+    await allowed("delete", "deployments", "member", "greedy", "-n", USER, "--wait=false");
+  });
+
+  it("denies the app the Secrets of others, and any change of a user's fence", async () => {
+    const others = ["kube-system", "longhorn-system", "clawfleet-edge", "default"];
+    expect(await readableNamespaces(stack(), [APP, USER, ...others])).to.deep.equal([APP, USER]);
+    await denied("forbidden", "get", "secrets", "-A");
+    await denied("forbidden", "create", "token", "default", "-n", "kube-system");
+    await denied("may not remove the fence", "delete", "networkpolicy", "clawfleet-tenant", "-n", USER);
+    await denied(
+      "forbidden",
+      ...withFile("create", object("networking.k8s.io/v1", "NetworkPolicy", USER, { spec: {} })),
+    );
+    for (const kind of ["resourcequota", "limitrange", "rolebinding"])
+      await denied("forbidden", "delete", kind, "clawfleet-tenant", "-n", USER);
+  });
+
   it("lets the app elect a leader and open a shell in its runtimes", async () => {
     const lease = object("coordination.k8s.io/v1", "Lease", APP);
     await allowed(...withFile("create", lease));
@@ -209,7 +258,7 @@ export function admissionTests(stack: () => Stack): void {
     const runtime = await admin.apps.readNamespacedDeployment({ namespace: APP, name: "openclaw-runtime" });
     await denied("need app.upgradePools", ...withFile("create", upgradePool(runtime, "openclaw-runtime-u3")));
     await denied(scope, "create", "namespace", "clawmanager-user-x");
-    await denied(scope, "delete", "secret", "clawmanager-secrets", "-n", APP);
+    await denied("forbidden", "delete", "secret", "clawmanager-secrets", "-n", APP);
     await denied(scope, "set", "env", "deployment/mysql", "-n", APP, "A=b");
     await denied(scope, "delete", "networkpolicy", "default-deny", "-n", APP);
     const { spec } = await admin.core.readNamespacedPersistentVolumeClaim({ namespace: APP, name: "mysql-data" });

@@ -16,6 +16,7 @@ import { addUserClaim } from "./claims";
 import { startDatabase, type Database } from "./database";
 import { expectNoLeaks } from "./expectations";
 import { APP, changedKeys, eventually, UP, useStack, type Stack } from "./harness";
+import { preparedUsers, readableNamespaces } from "./tenants";
 
 const NEW_KEYS = { accessKey: "rotated-access", secretKey: "rotated-secret-key" };
 const VOLUMES = [
@@ -86,6 +87,18 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       .and.include("clawmanager-user-3/clawreef-17-pvc");
   });
 
+  it("has encrypted that dump, and keeps the bucket's keys and the volumes' key from the app", async () => {
+    const keys = JSON.stringify(await s3.client.listObjectsV2(s3.bucket, "", true).toArray());
+    expect(keys).to.include(`${first.dump}.sql.gz.enc`).and.not.include('.sql.gz"');
+    const holders = (await stack().list<V1Secret>("secrets"))
+      .filter(
+        ({ data = {} }) => data.dumpKey ?? data.CRYPTO_KEY_VALUE ?? Object.values(data).includes(btoa(s3.secretKey)),
+      )
+      .map(({ metadata }) => metadata?.namespace ?? "");
+    expect(new Set(holders)).to.deep.equal(new Set(["clawfleet-dumps", "kube-system", "longhorn-system"]));
+    expect(await readableNamespaces(stack(), holders)).to.deep.equal([]);
+  });
+
   it("dumps before an upgrade migrates, and rotates the keys in the same up", async () => {
     const home = scratchDirectory();
     const env = { HOME: home, MC_HOST_s3: s3.url.replace("//", `//${s3.accessKey}:${s3.secretKey}@`) };
@@ -146,9 +159,9 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       .to.include("v2026.12.1 has migrated the database")
       .and.include("set restore.database to the dump from before the upgrade");
     // The same run makes a CronJob again that someone has deleted, in time for the dumps that need it.
-    await stack().kubectl("delete", "cronjob", "mysql-dump", "-n", APP);
+    await stack().kubectl("delete", "cronjob", "mysql-dump", "-n", "clawfleet-dumps");
     const { stdout, stderr } = await stack().npm("backup");
-    expect(stdout + stderr).to.include(`There is no CronJob ${APP}/mysql-dump; run \`pulumi up --refresh\``);
+    expect(stdout + stderr).to.include(`There is no CronJob clawfleet-dumps/mysql-dump; run \`pulumi up --refresh\``);
     stack().edit({ restore: { database: first.dump } });
     await stack().pulumi([...UP, "--refresh"]);
     const jobs = ["mysql-dump-upgrade", "mysql-dump-replaced", "mysql-load", "clawmanager-bootstrap"];
@@ -164,7 +177,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
   it("is healthy while backups are recent, and not once one is overdue", async () => {
     await database.sql("INSERT INTO users VALUES (3, 'last')");
     for (const [namespace, claim] of VOLUMES) stack().cluster.writeVolume(namespace, claim, `last ${claim}`);
-    expect(await stack().runCronJob(APP, "mysql-dump")).to.equal(true);
+    expect(await stack().runCronJob("clawfleet-dumps", "mysql-dump")).to.equal(true);
     expect(await stack().runCronJob("longhorn-system", "clawfleet-backup")).to.equal(true);
     const status = async () => {
       const { code, stdout } = await stack().npm("status", "--json");
@@ -240,6 +253,7 @@ describe("backups, with a real S3 server and a real MySQL", () => {
       ["17", ["ReadWriteOnce"]],
       [undefined, ["ReadWriteMany"]],
     ]);
+    expect(await preparedUsers(second)).to.include(3);
     const env = { CLAWFLEET_KIT_PASSPHRASE: source.passphrase };
     const opened = await second.sandbox.run("npm", ["run", "-s", "backup", "--", "open-kit", kitFile()], { env });
     const { secrets, k3s } = JSON.parse(opened.stdout) as Kit;

@@ -149,6 +149,18 @@ describe("the dev stack in real containers", function () {
     expect(dumps("replaced")).to.have.length(1);
   });
 
+  it("counts the users every hour, deleted ones too, and fails once their namespaces run low", async () => {
+    await sql(
+      "INSERT INTO users (id, username, password_hash) VALUES (15, 'gone', ''); DELETE FROM users WHERE id = 15",
+    );
+    await stack.kubectl("create", "job", "count", "-n", APP, "--from=cronjob/clawmanager-user-count");
+    await eventually(async () => {
+      const [pod] = (await stack.pods()).filter(({ metadata }) => metadata?.labels?.["job-name"] === "count");
+      expect(pod?.status?.containerStatuses?.[0]?.state?.terminated).to.include({ exitCode: 1, message: "15" });
+    });
+    await stack.kubectl("delete", "job", "count", "-n", APP, "--cascade=foreground");
+  });
+
   itHoldsTheTrafficMatrix(() => stack, node);
 
   // In a suite of their own, since mocha runs suites after tests, and these break the stack.

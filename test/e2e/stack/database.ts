@@ -19,7 +19,7 @@ export async function startDatabase(stack: Stack) {
     const name = pod.metadata.labels?.["job-name"] ?? "";
     jobs.push(name);
     if (!name.startsWith("mysql-")) return { succeeded: true };
-    const secrets = { ...secret("clawmanager-backup-keys"), ...secret("clawmanager-restore-keys") } as Variables;
+    const secrets = { ...secret("clawmanager-dumps-keys"), ...secret("clawmanager-restore-keys") } as Variables;
     const env = { DB_HOST: "127.0.0.1", DB_PORT: String(mysql.port), DB_PASSWORD: PASSWORDS.app };
     const { code, message } = await runDumpPod(pod.spec as V1PodSpec, { secrets, env });
     return { succeeded: code === 0, message };

@@ -7,9 +7,12 @@ import type {
   V1Service,
 } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { admissionTests, expectOptionalRights } from "./admission";
+import { isPrepared } from "../../../operations/clawmanager/tenant";
+import { connect } from "../../../operations/kubernetes/client";
+import { admissionTests, expectNothingStartsFor, expectOptionalRights } from "./admission";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, changedKeys, eventually, UP, useStack } from "./harness";
+import { haveUsersUpTo, namespaceOf, preparedUsers, quotaOf, readableNamespaces, upTo } from "./tenants";
 
 const SUPPLIED = "supplied 'secret' with $pecial ch@racters";
 const LDAP_PASSWORD = "the directory's $(pass) word";
@@ -114,6 +117,33 @@ describe("the dev stack", () => {
     await expectNoChanges(stack());
   });
 
+  it("starts nothing for a user who has no prepared namespace", () => expectNothingStartsFor(stack, 77));
+
+  it("says in status when the prepared namespaces run low, and can tell one that has lost its fence", async () => {
+    haveUsersUpTo(stack(), 15);
+    await stack().kubectl(
+      "create",
+      "job",
+      "clawmanager-user-count-1",
+      "-n",
+      APP,
+      "--from=cronjob/clawmanager-user-count",
+    );
+    await stack().kubectl(
+      "wait",
+      "job/clawmanager-user-count-1",
+      "-n",
+      APP,
+      "--for=condition=Complete",
+      "--timeout=2m",
+    );
+    expect((await stack().npm("status")).stdout).to.include("so only 5 more can have a desktop");
+
+    await stack().kubectl("delete", "networkpolicy", "clawfleet-tenant", "-n", namespaceOf(4));
+    const isWhole = await isPrepared(await connect((await stack().outputs()).kubeconfig));
+    expect([3, 4, 77].map(isWhole)).to.deep.equal([true, false, false]);
+  });
+
   it("restarts the consumers of a changed secret and only those, keeping the app's own edits", async () => {
     const before = await stack().revisions();
     await stack().pulumi(["config", "set", "--secret", "--path", "secrets.openclaw-gateway-token", SUPPLIED]);
@@ -122,7 +152,8 @@ describe("the dev stack", () => {
       "secretGenerations.team-redis-password": 2,
       "app.env.LDAP_PORT": 636,
       "app.upgradePools": true,
-      "app.instanceNetworkLock": true,
+      "app.secretNamespaces": ["models"],
+      "tenants.quotaOf.user-7.cpu": 80,
     });
     expect(changedKeys(before, await stack().revisions())).to.have.members([
       "clawmanager-app",
@@ -143,6 +174,15 @@ describe("the dev stack", () => {
     ) as V1Secret;
     expect(Object.values(data).map((value) => atob(value))).to.deep.equal([LDAP_PASSWORD, "636"]);
     await expectOptionalRights(stack, await deployment("openclaw-runtime"));
+  });
+
+  it("has warned in that run, prepared more namespaces, and taken over the one that the app had made", async () => {
+    expect(stack().log).to.include("so only 5 more can have a desktop or a Team. `pulumi up` prepares more.");
+    expect(await preparedUsers(stack())).to.deep.equal([...upTo(35), 77]);
+    await stack().kubectl("get", "networkpolicy", "clawfleet-tenant", "-n", namespaceOf(4));
+    expect(await quotaOf(stack(), 7)).to.include({ "requests.cpu": "80", "requests.memory": "100Gi" });
+    expect(await quotaOf(stack(), 8)).to.include({ "requests.cpu": "40" });
+    expect(await readableNamespaces(stack(), ["models", "default"])).to.deep.equal(["models"]);
   });
 
   it("finishes a rotation of the MySQL passwords that failed halfway", async () => {

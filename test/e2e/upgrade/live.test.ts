@@ -1,16 +1,37 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import type { KubernetesObject, V1PersistentVolumeClaim, V1Secret } from "@kubernetes/client-node";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  AuthorizationV1Api,
+  type KubernetesObject,
+  type V1PersistentVolumeClaim,
+  type V1Secret,
+} from "@kubernetes/client-node";
 import { expect } from "chai";
+import { connect } from "../../../operations/kubernetes/client";
 import { mirrorProject } from "../../../sandbox/project";
 import { startSandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
 import { referencePath } from "../reference";
+import { addUserClaim } from "../stack/claims";
 import { APP, eventually, Stack } from "../stack/harness";
+import {
+  APP_ACCOUNT,
+  expectRunning,
+  haveUsersUpTo,
+  namespaceOf,
+  preparedUsers,
+  quotaOf,
+  readableNamespaces,
+  teamMember,
+  upTo,
+} from "../stack/tenants";
 import { kindOf, PROMISED } from "./promised";
 
+/** The second is beyond any id that the database still knows. */
+const USERS = [3, 90];
 const RELEASE = { name: "0.2.0", commit: "126796c" };
 
 /** The release's files from git's history, with this checkout's packages. */
@@ -45,7 +66,9 @@ async function identities(stack: Stack): Promise<Record<string, unknown>> {
     .filter(({ urn }) => PROMISED.has(kindOf(urn)))
     .map(({ urn, id, outputs }) => [urn, [id, outputs?.result, outputs?.privateKeyPem, outputs?.certPem]] as const);
   const objects = await stack.list<KubernetesObject>("nodes,namespaces,crds,pvc,pv,volumes.longhorn.io");
-  const secrets = (await stack.list<V1Secret>("secrets", APP)).flatMap((secret) =>
+  // The bucket's keys come from config, and have moved out of the app's reach.
+  const generated = (await stack.list<V1Secret>("secrets", APP)).filter(({ data }) => !data?.secretKey);
+  const secrets = generated.flatMap((secret) =>
     Object.entries(secret.data ?? {}).map(([key, value]) => [`${idOf(secret)} ${key}`, value] as const),
   );
   return Object.fromEntries<unknown>([
@@ -61,6 +84,8 @@ describe(`a live stack of ${RELEASE.name}`, () => {
   let kept: Record<string, unknown>;
   let claims: string[];
   let firstEvent: number;
+  let desktop: unknown[];
+  const desktopPods = async () => (await stack.pods(namespaceOf(3))).map(({ metadata }) => metadata?.uid);
   const onHosts = (file: string) => stack.servers().map(({ name }) => stack.cluster.hostFile(name, file));
   const limits = "/etc/sysctl.d/90-clawfleet.conf";
 
@@ -79,6 +104,14 @@ describe(`a live stack of ${RELEASE.name}`, () => {
 
     claims = (await stack.list<V1PersistentVolumeClaim>("pvc", APP)).map(({ metadata }) => metadata?.name ?? "");
     for (const claim of claims) stack.cluster.writeVolume(APP, claim, `the files of ${claim}`);
+    for (const user of USERS) {
+      await addUserClaim(stack, user, "clawreef-1-pvc");
+      stack.cluster.writeVolume(namespaceOf(user), "clawreef-1-pvc", `the desktop of ${user}`);
+    }
+    await stack.kubectl("create", "-f", stack.file("desktop.json", teamMember(3, "desktop", "200m")));
+    await expectRunning(stack, 3, "desktop");
+    desktop = await desktopPods();
+    haveUsersUpTo(stack, 30);
     kept = await identities(stack);
     firstEvent = stack.cluster.events.length;
   });
@@ -89,9 +122,29 @@ describe(`a live stack of ${RELEASE.name}`, () => {
     if (scratch) rmSync(scratch, { recursive: true });
   });
 
-  it("upgrades to this code in one run, with no incident", async () => {
+  it("can be backed up with this code's command before it is upgraded", async () => {
     switchToCheckout(stack);
-    await stack.up();
+    const { code, stdout, stderr } = await stack.npm("backup");
+    expect(code, stdout + stderr).to.equal(0);
+  });
+
+  it("upgrades to this code in one run, with no incident, and the app never loses its users' Secrets", async () => {
+    const { config } = await connect((await stack.outputs()).kubeconfig);
+    const answers = new Set<string>();
+    const run = { ended: false };
+    const upgrade = stack.up({ "tenants.quota.cpu": "100m" }).finally(() => (run.ended = true));
+    const watch = async () => {
+      const access = config.makeApiClient(AuthorizationV1Api);
+      const resourceAttributes = { namespace: namespaceOf(90), resource: "secrets", verb: "create" };
+      const body = { spec: { user: APP_ACCOUNT, resourceAttributes } };
+      for (; !run.ended; await sleep(200)) {
+        // The API is down while its node restarts.
+        const review = await access.createSubjectAccessReview({ body }).catch(() => undefined);
+        if (review) answers.add(String(review.status?.allowed));
+      }
+    };
+    await Promise.all([upgrade, watch()]);
+    expect([...answers]).to.deep.equal(["true"]);
     await stack.expectFleet({ control: 1, workers: 1 });
   });
 
@@ -102,6 +155,29 @@ describe(`a live stack of ${RELEASE.name}`, () => {
     expect(claims.map((claim) => stack.cluster.readVolume(APP, claim)))
       .to.deep.equal(claims.map((claim) => `the files of ${claim}`))
       .and.have.length(5);
+  });
+
+  it("has fenced its users' namespaces in, with their claims and desktops untouched", async () => {
+    expect(await preparedUsers(stack)).to.deep.equal([...upTo(50), 90]);
+    for (const user of USERS)
+      expect(stack.cluster.readVolume(namespaceOf(user), "clawreef-1-pvc")).to.equal(`the desktop of ${user}`);
+    expect(await desktopPods()).to.deep.equal(desktop);
+    expect(await quotaOf(stack, 90)).to.include({ "requests.cpu": "100m" });
+    // This one is larger than the quota in config, and must still come back.
+    await stack.kubectl("delete", "pods", "--all", "-n", namespaceOf(3));
+    await eventually(async () =>
+      expect(await desktopPods())
+        .to.have.length(1)
+        .and.not.deep.equal(desktop),
+    );
+  });
+
+  it("has left no key of the bucket where the app can read it", async () => {
+    const holders = (await stack.list<V1Secret>("secrets"))
+      .filter(({ data = {} }) => Object.values(data).includes(btoa("sandbox-secret-key")))
+      .map(({ metadata }) => metadata?.namespace ?? "");
+    expect(holders).to.have.length(3);
+    expect(await readableNamespaces(stack, holders)).to.deep.equal([]);
   });
 
   it("has brought each host to the new files, the control plane first, and drained none", () => {

@@ -22,9 +22,9 @@ export interface PodResult {
   commandLines: string;
 }
 
-/** Both images have coreutils. Only MySQL's has gzip, and the store's has no grep, sed or awk. */
+/** Both images have coreutils. Only MySQL's has gzip and openssl, and the store's has no grep, sed or awk. */
 const IMAGES = {
-  mysql: ["bash", "date", "sha256sum", "tail", "tee", "gzip", "mysql", "mysqldump"],
+  mysql: ["bash", "date", "sha256sum", "tail", "tee", "gzip", "openssl", "mysql", "mysqldump"],
   minio: ["bash", "date", "sha256sum", "mktemp", "rm", "sort", "wc", "mc"],
 };
 
