@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Node } from "@kubernetes/client-node";
 import type { Verdict } from "../../plan/kubernetes/quorum";
 import { hasStatus, ifExists, type Kube } from "../kubernetes/client";
+import { withoutReboots } from "./reboot-lock";
 
 const LEASE = { namespace: "kube-system", name: "clawfleet-maintenance" };
 const RENEW_MS = 2000;
@@ -58,7 +59,7 @@ export async function withLock<T>(kube: Kube, purpose: string, work: () => Promi
     renewal = passTo(holder).catch(() => undefined);
   }, RENEW_MS);
   try {
-    return await work();
+    return await withoutReboots(kube, work);
   } finally {
     clearInterval(timer);
     await renewal;

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { KURED } from "../../plan/names/reboots";
 import { declaredBy, ofKind, stackSettings } from "../support/stack";
 
 async function flagsOf(stack: "dev" | "prod"): Promise<Record<string, string | undefined>> {
@@ -23,10 +24,11 @@ function afterFailedDrain(flags: Record<string, string | undefined>) {
 }
 
 describe("reboots", () => {
-  it("give a node back as soon as its drain has failed, and leave Longhorn time between nodes", async () => {
+  it("give a node back as soon as its drain has failed, and wait for no fixed time between nodes", async () => {
     const flags = await flagsOf("prod");
-    expect(afterFailedDrain(flags)).to.deep.equal({ reboots: false, cordonedInVain: 0, pauseBetweenNodes: 15 });
-    expect(flags).to.not.have.property("drain-pod-selector");
+    expect(afterFailedDrain(flags)).to.deep.equal({ reboots: false, cordonedInVain: 0, pauseBetweenNodes: 0 });
+    expect(flags).to.not.have.any.keys("drain-pod-selector", "lock-ttl", "lock-annotation");
+    expect(flags).to.include({ concurrency: "1", "ds-namespace": KURED.namespace, "ds-name": KURED.name });
   });
 
   it("keep DNS and the NFS server on a lone node until its volumes are detached, and then go ahead in any case", async () => {

@@ -121,6 +121,7 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
     },
     apps: {
       listNamespacedDaemonSet: read(() => items([])),
+      patchNamespacedDaemonSet: read(() => undefined),
       listNamespacedDeployment: read(() => items([])),
       readNamespacedDeployment: read(() => ({ status: { availableReplicas: 1 } })),
       readNamespacedDaemonSet: read(() => ({

@@ -1,6 +1,7 @@
+import { KURED } from "../../../plan/names/reboots";
 import { onCluster } from "../../base/cluster";
 import type { AddOn } from "../contract";
-import { KURED, planReboots, Reboots } from "./kured";
+import { planReboots, Reboots, REQUESTS } from "./kured";
 
 const IMAGE_KEY = "release.images.kured";
 
@@ -10,7 +11,7 @@ export const reboots: AddOn = {
   namespace: KURED.namespace,
   isOn: (config) => config.reboots.enabled && !config.cluster,
   images: ({ release }) => ({ [IMAGE_KEY]: release.images.kured }),
-  workloads: () => [{ kind: "DaemonSet", name: KURED.name, imageKeys: [IMAGE_KEY], requests: KURED.requests }],
+  workloads: () => [{ kind: "DaemonSet", name: KURED.name, imageKeys: [IMAGE_KEY], requests: REQUESTS }],
   install({ config, cluster }) {
     const loneNode = cluster.shape?.fleetNodes?.length === 1;
     return { resources: [new Reboots("reboots", { ...planReboots(config), loneNode }, onCluster(cluster))] };

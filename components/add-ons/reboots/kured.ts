@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Config } from "../../../config/schema";
 import { rule, serviceAccount } from "../../kubernetes/rbac";
+import { KURED } from "../../../plan/names/reboots";
 import { toQuantities } from "../../kubernetes/resources";
 import { Scope } from "../../kubernetes/scope";
 
@@ -18,10 +20,10 @@ export interface RebootsArgs extends RebootsPlan {
   loneNode?: boolean;
 }
 
-export const KURED = { name: "kured", namespace: "clawfleet-reboots", requests: { cpuMilli: 10, memoryMib: 32 } };
+export const REQUESTS = { cpuMilli: 10, memoryMib: 32 };
 const NAME = KURED.name;
 
-/** kured, which drains and reboots the nodes that ask for it, one at a time and only within a window. */
+/** kured, which drains and reboots the nodes that ask for it, one at a time, within a window, while volumes are whole. */
 export class Reboots extends pulumi.ComponentResource {
   constructor(name: string, args: RebootsArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super("clawfleet:index:Reboots", name, {}, opts);
@@ -33,10 +35,11 @@ export class Reboots extends pulumi.ComponentResource {
 
 const RIGHTS = {
   everywhere: [
-    rule("", "nodes", "get patch"),
+    rule("", "nodes", "get list patch"),
     rule("", "pods", "get list delete"),
     rule("", "pods/eviction", "create"),
     rule("apps", "daemonsets", "get"),
+    rule("longhorn.io", "volumes replicas", "list"),
   ],
   // kured's lock is an annotation on its own DaemonSet.
   here: [{ ...rule("apps", "daemonsets", "update"), resourceNames: [NAME] }],
@@ -45,9 +48,6 @@ const RIGHTS = {
 const AMONG_OTHERS = {
   // A drain that cannot finish is given up, and the node is not rebooted.
   "drain-timeout": "20m",
-  // This gives Longhorn time to bring the previous node's replicas up to date. `lock-release-delay` would too, but
-  // after a failed drain kured sleeps through that delay before it lifts the cordon.
-  "drain-delay": "15m",
 };
 
 const ALONE = {
@@ -58,16 +58,25 @@ const ALONE = {
   "force-reboot": true,
 };
 
+/**
+ * kured runs this in the host's mount namespace, from where its own token is found through its process. The script is
+ * in a variable because kured logs the command each minute.
+ */
+const MAY_REBOOT =
+  `sh -c 'exec python3 -I -c "$MAY_REBOOT" /run/reboot-required ` +
+  `/proc/$PPID/root/run/secrets/kubernetes.io/serviceaccount'`;
+
 function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]): void {
   const flags = {
     "ds-namespace": scope.namespace,
     "ds-name": NAME,
-    "reboot-sentinel": "/host/run/reboot-required",
+    "reboot-sentinel-command": MAY_REBOOT,
     "reboot-days": args.days.join(","),
     "start-time": args.start,
     "end-time": args.end,
     "time-zone": args.timeZone,
     period: "10m",
+    // The lock has another format for more than one node. It has no expiry, after which a node would stay cordoned.
     concurrency: 1,
     ...(args.loneNode ? ALONE : AMONG_OTHERS),
     // By default its metrics would be open to anyone in the cluster.
@@ -78,11 +87,13 @@ function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]
     image: args.image,
     command: ["/usr/bin/kured"],
     args: Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`),
-    env: [{ name: "KURED_NODE_ID", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
+    env: [
+      { name: "KURED_NODE_ID", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
+      { name: "MAY_REBOOT", value: readFileSync(require.resolve("./may-reboot.py"), "utf8") },
+    ],
     // It reboots from within the host's mount namespace.
     securityContext: { privileged: true, readOnlyRootFilesystem: true },
-    resources: { requests: toQuantities(KURED.requests), limits: { cpu: "500m", memory: "128Mi" } },
-    volumeMounts: [{ name: "run", mountPath: "/host/run", readOnly: true }],
+    resources: { requests: toQuantities(REQUESTS), limits: { cpu: "500m", memory: "128Mi" } },
   };
   const labels = { app: NAME };
   const pod = {
@@ -91,7 +102,6 @@ function createDaemon(scope: Scope, args: RebootsArgs, rights: pulumi.Resource[]
     priorityClassName: "system-node-critical",
     tolerations: [{ operator: "Exists" }],
     containers: [container],
-    volumes: [{ name: "run", hostPath: { path: "/run", type: "Directory" } }],
   };
   // All pods are updated at once, so that one dead node does not keep the others on old settings.
   const updateStrategy = { rollingUpdate: { maxUnavailable: "100%" } };
