@@ -9,9 +9,12 @@ const reply = z.object({
     labels: z.record(z.string(), z.string()),
     private_net: z.array(z.object({ ip: z.string() })),
     volumes: z.array(z.number()).default([]),
+    public_net: z.object({ ipv4: z.object({ ip: z.string(), blocked: z.boolean() }).nullish() }).optional(),
+    locked: z.boolean().optional(),
+    rescue_enabled: z.boolean().optional(),
   }),
 });
-type Server = z.output<typeof reply>["server"];
+export type Server = z.output<typeof reply>["server"];
 
 export async function readServer(api: HetznerApi, id: string): Promise<Server | undefined> {
   return reply.optional().parse(await api.find(`/servers/${id}`))?.server;

@@ -1,8 +1,7 @@
 import type { StepLogic } from "../base/step";
-import { waitFor } from "../base/wait";
 import { finishServer, type ServerRef } from "../hetzner/servers";
 import { connect, type Kube } from "../kubernetes/client";
-import { bootAdvice } from "./advice";
+import { API_ADVICE, waitForBoot } from "./advice";
 
 export interface Inputs {
   kubeconfig: string;
@@ -19,8 +18,7 @@ export const apiReady: StepLogic<Inputs> = {
     const kube: Kube = await connect(kubeconfig);
     const names = servers.map(({ name }) => name).join(", ");
     const goal = `the first boot of ${names} to bring up the API at ${kube.config.getCurrentCluster()?.server ?? ""}`;
-    const advice = `${bootAdvice("those servers")} If access.apiCidrs is set, it must hold this machine's address.`;
-    await waitFor({ goal, seconds, advice }, () => kube.readyz());
+    await waitForBoot(hetzner, { goal, seconds, servers, more: () => API_ADVICE }, () => kube.readyz());
     return {};
   },
 };

@@ -5,14 +5,14 @@ import { isReady } from "../../plan/kubernetes/objects";
 import { isLeaving, mayPause } from "../../plan/kubernetes/quorum";
 import { LABELS } from "../../plan/names/labels";
 import { UNKNOWN, type StepLogic } from "../base/step";
-import { describeError, waitFor } from "../base/wait";
+import { describeError } from "../base/wait";
 import type { HetznerApi } from "../hetzner/api";
 import { explainMissing } from "../hetzner/missing";
 import { finishServer, type NamedServer, type ServerRef } from "../hetzner/servers";
 import { connect, ifExists, type Kube } from "../kubernetes/client";
 import { editNode } from "../kubernetes/edit-node";
 import { forgetNode, setStorage } from "../longhorn/replicas";
-import { bootAdvice } from "./advice";
+import { joinAdvice, waitForBoot } from "./advice";
 import { drain, type DrainLimits } from "./drain";
 import { dropDeadMembers } from "./etcd";
 import { putBack, retryOnNode, setBalanced } from "./in-service";
@@ -65,19 +65,25 @@ async function join(hetzner: HetznerApi, kube: Kube, member: MemberInputs): Prom
   const finish = async () => (finished ??= await finishServer(hetzner, server));
   const ip = member.freshIp ?? (await finish()).ip;
   const { name } = server;
-  await waitFor({ goal: `node ${name} to join the cluster`, seconds, advice: bootAdvice(name) }, async () => {
-    const node = await ifExists(kube.core.readNode({ name }));
-    if (!node) {
-      const dead = controlPlane.length > 0 ? await dropDeadMembers(hetzner, kube, controlPlane) : [];
-      return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
-    }
-    if (await isOfNamesake(node, server.id, async () => (await finish()).created)) {
-      // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
-      await forgetNode(kube, name);
-      return "an earlier server of that name was still registered";
-    }
-    return isReady(node) ? undefined : "it has registered but is not Ready";
-  });
+  let node: V1Node | undefined;
+  const more = () => joinAdvice(member.fleet, name, node);
+  await waitForBoot(
+    hetzner,
+    { goal: `node ${name} to join the cluster`, seconds, servers: [server], more },
+    async () => {
+      node = await ifExists(kube.core.readNode({ name }));
+      if (!node) {
+        const dead = controlPlane.length > 0 ? await dropDeadMembers(hetzner, kube, controlPlane) : [];
+        return `it has not registered${dead.length > 0 ? `, and cannot while etcd member ${dead.join(", ")} is down` : ""}`;
+      }
+      if (await isOfNamesake(node, server.id, async () => (await finish()).created)) {
+        // k3s refuses a new server while the Node, password and etcd member of a namesake remain.
+        await forgetNode(kube, name);
+        return "an earlier server of that name was still registered";
+      }
+      return isReady(node) ? undefined : "it has registered but is not Ready";
+    },
+  );
   return ip;
 }
 

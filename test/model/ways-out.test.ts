@@ -44,14 +44,14 @@ describe("an operator who does as a failed `up` says", () => {
     await getsOut({ "nodePools.db": { storage: false, generation: 2 } });
   });
 
-  it("goes on waiting for a node that is slow to boot, or raises the generation of one that never does", async () => {
+  it("goes on waiting for a node that is slow to boot, or replaces one that never does", async () => {
     for (const isSlow of [true, false]) {
       const { world, up, getsOut } = await deploy();
       const failure = await up({ "nodePools.workers.count": 2 }, { kind: "no boot" });
-      expect(failure).to.include("again goes on waiting; raising the pool's generation starts over");
+      expect(failure).to.include("again to go on waiting").and.include("--path nodes.workers-2.replace 1`");
       const late = [...world.servers.values()].filter(({ name }) => !world.nodes.has(name));
       if (isSlow) for (const server of late) world.register(server);
-      await getsOut(isSlow ? {} : { "nodePools.workers.generation": 2 });
+      await getsOut(isSlow ? {} : { "nodes.workers-2": { replace: 1 } });
     }
   });
 
