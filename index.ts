@@ -57,6 +57,7 @@ export = async (options: DeployOptions = {}) => {
 
   const parts = { cluster, longhorn, storage, backups, app, edge };
   await options.extend?.(parts);
+  checks.watch(cluster);
   checks.finish(cluster);
   return stackOutputs(stack, parts);
 };

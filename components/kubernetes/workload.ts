@@ -62,7 +62,7 @@ export function probes(ready: core.Probe, alive: core.Probe = ready) {
 function toContainer({ env, ...container }: Container, size: WorkloadPlan): core.Container {
   return {
     imagePullPolicy: "IfNotPresent",
-    // With this, a failed `up` shows the container's last log lines.
+    // With this, a step that runs a Job can say why it failed.
     terminationMessagePolicy: "FallbackToLogsOnError",
     ...container,
     env: env && toEnvVars(env),
@@ -109,6 +109,16 @@ function templateIn(scope: Scope, pod: Pod, more: Partial<core.PodSpec>): core.P
   return podTemplate(pod, { ...(priority && { priorityClassName: priority.name }), ...more });
 }
 
+/**
+ * The provider would copy a pod's last log lines unmasked into the output and the state, so they are kept out of its
+ * status. A runtime's template stays as released, since any change restarts every Lite instance.
+ */
+function withLogsKept(pod: Pod): Pod {
+  if (pod.runsAgents) return pod;
+  const kept = (one: Container): Container => ({ ...one, terminationMessagePolicy: undefined });
+  return { ...pod, container: kept(pod.container), initContainers: pod.initContainers?.map(kept) };
+}
+
 function optionsOf(scope: Scope, pod: Pod): pulumi.CustomResourceOptions {
   const priority = priorityOf(scope, pod);
   const secrets = new Set(secretsOf(pod).map(({ secret }) => secret));
@@ -147,7 +157,11 @@ export function deployment(scope: Scope, spec: DeploymentSpec): Workload {
     scope.name(name),
     {
       metadata: scope.metadata(name, { labels: selector, annotations }),
-      spec: { ...rollout, selector: matching, template: templateIn(scope, spec, { topologySpreadConstraints }) },
+      spec: {
+        ...rollout,
+        selector: matching,
+        template: templateIn(scope, withLogsKept(spec), { topologySpreadConstraints }),
+      },
     },
     optionsOf(scope, spec),
   );
@@ -173,7 +187,7 @@ export function job(scope: Scope, pod: Pod): k8s.batch.v1.Job {
       spec: {
         backoffLimit: 4,
         podReplacementPolicy: "Failed",
-        template: templateIn(scope, pod, { restartPolicy: "Never" }),
+        template: templateIn(scope, withLogsKept(pod), { restartPolicy: "Never" }),
       },
     },
     optionsOf(scope, pod),

@@ -49,6 +49,13 @@ export class Checks {
     return { providers: [this.steps], dependsOn };
   }
 
+  /** Has `up` explain the workloads that do not start, from the moment at which the cluster answers. */
+  watch(cluster: KubernetesCluster): void {
+    const { plan, manifest, watch } = this.stack;
+    if (pulumi.runtime.isDryRun()) return;
+    cluster.providerKubeconfig.apply((kubeconfig) => void watch?.(kubeconfig, plan, manifest !== undefined));
+  }
+
   /** Declares the final check, which comes after every resource that has been declared since the first ones. */
   finish(cluster: KubernetesCluster): FinalCheck {
     const { config, plan } = this.stack;

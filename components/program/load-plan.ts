@@ -13,6 +13,7 @@ import { planStack, type StackPlan } from "../../plan/stack";
 import { ADD_ONS } from "../add-ons";
 import { runError } from "../base/run-error";
 import { look } from "./look";
+import { watchWorkloads } from "./watch";
 
 /** All that the program reads from the network and the engine. `render` answers it from what is at hand. */
 export interface Lookups {
@@ -20,6 +21,8 @@ export interface Lookups {
   lookUpOwnCluster: typeof lookUpOwnCluster;
   /** @default a cluster with nothing in it */
   look?: typeof look;
+  /** @default no watch */
+  watch?: typeof watchWorkloads;
   fetchManifest: (version: string) => Promise<string>;
   /** A stack file's config, in place of what the engine hands over. */
   config?: Record<string, unknown>;
@@ -30,6 +33,7 @@ export interface LoadedPlan extends Omit<StackConfig, "ruleProblems" | "notices"
   /** The path of Longhorn's manifest, unless the cluster has storage classes of its own. */
   manifest: string | undefined;
   look: typeof look;
+  watch?: typeof watchWorkloads;
 }
 
 async function makePlan({ config, ruleProblems, hetzner }: StackConfig, lookups: Lookups): Promise<LoadedPlan["plan"]> {
@@ -48,12 +52,13 @@ async function makePlan({ config, ruleProblems, hetzner }: StackConfig, lookups:
     : planStack(config, await lookups.lookUpProject(hetzner, config).catch(orRuleProblems), ADD_ONS, ruleProblems);
 }
 
-const ONLINE: Lookups = { lookUpProject, lookUpOwnCluster, look, fetchManifest };
+const ONLINE: Lookups = { lookUpProject, lookUpOwnCluster, look, watch: watchWorkloads, fetchManifest };
 
 /** Reads config and the Hetzner project or the user's cluster, and plans the stack, before any resource is declared. */
 export async function loadPlan(lookups: Lookups = ONLINE): Promise<LoadedPlan> {
   try {
-    const stack = { ...readStackConfig(lookups.config), look: lookups.look ?? (() => Promise.resolve(EMPTY_CLUSTER)) };
+    const { look = () => Promise.resolve(EMPTY_CLUSTER), watch } = lookups;
+    const stack = { ...readStackConfig(lookups.config), look, watch };
     const { config } = stack;
     for (const notice of stack.notices) await pulumi.log.warn(notice);
     const plan = await makePlan(stack, lookups);

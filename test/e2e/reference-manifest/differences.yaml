@@ -13,8 +13,10 @@
 - reason: A Deployment can be listed by the same label as its pods.
   added: [Deployment/* metadata labels]
 
-- reason: A pod that dies shows its last log lines in the output of `pulumi up`.
-  set: { Deployment/* container terminationMessagePolicy: FallbackToLogsOnError }
+- reason: A runtime that dies has its last log lines in its status.
+  set:
+    Deployment/openclaw-runtime container terminationMessagePolicy: FallbackToLogsOnError
+    Deployment/hermes-runtime container terminationMessagePolicy: FallbackToLogsOnError
 
 - reason: The variables made for Services named mysql and minio collide with those programs' own settings.
   set: { Deployment/* pod enableServiceLinks: false }
