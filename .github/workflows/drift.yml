@@ -14,7 +14,7 @@ jobs:
       matrix:
         stack: [dev, staging, prod]
     runs-on: ${{ vars.STACK_RUNNER || 'ubuntu-24.04' }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     environment: ${{ matrix.stack }}-drift
     # Not the deployments' group, in which it would cancel one that waits.
     concurrency: drift-${{ matrix.stack }}
@@ -34,7 +34,7 @@ jobs:
         run: >-
           .github/scripts/with-stack.sh read npm run -s report -- --summary "$GITHUB_STEP_SUMMARY"
           --expect-no-changes -- --refresh
-        env:
+        env: &stack
           HCLOUD_TOKEN: ${{ secrets.HCLOUD_TOKEN }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           PULUMI_ORG: ${{ vars.PULUMI_ORG }}
@@ -43,5 +43,10 @@ jobs:
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           AWS_REGION: ${{ vars.AWS_REGION }}
+      # It waits, so that a reboot or a deployment that is under way does not fail it.
+      - name: Check its health, backups and certificates
+        if: ${{ !cancelled() }}
+        run: .github/scripts/with-stack.sh read npm run -s status -- --wait 600
+        env: *stack
       - if: ${{ !cancelled() }}
         run: npm run -s pin -- --check "$STACK"

@@ -2,7 +2,8 @@
 import type { DeployedAddOn } from "../../plan/services/add-ons-output";
 import { readOutputs } from "../shared/outputs";
 import { gather, statusOutputs } from "../status/gather";
-import { judge, type Report } from "../status/judge";
+import { judge } from "../status/judge";
+import type { Report } from "../status/report";
 
 export interface Inspection extends Pick<Report, "problems" | "cluster"> {
   addOns?: DeployedAddOn[];

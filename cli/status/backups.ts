@@ -7,16 +7,11 @@ import { describeError } from "../../operations/base/wait";
 import { connect } from "../../operations/kubernetes/client";
 import { claimedVolumes, type ClaimedVolume } from "../backup/claimed";
 import { age } from "../shared/table";
+import type { BackupsReport } from "./report";
 
 const HOUR_MS = 3_600_000;
 /** How long a backup may take before it is missed. */
 const GRACE_HOURS = 2;
-
-export interface BackupsReport {
-  folder: string;
-  parts: { name: string; newest: string | null; overdue: boolean }[];
-  problems: string[];
-}
 
 type Settings = Pick<BackupsOutput, "schedule" | "etcdSchedule" | "maxAgeHours" | "covers">;
 
@@ -29,7 +24,8 @@ export function judgeBackups(settings: Settings, found: Inventory, volumes: Clai
     const due = maxAgeHours ? ago(maxAgeHours).getTime() : lastRun(line).getTime();
     // A volume or a stack that was made after the due time is not overdue yet.
     const times = [newest, created, found.created].map((time) => Date.parse(time ?? "") || 0);
-    return { name, newest: newest ?? null, overdue: Math.max(...times) < due };
+    const next = CronExpressionParser.parse(line, { currentDate: now, tz: "UTC" }).next().toDate().toISOString();
+    return { name, newest: newest ?? null, overdue: Math.max(...times) < due, next };
   };
   const parts = [
     judged("the database", schedule, found.dumps.at(-1)?.time),

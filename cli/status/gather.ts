@@ -7,21 +7,27 @@ import { describeError } from "../../operations/base/wait";
 import { connect, ifExists, type Kube } from "../../operations/kubernetes/client";
 import { getFromOwnCluster } from "../../operations/live/get";
 import { readTenantRoom } from "../../operations/live/read-tenants";
+import { listLonghorn } from "../../operations/longhorn/client";
 import { readHealth } from "../../operations/longhorn/health";
+import { liveHeadroom } from "../../plan/capacity/live";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { claimOf } from "../../plan/live/longhorn";
 import { CONTROL_PLANE_ROLE, ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import { LONGHORN_API } from "../../plan/names/longhorn";
 import { stackOutputs } from "../shared/outputs";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
+import { instancesIn } from "./instances";
 import {
   namespacesToObserve,
   type Observation,
   type ObservedCluster,
   type ObservedNode,
+  type Use,
   type Volume,
 } from "./observation";
-import { workloadsIn } from "./workloads";
+import { rebootsOf } from "./reboots";
+import { claimUse, nodeUsage, readSummary } from "./usage";
+import { listAll, workloadsIn } from "./workloads";
 
 /** The outputs that say what there should be. */
 export const statusOutputs = stackOutputs.pick({
@@ -32,6 +38,7 @@ export const statusOutputs = stackOutputs.pick({
   webCa: true,
   ownCluster: true,
   addOns: true,
+  capacity: true,
   backups: true,
 });
 export type StatusOutputs = z.output<typeof statusOutputs>;
@@ -68,12 +75,14 @@ function describeNode(node: V1Node): ObservedNode {
   };
 }
 
-async function longhornVolumes(kube: Kube): Promise<Volume[]> {
+async function longhornVolumes(kube: Kube, uses: Map<string, Use>): Promise<Volume[]> {
   return (await readHealth(kube)).map(({ volume, healthy }) => ({
     name: claimOf(volume) ?? volume.metadata.name,
     state: volume.status?.state || "creating",
     robustness: volume.status?.robustness || "unknown",
     replicas: { healthy: healthy.length, wanted: volume.spec.numberOfReplicas },
+    bytes: volume.spec.size,
+    use: uses.get(claimOf(volume) ?? ""),
   }));
 }
 
@@ -83,14 +92,30 @@ async function longhornVersion(kube: Kube): Promise<string | undefined> {
   return z.object({ value: z.string() }).safeParse(reply).data?.value;
 }
 
-async function readCluster(kube: Kube, namespaces: string[], etcdReadyz: number): Promise<ObservedCluster> {
-  const [nodes, longhorn, volumes] = await Promise.all([
-    kube.core.listNode(),
+async function readCluster(kube: Kube, outputs: StatusOutputs, etcdReadyz: number): Promise<ObservedCluster> {
+  const now = Date.now();
+  const { items: nodes } = await kube.core.listNode();
+  const [listed, longhorn, storage, summaries] = await Promise.all([
+    listAll(kube),
     longhornVersion(kube),
-    longhornVolumes(kube),
+    listLonghorn(kube, "nodes"),
+    Promise.all(nodes.map((node) => readSummary(kube, node))),
   ]);
-  const workloads = await Promise.all(namespaces.map((namespace) => workloadsIn(kube, namespace, volumes)));
-  return { nodes: nodes.items.map(describeNode), etcdReadyz, longhorn, workloads: workloads.flat(), volumes };
+  const uses = claimUse(summaries);
+  const volumes = await longhornVolumes(kube, uses);
+  return {
+    nodes: nodes.map((node, i) => {
+      const disks = storage.find((one) => nameOf(one) === nameOf(node));
+      return { ...describeNode(node), usage: nodeUsage(node, summaries[i] ?? "", listed.pods, disks) };
+    }),
+    etcdReadyz,
+    longhorn,
+    workloads: namespacesToObserve(outputs).flatMap((namespace) => workloadsIn(namespace, listed, volumes, uses, now)),
+    volumes,
+    instances: instancesIn(listed, now),
+    room: outputs.capacity && liveHeadroom(outputs.capacity, { nodes, ...listed }),
+    reboots: rebootsOf(listed.daemonSets, nodes, now),
+  };
 }
 
 export async function gather(outputs: StatusOutputs): Promise<Observation> {
@@ -105,7 +130,7 @@ export async function gather(outputs: StatusOutputs): Promise<Observation> {
     const { status, certificate } = await probe(kube);
     if (!ownCluster) certificates.push(expiryOf("API server", certificate));
     const [cluster, edge, tenants] = await Promise.all([
-      readCluster(kube, namespacesToObserve(outputs), status),
+      readCluster(kube, outputs, status),
       edgeCertificates(kube),
       getFromOwnCluster(kubeconfig).then(readTenantRoom),
     ]);

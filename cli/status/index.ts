@@ -3,21 +3,25 @@ import { exitWithVerdict } from "../shared/monitor";
 import { readOutputs } from "../shared/outputs";
 import { checkBackups } from "./backups";
 import { gather, statusOutputs, type StatusOutputs } from "./gather";
-import { judge, type Report } from "./judge";
-import { toTables } from "./print";
+import { judge } from "./judge";
+import type { StateServer } from "./observation";
+import { toText } from "./print";
+import type { Report } from "./report";
+import { readServers } from "./servers";
 import { parseSeconds, untilHealthy } from "./wait";
 
-async function look(outputs: StatusOutputs): Promise<Report> {
+async function look(outputs: StatusOutputs, servers: StateServer[]): Promise<Report> {
   const now = new Date();
-  const observed = await gather(outputs);
+  const observed = { ...(await gather(outputs)), servers };
   const kubeconfig = "unreachable" in observed.cluster ? undefined : outputs.kubeconfig;
   return judge(observed, now, outputs.backups && (await checkBackups(outputs.backups, kubeconfig, now)));
 }
 
 async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolean; wait?: number }): Promise<boolean> {
   const outputs = await readOutputs(statusOutputs, stack);
-  const report = await untilHealthy(() => look(outputs), wait, console.error);
-  console.log(json ? JSON.stringify(report, null, 2) : toTables(report));
+  const servers = outputs.ownCluster ? [] : await readServers(stack);
+  const report = await untilHealthy(() => look(outputs, servers), wait, console.error);
+  console.log(json ? JSON.stringify(report, null, 2) : toText(report, new Date()));
   return report.healthy;
 }
 

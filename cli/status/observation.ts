@@ -1,9 +1,26 @@
 /** What `gather` observes, for `judge` to compare with the plan. None of it is secret. */
 import type { TenantRoom } from "../../plan/live/tenants";
+import type { Headroom } from "../../plan/capacity/output";
+import type { RebootLock } from "../../plan/live/reboots";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { DeployedAddOn } from "../../plan/services/add-ons-output";
+
+/** In cores or in bytes. */
+export interface Use {
+  used: number;
+  total: number;
+}
+
+export interface NodeUsage {
+  cpu: Use;
+  memory: Use;
+  /** The fuller of its root disk and its Longhorn disk. */
+  disk?: Use;
+  /** Why the kubelet gave no figures, if it gave none. CPU and memory are then what the node's pods request. */
+  unmeasured?: string;
+}
 
 export interface ObservedNode {
   name: string;
@@ -13,6 +30,7 @@ export interface ObservedNode {
   version: string;
   /** Whether its etcd member votes; absent on a node that has none. */
   voter?: boolean;
+  usage?: NodeUsage;
 }
 
 export interface Volume {
@@ -24,6 +42,8 @@ export interface Volume {
   robustness: string;
   /** We count these ourselves, so they are known for a detached volume too. Absent if it is not Longhorn's. */
   replicas?: { healthy: number; wanted: number };
+  bytes?: number;
+  use?: Use;
 }
 
 export interface Workload {
@@ -36,6 +56,30 @@ export interface Workload {
   images: string[];
   nodes: string[];
   volumes: Volume[];
+  /** Why one of its pods is not ready. `stuck` means that this is unlikely to pass. */
+  trouble?: { reason: string; stuck: boolean };
+}
+
+export interface Instances {
+  running: number;
+  starting: number;
+  stopped: number;
+  /** `unplaced` means that no node takes it. */
+  stuck: { name: string; reason: string; unplaced: boolean }[];
+}
+
+export interface Reboots {
+  lock: RebootLock;
+  /** The nodes that need a reboot. `heldBy` says why the cluster cannot spare one now. */
+  waiting: { node: string; since: string; heldBy?: string }[];
+  /** The nodes whose check has said nothing since they booted. */
+  silent: string[];
+}
+
+export interface StateServer {
+  name: string;
+  role: string;
+  joined: boolean;
 }
 
 export type ObservedCertificate = { name: string } & (
@@ -52,11 +96,16 @@ export interface ObservedCluster {
   workloads: Workload[];
   /** Every Longhorn volume, including those of ClawManager's users. */
   volumes: Volume[];
+  instances?: Instances;
+  room?: Headroom;
+  reboots?: Reboots;
 }
 
 export interface Observation {
   url: string;
   planned: { name: string; role: string }[];
+  /** The nodes' servers in the state, which after a failed `up` are more than those. */
+  servers?: StateServer[];
   release: { k3s: string; longhorn: string };
   /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
   ownCluster?: { longhorn: boolean };
@@ -69,10 +118,13 @@ export interface Observation {
 /** The namespaces that every stack has, whatever its add-ons. */
 export const NAMESPACES = [NAMESPACE, EDGE.namespace, LONGHORN_NAMESPACE];
 
+/** Where k3s runs CoreDNS and metrics-server. */
+export const K3S_NAMESPACE = "kube-system";
+
 /** Where the releases before the output `addOns` may have put add-ons, on a fleet only. No new add-on belongs here. */
 const BEFORE_THE_OUTPUT = ["clawfleet-csi", "clawfleet-reboots", "cert-manager"];
 
 export function namespacesToObserve({ addOns, ownCluster }: Pick<Observation, "addOns" | "ownCluster">): string[] {
   const ofAddOns = addOns?.flatMap(({ namespace }) => namespace ?? []) ?? (ownCluster ? [] : BEFORE_THE_OUTPUT);
-  return [...new Set([...NAMESPACES, ...ofAddOns])];
+  return [...new Set([...NAMESPACES, ...(ownCluster ? [] : [K3S_NAMESPACE]), ...ofAddOns])];
 }

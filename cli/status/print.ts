@@ -1,46 +1,142 @@
-/** A report for people. The verdict comes last, where the terminal leaves it in view. */
-import { table } from "../shared/table";
-import type { BackupsReport } from "./backups";
-import type { CertificateReport, ClusterReport, NodeReport, Report } from "./judge";
-import type { Volume } from "./observation";
+/** A report for people: the verdict and what to do, and then the figures. */
+import { countOf, describeRoom } from "../../plan/capacity/output";
+import { NAMESPACE } from "../../plan/names/clawmanager";
+import { EDGE } from "../../plan/names/edge";
+import { age } from "../shared/table";
+import { allVolumes, FILLING, isOfUser } from "./findings";
+import { bar, fitted, wrap } from "./layout";
+import type { Volume, Workload } from "./observation";
+import type {
+  AddOnReport,
+  BackupsReport,
+  CertificateReport,
+  ClusterReport,
+  Finding,
+  NodeReport,
+  Report,
+} from "./report";
+import { shareOf } from "./usage";
 
-const MAX_NODES_NAMED = 3;
+/** Of the findings with the same advice, this many are shown. */
+const SHOWN = 5;
 
-const list = (items: string[]) => items.join(", ") || "-";
+const lines = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join("\n");
+const sentence = (text: string): string => wrap(text, "", "  ");
 
-function nodeRow({ name, role, planned, registered, ready, cordoned, version }: NodeReport): string[] {
-  const state = [!registered ? "missing" : ready ? "Ready" : "not Ready"];
-  if (cordoned) state.push("cordoned");
-  if (!planned) state.push("not planned");
-  return [name, role, list(state), version ?? "-"];
+function verdict({ healthy, problems, warnings, url }: Report): string {
+  const counts = [
+    problems.length > 0 && countOf(problems.length, "problem"),
+    warnings.length > 0 && countOf(warnings.length, "warning"),
+  ].filter(Boolean);
+  return sentence(
+    `${healthy ? "Healthy" : "Unhealthy"}${counts.length > 0 ? `, with ${counts.join(" and ")}` : ""}. ClawManager is at ${url}`,
+  );
 }
 
-function showVolume({ name, state, robustness, replicas }: Volume): string {
-  const details = [state];
-  if (robustness !== "unknown") details.push(robustness);
-  if (replicas) details.push(`${replicas.healthy}/${replicas.wanted} replicas`);
-  return `${name.replace(/.*\//, "")} (${list(details)})`;
+function findingBlocks(findings: Finding[], severity: Finding["severity"], label: string): string[] {
+  const ofSeverity = findings.filter((one) => one.severity === severity);
+  return [...new Set(ofSeverity.map(({ advice }) => advice))].map((advice) => {
+    const texts = ofSeverity.filter((one) => one.advice === advice).map(({ text }) => text);
+    const shown =
+      texts.length > SHOWN ? [...texts.slice(0, SHOWN), `${texts.length - SHOWN} more, which --json lists`] : texts;
+    return lines(...shown.map((text) => wrap(text, label)), wrap(advice, "→ ".padStart(label.length + 2)));
+  });
 }
 
-function clusterTables({ nodes, versions, etcd, workloads }: ClusterReport): string[] {
-  const versionRows = Object.entries(versions).map(([name, { wanted, running }]) => [name, wanted, list(running)]);
-  const etcdRow = etcd && [
-    `${etcd.healthy}/${etcd.members} healthy`,
-    etcd.quorum ? "yes" : "no",
-    etcd.readyz ? "ok" : "failing",
+function stateOf(
+  { name, planned, registered, ready, cordoned, unsettled }: NodeReport,
+  { reboots }: ClusterReport,
+): string {
+  if (reboots?.lock.state === "rebooting" && reboots.lock.node === name) return "rebooting";
+  if (unsettled === "joining" && !ready) return "not joined";
+  const state = !registered ? "missing" : ready ? "Ready" : "not Ready";
+  return [state, cordoned && "cordoned", !planned && "not planned"].filter(Boolean).join(", ");
+}
+
+function nodeBlock(cluster: ClusterReport): string {
+  const { nodes, versions, etcd } = cluster;
+  const rows = nodes.map((node) => {
+    const { cpu, memory, disk, unmeasured } = node.usage ?? {};
+    const mark = unmeasured ? "*" : "";
+    return [node.name, stateOf(node, cluster), bar(cpu) + mark, bar(memory) + mark, bar(disk)];
+  });
+  const reasons = [...new Set(nodes.flatMap(({ usage }) => usage?.unmeasured ?? []))];
+  const runs = (label: string, { running = [] }: { running?: string[] } = {}) =>
+    running.length > 0 && `${label} ${running.join(" and ")}.`;
+  const facts = [
+    runs("k3s", versions.k3s),
+    runs("Longhorn", versions.longhorn),
+    etcd && `Healthy members of etcd: ${etcd.healthy} of ${etcd.members}.`,
   ];
-  const workloadRows = workloads.map(({ namespace, name, ready, wanted, nodes: on, volumes }) => [
-    `${namespace}/${name}`,
-    `${ready}/${wanted}`,
-    list(volumes.map(showVolume)),
-    on.length > MAX_NODES_NAMED ? `${on.length} nodes` : list(on),
-  ]);
-  return [
-    table(["NODE", "ROLE", "STATE", "K3S"], nodes.map(nodeRow)),
-    table(["COMPONENT", "RELEASE", "RUNNING"], versionRows),
-    ...(etcdRow ? [table(["ETCD MEMBERS", "QUORUM", "/readyz/etcd"], [etcdRow])] : []),
-    table(["WORKLOAD", "READY", "VOLUMES", "NODES"], workloadRows),
-  ];
+  return lines(
+    fitted(["NODE", "STATE", "CPU", "MEMORY", "DISK"], rows),
+    reasons.length > 0 &&
+      wrap(`What its pods request. The node's kubelet gave no measurements (${reasons.join("; ")}).`, "* "),
+    sentence(facts.filter(Boolean).join(" ")),
+  );
+}
+
+const isWell = ({ ready, wanted, trouble }: Workload): boolean => ready >= wanted && !trouble?.stuck;
+
+function workloadBlock({ workloads }: ClusterReport): string {
+  const isShown = (one: Workload) => [NAMESPACE, EDGE.namespace].includes(one.namespace) || !isWell(one);
+  const rows = workloads
+    .filter(isShown)
+    .map(({ namespace, name, ready, wanted, nodes }) => [
+      `${namespace}/${name}`,
+      `${ready}/${wanted}`,
+      nodes.length > 1 ? `${nodes.length} nodes` : (nodes[0] ?? "-"),
+    ]);
+  const folded = workloads.length - rows.length;
+  return lines(
+    fitted(["WORKLOAD", "READY", "ON"], rows),
+    folded > 0 && `Also ready: ${countOf(folded, "system workload")}.`,
+  );
+}
+
+function addOnBlock({ addOns = [], reboots }: ClusterReport): string {
+  const describe = ({ key, workloads }: AddOnReport) => {
+    const ready = workloads.filter(({ state }) => state === "ready").length;
+    const state =
+      workloads.length === 0
+        ? "on"
+        : ready === workloads.length
+          ? "ready"
+          : `${ready} of ${workloads.length} workloads ready`;
+    const waiting = key === "reboots" ? (reboots?.waiting.length ?? 0) : 0;
+    return [key, waiting > 0 ? `${state}; ${countOf(waiting, "node")} to reboot` : state];
+  };
+  return addOns.length > 0 ? fitted(["ADD-ON", "STATE"], addOns.map(describe)) : "";
+}
+
+function claimRow({ name, state, robustness, replicas, bytes, use }: Volume): string[] {
+  const size = bytes ? `${Number((bytes / 2 ** 30).toFixed(1))} GiB` : "-";
+  const health = ["unknown", "healthy"].includes(robustness) ? state : robustness;
+  return [name, bar(use), size, health, replicas ? `${replicas.healthy}/${replicas.wanted}` : "-"];
+}
+
+function claimBlock(cluster: ClusterReport): string {
+  const volumes = allVolumes(cluster);
+  const needsCare = ({ replicas, use }: Volume) =>
+    (replicas && replicas.healthy < replicas.wanted) || (use && shareOf(use) >= FILLING);
+  const shown = volumes.filter((one) => !isOfUser(one) || needsCare(one));
+  if (volumes.length === 0) return "";
+  return lines(
+    fitted(["CLAIM", "USED", "SIZE", "STATE", "REPLICAS"], shown.map(claimRow)),
+    shown.some(({ use }) => !use) &&
+      "A claim's use is known only while a pod has it mounted and that node's kubelet measures it.",
+    shown.length < volumes.length && `Also whole: ${countOf(volumes.length - shown.length, "claim")} of users.`,
+  );
+}
+
+function userBlock({ instances, room }: ClusterReport): string {
+  const counts =
+    instances && Object.entries({ ...instances, stuck: instances.stuck.length }).filter(([, count]) => count > 0);
+  return lines(
+    counts &&
+      sentence(`Users' Pro instances: ${counts.map(([state, count]) => `${count} ${state}`).join(", ") || "none"}.`),
+    room && sentence(describeRoom(room)),
+  );
 }
 
 function certificateRow({ name, state, notAfter, daysLeft }: CertificateReport): string[] {
@@ -48,18 +144,35 @@ function certificateRow({ name, state, notAfter, daysLeft }: CertificateReport):
   return [name, notAfter?.slice(0, 10) ?? absence, String(daysLeft ?? "-")];
 }
 
-function backupTable({ folder, parts }: BackupsReport): string {
-  const rows = parts.map(({ name, newest, overdue }) => [name, newest ?? "none yet", overdue ? "overdue" : "ok"]);
-  return table([`BACKUPS IN ${folder}`, "NEWEST", "STATE"], rows);
+function backupBlock({ folder, parts }: BackupsReport, now: Date): string {
+  const isFolded = ({ name, overdue }: BackupsReport["parts"][number]) =>
+    !overdue && isOfUser({ name: name.replace("volume ", "") });
+  const rows = parts
+    .filter((part) => !isFolded(part))
+    .map(({ name, newest, overdue, next }) => {
+      const due = `due at ${next.slice(0, 16).replace("T", " ")} UTC`;
+      return [
+        name,
+        newest ? `${age(newest, now)} ago` : "none yet",
+        overdue ? "overdue" : `${newest ? "next" : "first"} ${due}`,
+      ];
+    });
+  return lines(
+    fitted([`BACKUPS IN ${folder}`, "NEWEST", "STATE"], rows),
+    rows.length < parts.length && `Also not overdue: ${countOf(parts.length - rows.length, "volume")} of users.`,
+  );
 }
 
-export function toTables({ healthy, problems, warnings = [], url, cluster, certificates, backups }: Report): string {
+export function toText(report: Report, now: Date): string {
+  const { findings, cluster, certificates, backups } = report;
   return [
-    `ClawManager: ${url}`,
-    ...(cluster ? clusterTables(cluster) : []),
-    table(["CERTIFICATE", "EXPIRES", "DAYS LEFT"], certificates.map(certificateRow)),
-    ...(backups ? [backupTable(backups)] : []),
-    ...warnings.map((warning) => `Warning: ${warning}.`),
-    healthy ? "Healthy." : ["Unhealthy:", ...problems.map((problem) => `- ${problem}`)].join("\n"),
-  ].join("\n\n");
+    verdict(report),
+    ...findingBlocks(findings, "problem", "Problem: "),
+    ...findingBlocks(findings, "warning", "Warning: "),
+    ...(cluster ? [nodeBlock, workloadBlock, addOnBlock, claimBlock, userBlock].map((block) => block(cluster)) : []),
+    backups && backupBlock(backups, now),
+    fitted(["CERTIFICATE", "EXPIRES", "DAYS LEFT"], certificates.map(certificateRow)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

@@ -1,7 +1,7 @@
 /** For a pipeline: Longhorn goes on rebuilding and restarting things for minutes after `pulumi up` has ended. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { InvalidArgumentError } from "commander";
-import type { Report } from "./judge";
+import type { Report } from "./report";
 
 const PAUSE_MS = 5000;
 

@@ -1,8 +1,45 @@
 /** Finds each workload's pods and volumes. */
-import type { V1DaemonSet, V1Deployment, V1Pod, V1PodSpec, V1StatefulSet } from "@kubernetes/client-node";
+import type {
+  V1DaemonSet,
+  V1Deployment,
+  V1PersistentVolumeClaim,
+  V1Pod,
+  V1PodSpec,
+  V1StatefulSet,
+} from "@kubernetes/client-node";
 import type { Kube } from "../../operations/kubernetes/client";
+import { quantity } from "../../plan/fleet/reservations";
 import { nameOf } from "../../plan/kubernetes/objects";
-import type { Volume, Workload } from "./observation";
+import { troubleOf } from "../../plan/live/pod-trouble";
+import type { Use, Volume, Workload } from "./observation";
+
+/** The objects of every namespace. */
+export interface Listed {
+  deployments: V1Deployment[];
+  statefulSets: V1StatefulSet[];
+  daemonSets: V1DaemonSet[];
+  pods: V1Pod[];
+  claims: V1PersistentVolumeClaim[];
+}
+
+export async function listAll({ apps, core }: Kube): Promise<Listed> {
+  const [deployments, statefulSets, daemonSets, pods, claims] = await Promise.all([
+    apps.listDeploymentForAllNamespaces(),
+    apps.listStatefulSetForAllNamespaces(),
+    apps.listDaemonSetForAllNamespaces(),
+    core.listPodForAllNamespaces(),
+    core.listPersistentVolumeClaimForAllNamespaces(),
+  ]);
+  return {
+    deployments: deployments.items,
+    statefulSets: statefulSets.items,
+    daemonSets: daemonSets.items,
+    pods: pods.items,
+    claims: claims.items,
+  };
+}
+
+type Owner = V1Deployment | V1StatefulSet | V1DaemonSet;
 
 const distinct = (names: string[]) => [...new Set(names)].sort();
 
@@ -15,36 +52,60 @@ function workloadOf({ metadata }: V1Pod): string {
   return kind === "ReplicaSet" ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
 }
 
-export async function workloadsIn(kube: Kube, namespace: string, volumes: Volume[]): Promise<Workload[]> {
-  const [deployments, statefulSets, daemonSets, pods, claims] = await Promise.all([
-    kube.apps.listNamespacedDeployment({ namespace }),
-    kube.apps.listNamespacedStatefulSet({ namespace }),
-    kube.apps.listNamespacedDaemonSet({ namespace }),
-    kube.core.listNamespacedPod({ namespace }),
-    kube.core.listNamespacedPersistentVolumeClaim({ namespace }),
-  ]);
+export const podsOf = (kind: string, owner: Owner, pods: V1Pod[]): V1Pod[] =>
+  pods.filter(
+    (pod) =>
+      pod.metadata?.namespace === owner.metadata?.namespace &&
+      workloadOf(pod) === `${kind}/${nameOf(owner)}` &&
+      !pod.metadata?.deletionTimestamp,
+  );
+
+/** @param volumes those of Longhorn */
+export function workloadsIn(
+  namespace: string,
+  listed: Listed,
+  volumes: Volume[],
+  uses: Map<string, Use>,
+  now: number,
+): Workload[] {
+  const here = <T extends Pick<Owner, "metadata">>(all: T[]) =>
+    all.filter(({ metadata }) => metadata?.namespace === namespace);
 
   function volumeOf(claim: string): Volume {
     const name = `${namespace}/${claim}`;
-    const phase = claims.items.find((item) => nameOf(item) === claim)?.status?.phase ?? "missing";
+    const { spec, status } = here(listed.claims).find((item) => nameOf(item) === claim) ?? {};
+    const bytes = quantity(spec?.resources?.requests?.storage ?? "0");
+    const state = (status?.phase ?? "missing").toLowerCase();
     return (
-      volumes.find((volume) => volume.name === name) ?? { name, state: phase.toLowerCase(), robustness: "unknown" }
+      volumes.find((volume) => volume.name === name) ?? {
+        name,
+        state,
+        robustness: "unknown",
+        bytes,
+        use: uses.get(name),
+      }
     );
   }
 
-  function describe(kind: string, object: V1Deployment | V1StatefulSet | V1DaemonSet, ready = 0, wanted = 0): Workload {
-    const name = nameOf(object);
-    const own = pods.items.filter((pod) => workloadOf(pod) === `${kind}/${name}` && !pod.metadata?.deletionTimestamp);
+  function describe(kind: string, object: Owner, ready = 0, wanted = 0): Workload {
+    const own = podsOf(kind, object, listed.pods);
     const specs = [object.spec?.template.spec, ...own.map(({ spec }) => spec)];
     const nodes = distinct(own.flatMap(({ spec }) => spec?.nodeName ?? []));
     const images = object.spec?.template.spec?.containers.flatMap(({ image }) => image ?? []) ?? [];
     const mounted = distinct(specs.flatMap(claimsOf)).map(volumeOf);
-    return { namespace, name, kind, ready, wanted, images, nodes, volumes: mounted };
+    // An evicted pod lingers beside its successor.
+    const [trouble] = own
+      .filter(({ status }) => status?.phase !== "Failed")
+      .flatMap((pod) => troubleOf(pod, now) ?? []);
+    const why = trouble && { trouble: { reason: trouble.reason, stuck: trouble.isStuck } };
+    return { namespace, name: nameOf(object), kind, ready, wanted, images, nodes, volumes: mounted, ...why };
   }
 
   return [
-    ...deployments.items.map((o) => describe("Deployment", o, o.status?.readyReplicas, o.spec?.replicas)),
-    ...statefulSets.items.map((o) => describe("StatefulSet", o, o.status?.readyReplicas, o.spec?.replicas)),
-    ...daemonSets.items.map((o) => describe("DaemonSet", o, o.status?.numberReady, o.status?.desiredNumberScheduled)),
+    ...here(listed.deployments).map((o) => describe("Deployment", o, o.status?.readyReplicas, o.spec?.replicas)),
+    ...here(listed.statefulSets).map((o) => describe("StatefulSet", o, o.status?.readyReplicas, o.spec?.replicas)),
+    ...here(listed.daemonSets).map((o) =>
+      describe("DaemonSet", o, o.status?.numberReady, o.status?.desiredNumberScheduled),
+    ),
   ];
 }

@@ -20,7 +20,7 @@ const POOL = "agents";
 const MIB = 2 ** 20;
 
 /** As the scheduler counts a pod: its containers together, or an init container that asks for more. */
-function requestsOf({ spec }: V1Pod): Pods {
+export function requestsOf({ spec }: V1Pod): Pods {
   const of = (resource: string) => {
     const amounts = (containers = spec?.containers ?? []) =>
       containers.map(({ resources }) => quantity(resources?.requests?.[resource] ?? "0"));

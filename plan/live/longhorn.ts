@@ -9,7 +9,11 @@ const metadata = z.object({
   creationTimestamp: text,
   deletionTimestamp: text,
 });
-const disk = z.object({ conditions: z.array(z.object({ type: text, status: text })).nullish() });
+const disk = z.object({
+  conditions: z.array(z.object({ type: text, status: text })).nullish(),
+  storageMaximum: count,
+  storageAvailable: count,
+});
 
 const list = z.object({ items: z.array(z.unknown()) });
 

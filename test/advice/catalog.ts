@@ -78,7 +78,13 @@ export const CATALOG: Record<string, Advice> = {
     mentions: 2,
     followedBy: { ...SETS_TOKEN, "cli/promote-editing": ["does not overwrite an edit made meanwhile"] },
   },
-  "cli/status/judge.ts": { mentions: 1, followedBy: PREPARES_MORE },
+  "cli/status/findings.ts": {
+    mentions: 3,
+    followedBy: {
+      "e2e/stack/pools": ["lets no old node leave when a new one is bad"],
+      "e2e/stack/dev": ["is told by status to put back a workload", ...PREPARES_MORE["e2e/stack/dev"]],
+    },
+  },
   "cli/verify/clean-up.ts": {
     mentions: 1,
     followedBy: { "cli/verify/cluster": ["removes what killed runs have left"] },
@@ -133,7 +139,13 @@ export const CATALOG: Record<string, Advice> = {
     mentions: 1,
     followedBy: { "e2e/stack/own-cluster": ["and then uninstalls it"] },
   },
-  "operations/nodes/advice.ts": { mentions: 1, followedBy: { [MODEL]: ["goes on waiting for a node"] } },
+  "operations/nodes/advice.ts": {
+    mentions: 3,
+    followedBy: {
+      [MODEL]: ["goes on waiting for a node"],
+      "components/join-advice": ["is said to be off and unattached", "is replaced alone"],
+    },
+  },
   "operations/nodes/etcd-removal.ts": { mentions: 1, followedBy: { [MODEL]: ["or grows the control plane"] } },
   "operations/nodes/hosts.step.ts": {
     mentions: 1,
@@ -141,6 +153,10 @@ export const CATALOG: Record<string, Advice> = {
   },
   "operations/nodes/in-service.ts": { mentions: 1, followedBy: API_STOPS },
   "operations/nodes/leave.ts": { mentions: 1, followedBy: API_STOPS },
+  "operations/nodes/reboot-lock.ts": {
+    mentions: 1,
+    followedBy: { "components/reboot-lock": ["is freed, as up says"] },
+  },
   "operations/nodes/take-back.ts": { mentions: 1, followedBy: API_STOPS },
   "operations/restore/copy.ts": {
     mentions: 1,

@@ -4,7 +4,7 @@ import type { Inspection } from "../../cli/promote/inspect";
 import { parseState, type StackRecord } from "../../cli/promote/record";
 import { deployedRelease, vouchFor } from "../../cli/promote/source";
 import { checkPath, rollbackWarnings, runningIn } from "../../cli/promote/target";
-import type { ClusterReport } from "../../cli/status/judge";
+import type { ClusterReport } from "../../cli/status/report";
 import { ADD_ONS } from "../../components/add-ons";
 import type { Release } from "../../config/schema/release";
 import { NAMESPACE } from "../../plan/names/clawmanager";

@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { expect } from "chai";
 import { parseOutputs } from "../../cli/shared/outputs";
+import { judgeBackups } from "../../cli/status/backups";
 import { statusOutputs } from "../../cli/status/gather";
 import { judge } from "../../cli/status/judge";
 import {
@@ -8,8 +11,9 @@ import {
   type Observation,
   type ObservedCluster,
   type ObservedNode,
+  type Reboots,
 } from "../../cli/status/observation";
-import { toTables } from "../../cli/status/print";
+import { toText } from "../../cli/status/print";
 import { parseSeconds, untilHealthy } from "../../cli/status/wait";
 
 const now = new Date("2027-01-01T00:00:00Z");
@@ -23,7 +27,7 @@ function nodeNamed(name: string): ObservedNode {
   return { name, ready: true, cordoned: false, version: release.k3s, ...role };
 }
 
-function reportAfter(...edits: Edit[]) {
+function observedAfter(...edits: Edit[]): Reachable {
   const nodes = ["cp-1", "cp-2", "cp-3", "w-1"].map(nodeNamed);
   const volumes = [{ name: "clawmanager-system/data", state: "attached", robustness: "healthy" }];
   const workloads = NAMESPACES.map((namespace, index) => {
@@ -38,8 +42,10 @@ function reportAfter(...edits: Edit[]) {
     cluster: { nodes, etcdReadyz: 200, longhorn: release.longhorn, workloads, volumes },
   };
   for (const edit of edits) edit(observed);
-  return judge(observed, now);
+  return observed;
 }
+
+const reportAfter = (...edits: Edit[]) => judge(observedAfter(...edits), now);
 
 const node =
   (name: string, change: Partial<ObservedNode>): Edit =>
@@ -57,6 +63,33 @@ const pending: Edit = (observed) => observed.certificates.push({ name: "lets-enc
 const unreachable = (observed: Observation) =>
   (observed.cluster = { unreachable: "https://api.test:6443: socket hang up" });
 
+const inState =
+  (name: string, joined: boolean): Edit =>
+  (observed) =>
+    (observed.servers = [{ name, role: "agent", joined }]);
+const registers =
+  (name: string, ready: boolean): Edit =>
+  ({ cluster }) =>
+    cluster.nodes.push({ ...nodeNamed(name), ready });
+const percent = (used: number) => ({ used, total: 100 });
+const diskAt = (used: number) => node("w-1", { usage: { cpu: percent(25), memory: percent(50), disk: percent(used) } });
+const claimAt =
+  (name: string, used: number): Edit =>
+  ({ cluster }) =>
+    (cluster.volumes = [...cluster.volumes, { name, state: "attached", robustness: "healthy", use: percent(used) }]);
+const stuck =
+  (unplaced: boolean, reason = "why", count = 1): Edit =>
+  ({ cluster }) => {
+    const all = Array.from({ length: count }, (_, i) => ({ name: `u/desk-${i}`, reason, unplaced }));
+    cluster.instances = { running: 2, starting: 0, stopped: 0, stuck: all };
+  };
+const reboots =
+  (change: Partial<Reboots>): Edit =>
+  ({ cluster }) =>
+    (cluster.reboots = { lock: { state: "free" }, waiting: [], silent: [], ...change });
+const needsReboot = (day: number, heldBy?: string) =>
+  reboots({ waiting: [{ node: "w-1", since: `2026-12-${day}T00:00:00Z`, heldBy }] });
+
 describe("status: judging", () => {
   it("finds nothing wrong with a cordon, a detached volume, a pending certificate or one with 14 days left", () => {
     const edits = [
@@ -64,8 +97,11 @@ describe("status: judging", () => {
       volume("detached", "unknown"),
       pending,
       expiring("2027-01-15T00:00:00Z"),
+      diskAt(79),
+      needsReboot(25),
+      inState("w-1", true),
     ];
-    expect(reportAfter(...edits)).to.deep.include({ healthy: true, problems: [] });
+    expect(reportAfter(...edits)).to.deep.include({ healthy: true, findings: [] });
   });
 
   const cases: [string, Edit][] = [
@@ -92,10 +128,53 @@ describe("status: judging", () => {
       (observed) => observed.certificates.push({ name: "edge-tls", state: "missing" }),
     ],
     ["the Kubernetes API is unreachable at https://api.test:6443: socket hang up", unreachable],
+    ["node w-2 has not joined: its server exists, but has not registered", inState("w-2", false)],
+    ["a disk of node w-1 is 90% full", diskAt(90)],
+    ["claim clawmanager-system/mysql-data is 95% full", claimAt("clawmanager-system/mysql-data", 95)],
+    ["instance u/desk-0 is stuck: why", stuck(true)],
+    ["node w-1 has needed a security reboot for 15 days", needsReboot(17)],
+    [
+      "Deployment clawfleet-edge/main has a new pod that does not start",
+      ({ cluster }) => Object.assign(cluster.workloads[1] ?? {}, { trouble: { reason: "why", stuck: true } }),
+    ],
   ];
   for (const [problem, edit] of cases) {
     it(`says: ${problem}`, () => expect(reportAfter(edit)).to.deep.include({ healthy: false, problems: [problem] }));
   }
+
+  const warnings: [string, Edit][] = [
+    ["a disk of node w-1 is 80% full", diskAt(80)],
+    ["claim clawmanager-user-7/home is 99% full", claimAt("clawmanager-user-7/home", 99)],
+    ["instance u/desk-0 is stuck: why", stuck(false)],
+    ["node w-1 has needed a security reboot for 2 days, and waits because why", needsReboot(30, "why")],
+    ["no node can reboot: w-9, which is gone, holds the lock", reboots({ lock: { state: "orphaned", node: "w-9" } })],
+    ["someone has paused the reboots", reboots({ lock: { state: "paused" } })],
+    ["node w-1 does not check whether it needs a reboot", reboots({ silent: ["w-1"] })],
+  ];
+  for (const [warning, edit] of warnings) {
+    it(`only warns: ${warning}`, () =>
+      expect(reportAfter(edit)).to.deep.include({ healthy: true, warnings: [warning] }));
+  }
+
+  it("takes no node of a failed up for a stranger", () => {
+    expect(reportAfter(inState("w-2", false), registers("w-2", false)).problems).to.deep.equal([
+      "node w-2 has not joined: it has registered, but is not Ready",
+    ]);
+    expect(reportAfter(inState("w-2", true), registers("w-2", true)).problems).to.deep.equal([
+      "node w-2 is being added or removed by a run that has not ended",
+    ]);
+  });
+
+  it("keeps the fields of --json that have been released", () => {
+    const report = reportAfter(volume("attached", "healthy"));
+    const { cluster, certificates } = report;
+    expect(report).to.include.keys("healthy", "problems", "url", "cluster", "certificates");
+    expect(cluster).to.include.keys("nodes", "versions", "etcd", "workloads", "volumes");
+    expect(cluster?.nodes[0]).to.include.keys("name", "role", "planned", "registered", "ready", "cordoned", "version");
+    expect(cluster?.versions.k3s).to.include.keys("wanted", "running");
+    expect(cluster?.etcd).to.include.keys("members", "healthy", "quorum", "readyz");
+    expect(certificates[0]).to.include.keys("name", "state", "notAfter", "daysLeft");
+  });
 
   it("tells a lost quorum from a degraded one", () => {
     const [one, two] = [node("cp-1", { ready: false }), node("cp-2", { ready: false })];
@@ -123,7 +202,7 @@ describe("status: add-ons", () => {
       });
 
   it("judges the workloads of one that it has never heard of", () => {
-    expect(namespacesToObserve({ addOns })).to.deep.equal([...NAMESPACES, "metering"]);
+    expect(namespacesToObserve({ addOns })).to.deep.equal([...NAMESPACES, "kube-system", "metering"]);
     expect(reportAfter(switchedOn, running(4)).problems).to.deep.equal([]);
     expect(reportAfter(switchedOn, running(3)).problems).to.deep.equal([
       "DaemonSet metering/meter has 3 of 4 replicas ready",
@@ -138,31 +217,65 @@ describe("status: add-ons", () => {
 });
 
 describe("status: printing", () => {
-  it("lines up its tables, and ends with the verdict", () => {
-    const text = toTables(reportAfter(node("w-1", { cordoned: true }), pending));
-    expect(text.split("\n")).to.include.members([
-      "NODE  ROLE    STATE            K3S",
-      "w-1   agent   Ready, cordoned  v1.36.5+k3s1",
-      "longhorn   v1.12.0       v1.12.0",
-      "3/3 healthy   yes     ok",
-      "clawmanager-system/main  2/2    data (attached, healthy)  w-1",
-      "kubeconfig        2027-06-01                 151",
+  const textAfter = (...edits: Edit[]) => toText(reportAfter(...edits), now);
+
+  it("begins with the verdict, lines up its tables, and folds the system's workloads", () => {
+    const lines = textAfter(node("w-1", { cordoned: true }), diskAt(75), pending).split("\n");
+    expect(lines[0]).to.equal("Healthy. ClawManager is at https://claw.test");
+    expect(lines).to.include.members([
+      "w-1   Ready, cordoned  ██░░░░░░  25%  ████░░░░  50%  ██████░░  75%",
+      "k3s v1.36.5+k3s1. Longhorn v1.12.0. Healthy members of etcd: 3 of 3.",
+      "clawmanager-system/main  2/2    w-1",
+      "Also ready: 1 system workload.",
       "lets-encrypt-tls  requested, not issued yet  -",
     ]);
-    expect(text).to.match(/\n\nHealthy\.$/);
+    expect(lines.join()).to.not.include("longhorn-system");
   });
 
-  it("shows a missing node and a detached volume, and gives each problem a line", () => {
-    const text = toTables(reportAfter(({ cluster }) => cluster.nodes.pop(), volume("detached", "unknown")));
-    expect(text).to.match(/^w-1 +agent +missing +-$/m);
-    expect(text).to.include("data (detached, 3/3 replicas)");
-    expect(text).to.match(/Unhealthy:\n- node w-1 is missing from the cluster$/);
+  it("follows each problem with what to do, ahead of the warnings and the tables", () => {
+    expect(textAfter(claimAt("clawmanager-system/mysql-data", 95), diskAt(85)).split("\n").slice(0, 6)).to.deep.equal([
+      "Unhealthy, with 1 problem and 1 warning. ClawManager is at https://claw.test",
+      "",
+      "Problem: claim clawmanager-system/mysql-data is 95% full",
+      "         → Raise storage.volumes.mysql. See docs/troubleshooting.md#a-disk-or-claim-is-full.",
+      "",
+      "Warning: a disk of node w-1 is 85% full",
+    ]);
+  });
+
+  it("stays within 100 columns, and short, whatever is wrong", () => {
+    const long = "long-".repeat(12);
+    const text = textAfter(
+      registers(long, false),
+      diskAt(95),
+      claimAt(`${long}/${long}`, 99),
+      stuck(true, `${long} `.repeat(3) + long.repeat(3), 40),
+    );
+    expect(text.split("\n").filter(({ length }) => length > 100)).to.deep.equal([]);
+    expect(text).to.include("35 more, which --json lists").and.include("Users' Pro instances: 2 running, 40 stuck.");
+  });
+
+  it("says when a backup that is not due yet will be", () => {
+    const found = { folder: "f", created: now.toISOString(), encrypted: false, dumps: [], snapshots: [], volumes: [] };
+    const backups = judgeBackups({ schedule: "0 */6 * * *", covers: { volumes: true, etcd: false } }, found, [], now);
+    expect(toText(judge(observedAfter(), now, backups), now)).to.match(
+      /^the database +none yet +first due at 2027-01-01 06:00 UTC$/m,
+    );
   });
 
   it("claims nothing about a cluster that it cannot reach, but still shows the stack's certificates", () => {
-    expect(toTables(reportAfter(unreachable)))
-      .to.include("kubeconfig")
-      .and.not.to.include("NODE");
+    expect(textAfter(unreachable)).to.include("kubeconfig").and.not.to.include("NODE");
+  });
+
+  it("sends the reader only to sections that the docs have", () => {
+    const read = (file: string) => readFileSync(path.join(__dirname, "../..", file), "utf8");
+    const source = ["findings", "judge"].map((name) => read(`cli/status/${name}.ts`)).join();
+    const named = [...source.matchAll(/see\("(.*?)"\)/g)].map(([, section]) => section);
+    const headings = read("docs/troubleshooting.md").match(/(?<=^## ).*/gm) ?? [];
+    expect(named).to.not.deep.equal([]);
+    expect(headings.map((heading) => heading.toLowerCase().replace("'", "").replaceAll(" ", "-"))).to.include.members(
+      named,
+    );
   });
 });
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { gzipSync } from "node:zlib";
 import type { V1Deployment, V1PersistentVolumeClaim, V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
-import type { Report } from "../../../cli/status/judge";
+import type { Report } from "../../../cli/status/report";
 import type { Inventory } from "../../../operations/backups/inventory";
 import type { Kit } from "../../../operations/backups/kit";
 import type { VolumeObject } from "../../../sandbox/cluster/kube/longhorn";

@@ -13,6 +13,7 @@ import { admissionTests, expectNothingStartsFor, expectOptionalRights } from "./
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, changedKeys, eventually, UP, useStack } from "./harness";
 import { haveUsersUpTo, namespaceOf, preparedUsers, quotaOf, readableNamespaces, upTo } from "./tenants";
+import { statusTests } from "./status";
 
 const SUPPLIED = "supplied 'secret' with $pecial ch@racters";
 const LDAP_PASSWORD = "the directory's $(pass) word";
@@ -47,7 +48,8 @@ describe("the dev stack", () => {
     const text = await stack().upFails({ "timeouts.joinSeconds": 5 });
     expect(text)
       .to.include(`the first boot of ${stack().server("control-1").name}`)
-      .and.include("journalctl");
+      .and.include(`Hetzner says that ${stack().server("control-1").name} is running`)
+      .and.include("Reset Root Password");
     await stack().destroy();
     expect(stack().hetzner.inventory()).to.deep.equal([]);
     spare();
@@ -87,6 +89,17 @@ describe("the dev stack", () => {
     expect(identity.data?.name).to.equal("clawfleet-dev");
     for (const port of [80, 443])
       expect(stack().cluster.healthyTargets("clawfleet-dev-web", port)).to.deep.equal([server.name]);
+  });
+
+  statusTests(stack);
+
+  it("is told by status to put back a workload that someone has deleted, and is then healthy", async () => {
+    await stack().kubectl("delete", "daemonset/kured", "-n", "clawfleet-reboots");
+    const { code, stdout } = await stack().npm("status");
+    expect([code, stdout.split("\n")[2]]).to.deep.equal([1, "Problem: DaemonSet clawfleet-reboots/kured is missing"]);
+    const [, advised = ""] = /Run `pulumi up (.*?)`/.exec(stdout) ?? [];
+    await stack().pulumi([...UP, advised]);
+    expect((await stack().npm("status", "--wait", "60")).code).to.equal(0);
   });
 
   admissionTests(stack);
@@ -137,7 +150,7 @@ describe("the dev stack", () => {
       "--for=condition=Complete",
       "--timeout=2m",
     );
-    expect((await stack().npm("status")).stdout).to.include("so only 5 more can have a desktop");
+    expect((await stack().npm("status", "--json")).stdout).to.include("so only 5 more can have a desktop");
 
     await stack().kubectl("delete", "networkpolicy", "clawfleet-tenant", "-n", namespaceOf(4));
     const isWhole = await isPrepared(await connect((await stack().outputs()).kubeconfig));
@@ -185,15 +198,24 @@ describe("the dev stack", () => {
     expect(await readableNamespaces(stack(), ["models", "default"])).to.deep.equal(["models"]);
   });
 
-  it("finishes a rotation of the MySQL passwords that failed halfway", async () => {
+  it("finishes a rotation of the MySQL passwords that failed halfway, having said which pod failed", async () => {
     const before = await stack().revisions();
     const heal = stack().cluster.failImage(/clawmanager:/);
     const killed = new AbortController();
     stack().edit({ "secretGenerations.mysql-password": 2, "secretGenerations.mysql-root-password": 2 });
     const run = stack().attempt(UP, { signal: killed.signal });
     await eventually(async () => expect(changedKeys(before, await stack().revisions())).to.deep.equal(["mysql"]));
+    // Kubernetes waits half a minute in all before this try, in which the program has looked twice.
+    const failedTries = async () =>
+      (await stack().pods()).filter(
+        ({ metadata, status }) => metadata?.name?.includes("bootstrap") && status?.phase === "Failed",
+      );
+    for (const tries of [1, 2, 3])
+      await eventually(async () => expect(await failedTries()).to.have.length.at.least(tries));
     killed.abort();
-    await run;
+    expect((await run).text).to.match(
+      /warning: Pod \S+bootstrap\S+ does not start: container \S+ ended with Error[^]*Its last events:/,
+    );
     heal();
     await stack().pulumi(["cancel", "--yes"]);
     await stack().up();

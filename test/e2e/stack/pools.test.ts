@@ -2,7 +2,7 @@ import { cpSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "n
 import path from "node:path";
 import type { V1DaemonSet } from "@kubernetes/client-node";
 import { expect } from "chai";
-import type { Report } from "../../../cli/status/judge";
+import type { Report } from "../../../cli/status/report";
 import type { ReplicaObject } from "../../../sandbox/cluster/kube/longhorn";
 import { sshKey } from "../../support/problems";
 import { addUserClaim } from "./claims";
@@ -115,6 +115,11 @@ describe("node pools", () => {
     const start = stack().cluster.events.length;
     const text = await stack().upFails({ "nodePools.workers.image": "ubuntu-26.04", "timeouts.joinSeconds": 20 });
     expect(text).to.match(/waiting for node \S+workers-2\S+ to join the cluster: it has not registered/);
+    expect(text).to.include("--path nodes.workers-2.replace 1");
+    const { problems } = JSON.parse((await stack().npm("status", "--json")).stdout) as Report;
+    expect(problems.join())
+      .to.match(/workers-2\S+ has not joined/)
+      .and.not.include("not one of the stack's");
     expect(
       stack()
         .cluster.events.slice(start)
