@@ -44,7 +44,7 @@ export async function prepareTenant({ core, custom }: Kube, { id, quota, objects
     body: { apiVersion, kind, metadata: { ...named, labels: MARK }, ...content },
   });
 
-  await core.createNamespace({ body: { metadata: { name: namespace } } }).catch(unlessThere);
+  await core.createNamespace({ body: { metadata: { name: namespace, labels: tenantLabels(id) } } }).catch(unlessThere);
   const policy = apply(`${POLICIES.group}/v1`, "NetworkPolicy", objects.networkPolicy);
   await custom.patchNamespacedCustomObject({ ...POLICIES, ...policy }, serverSide);
   const binding = apply(`${BINDINGS.group}/v1`, "RoleBinding", objects.roleBinding);

@@ -63,7 +63,7 @@ export function workloadAlerts(plan: MonitoringPlan): Alert[] {
       name: "UserNamespacesLow",
       severity: "warning",
       // The hourly count fails when they are. One run alone may have met a database that was moving.
-      expr: `max(${lastRunUnfinished("clawmanager-user-count")})`,
+      expr: `max(${lastRunUnfinished(PODS.userCount)})`,
       for: "90m",
       summary: "Few prepared namespaces are left for new users.",
     },
