@@ -68,7 +68,9 @@ type LiveBinding = NonNullable<LiveCluster["bindings"]>[number];
 export const isLiveAs = (planned: Binding, live: LiveBinding): boolean =>
   nameOf(live) === planned.name && live.metadata?.namespace === planned.namespace;
 
-export function bindingsDiffer({ bindings: live = [] }: LiveCluster, planned: Binding[]): boolean {
+export function bindingsDiffer({ bindings: live }: LiveCluster, planned: Binding[]): boolean {
+  // A cluster that does not exist yet has no list of bindings, and nothing that could have drifted.
+  if (!live) return false;
   const groupsOf = ({ subjects = [] }: LiveBinding) => subjects.map(({ name }) => name).join("\n");
   const isPlanned = (one: LiveBinding) =>
     planned.some((wanted) => isLiveAs(wanted, one) && wanted.groups.join("\n") === groupsOf(one));

@@ -115,6 +115,10 @@ describe("the program", () => {
     );
   });
 
+  it("finds no drift in a new stack, whose time would make every render differ", () => {
+    expect(prod.filter(({ inputs }) => "driftAt" in inputs).map(idOf)).to.deep.equal([]);
+  });
+
   it("puts no path of this machine into state", () => {
     const stubs = prod.flatMap(({ inputs }) => (typeof inputs.__provider === "string" ? [inputs.__provider] : []));
     expect(stubs).to.have.length.above(10);
