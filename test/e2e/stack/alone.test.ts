@@ -2,7 +2,6 @@ import { rmSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import type { V1Deployment } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { quickSettings } from "../packaging/support";
 import { useStack } from "./harness";
 
 describe("each main component, deployed alone", () => {
@@ -15,8 +14,7 @@ describe("each main component, deployed alone", () => {
 
   /** Each `up` also deletes the component before it. */
   async function deploy(part: string): Promise<Record<string, unknown>> {
-    const env = { ...quickSettings(path.dirname(stack().sandbox.dir)), PART: part };
-    expect(await stack().up({}, { env })).to.not.include("StepProvider");
+    expect(await stack().up({}, { env: { PART: part } })).to.not.include("StepProvider");
     return { ...(await stack().outputs()) };
   }
   async function available(): Promise<string[]> {
