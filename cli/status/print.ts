@@ -119,7 +119,7 @@ function claimBlock(cluster: ClusterReport): string {
   const volumes = allVolumes(cluster);
   const needsCare = ({ replicas, use }: Volume) =>
     (replicas && replicas.healthy < replicas.wanted) || (use && shareOf(use) >= FILLING);
-  const shown = volumes.filter((one) => !isOfUser(one) || needsCare(one));
+  const shown = volumes.filter((one) => !isOfUser(one) || needsCare(one)).sort((a, b) => a.name.localeCompare(b.name));
   if (volumes.length === 0) return "";
   return lines(
     fitted(["CLAIM", "USED", "SIZE", "STATE", "REPLICAS"], shown.map(claimRow)),

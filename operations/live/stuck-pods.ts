@@ -75,7 +75,9 @@ export class StuckPods {
     for (const pod of pods.items) {
       const trouble = troubleOf(pod, now);
       const isOldFailure = pod.status?.phase === "Failed" && msOf(pod.metadata?.creationTimestamp) < this.began;
-      if (!trouble?.isStuck || isOldFailure) continue;
+      // It has started, and its node has died since.
+      const isOnDeadNode = pod.status?.phase === "Running" && !trouble?.container;
+      if (!trouble?.isStuck || isOldFailure || isOnDeadNode) continue;
       // A pod that was only slow is reported again once it fails.
       const { state, lastState } = trouble.container ?? {};
       const stage = (state?.terminated ?? lastState?.terminated) ? "ended" : (state?.waiting?.reason ?? "");

@@ -67,9 +67,9 @@ describe("a workload that does not start", () => {
     ).to.equal("403");
   });
 
-  it("is not one that pulls its image, has ended twice, or failed before this run, for which no client is loaded", async () => {
+  it("is not one that pulls its image, has ended twice, failed before this run, or lost its node", async () => {
     const old = podWith({ state: ended }, "Failed", after(-60));
-    const { newsAt, seen } = watching([waiting("ContainerCreating"), crashing(2), old]);
+    const { newsAt, seen } = watching([waiting("ContainerCreating"), crashing(2), old, podWith({ ready: true })]);
     expect([await newsAt(4), seen.clients]).to.deep.equal([[], 0]);
     expect(await newsAt(5)).to.have.length(2);
   });

@@ -8,6 +8,7 @@ import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { startSandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { BACKUPS, namespaced } from "../../support/stack";
+import { itExplainsItself } from "../containers/explained";
 import { publish, startRegistry } from "../containers/registry";
 import { itHoldsTheTrafficMatrix } from "../containers/traffic";
 import { referencePath } from "../reference";
@@ -105,6 +106,11 @@ describe("the dev stack in real containers", function () {
     await stack.kubectl("run", "origin", `--image=${shell}`, "--restart=Never", "--", "cat", "/origin");
     await eventually(async () => expect(await stack.kubectl("logs", "origin")).to.equal("a registry"));
   });
+
+  itExplainsItself(
+    () => stack,
+    () => shell,
+  );
 
   it("passes verify, which leaves nothing behind", async () => {
     const inventory = () =>

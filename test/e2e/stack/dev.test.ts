@@ -213,9 +213,7 @@ describe("the dev stack", () => {
     for (const tries of [1, 2, 3])
       await eventually(async () => expect(await failedTries()).to.have.length.at.least(tries));
     killed.abort();
-    expect((await run).text).to.match(
-      /warning: Pod \S+bootstrap\S+ does not start: container \S+ ended with Error[^]*Its last events:/,
-    );
+    expect((await run).text).to.match(/warning: Pod \S+bootstrap\S+ does not start: container \S+ ended with Error/);
     heal();
     await stack().pulumi(["cancel", "--yes"]);
     await stack().up();
