@@ -43,7 +43,11 @@ async function startDesktops(stack: Stack, count: number): Promise<void> {
 }
 
 const expectDesktops = (stack: Stack, count: number) =>
-  eventually(async () => expect((await stack.pods(USER)).filter(isRunning)).to.have.length(count));
+  eventually(async () => {
+    const pods = await stack.pods(USER);
+    const reasons = pods.flatMap(({ status }) => status?.conditions?.flatMap(({ message }) => message ?? []) ?? []);
+    expect(pods.filter(isRunning), reasons.join("\n")).to.have.length(count);
+  });
 
 const removeDesktops = (stack: Stack) => stack.kubectl("delete", "deployments,pvc", "-n", USER, "-l", LABEL);
 
@@ -168,7 +172,7 @@ export function agentPoolCases(stack: () => Stack): void {
   it("shares the nodes again without restarting a desktop, and starts one that waited for room", async () => {
     const running = async () => (await stack().pods(USER)).filter(isRunning).map(({ metadata }) => metadata?.uid);
     const before = await running();
-    const workers = [1, 2, 3].map((slot) => stack().server(`workers-${slot}`).name);
+    const workers = stack().servers().flatMap(({ name }) => (poolOf(name) === "workers" ? name : []));
     await stack().kubectl("cordon", ...workers);
     await stack().kubectl("create", "deployment", "waits", "-n", USER, "--image=sandbox.invalid/desktop");
     await eventually(async () =>
