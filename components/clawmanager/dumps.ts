@@ -68,10 +68,10 @@ function schedule({ scope, args }: Context, { scope: own, store, settings }: Pre
   return new Step("UpgradeDump", scope.name("upgrade-dump"), inputs, { parent: scope.parent, dependsOn: dumps });
 }
 
-function describeLoad({ args }: Context, { store, settings }: Prepared) {
+function describeLoad({ args }: Context, { scope, store, settings }: Prepared) {
   if (!args.load) return undefined;
   const { source, from = store.folder, kit, passphrase, ...rest } = args.load;
-  const template = podTemplate(loadPod(settings), { restartPolicy: "Never" });
+  const template = podTemplate(loadPod(settings), { restartPolicy: "Never", priorityClassName: scope.priority().name });
   return {
     ...rest,
     source: withSecretKeys(source),

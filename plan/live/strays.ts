@@ -4,9 +4,10 @@ import { AGENTS } from "../../config/schema/pools";
 import type { Taint } from "../../config/values/scheduling";
 import { hasEnded, nameOf, ownerKindOf } from "../kubernetes/objects";
 import { toleratesAll } from "../kubernetes/tolerations";
-import { NAMESPACE, NAMESPACE_PREFIX } from "../names/clawmanager";
+import { NAMESPACE } from "../names/clawmanager";
 import { LABELS } from "../names/labels";
 import { PLATFORM_TAG } from "../names/longhorn";
+import { tenantOf } from "../names/tenants";
 import type { LiveCluster } from "./cluster";
 import type { LonghornObject } from "./longhorn";
 
@@ -22,7 +23,7 @@ export interface Separation {
 export const isForAgents = ({ metadata }: V1Node): boolean => AGENTS.key in (metadata?.labels ?? {});
 export const agentNodes = (nodes: V1Node[]): string[] => nodes.filter(isForAgents).map(nameOf);
 
-export const isUserNamespace = (name = ""): boolean => new RegExp(`^${NAMESPACE_PREFIX}-user-\\d+$`).test(name);
+export const isUserNamespace = (name = ""): boolean => tenantOf(name) !== undefined;
 
 export const runtimeTypeOf = ({ metadata }: V1Pod): string | undefined =>
   metadata?.namespace === NAMESPACE ? metadata.labels?.["clawmanager.io/runtime-type"] : undefined;

@@ -4,6 +4,8 @@ import { ConfigError, describeProblem } from "../../config/values/problems";
 import { describeCapacity, describeRoom } from "../../plan/capacity/output";
 import { surelyFitting, type Host, type Pods } from "../../plan/capacity/packing";
 import { emptyProject } from "../../plan/fleet/project";
+import type { AddOnSpec } from "../../plan/services/add-on";
+import { planStack } from "../../plan/stack";
 import { edited } from "../support/live";
 import { configOf, planOf, type Settings } from "../support/stack";
 
@@ -132,6 +134,22 @@ describe("capacity", () => {
     expect(lackOf({ capacity: { desktops: 50, desktop: tiny }, k3s: { "kubelet-arg": "max-pods=20" } })).to.equal(
       "room for pods",
     );
+  });
+
+  it("counts an add-on's requests and claims", () => {
+    const desktopsBeside = (spec: Partial<AddOnSpec>) => {
+      const config = configOf(shared(4));
+      const { site } = planStack(config, project, [{ key: "extra", isOn: () => true, ...spec }]);
+      return describeCapacity(site, config.capacity).more.desktops;
+    };
+    const workload = {
+      kind: "DaemonSet" as const,
+      name: "extra",
+      imageKeys: [],
+      requests: { cpuMilli: 2000, memoryMib: 4096 },
+    };
+    const specs = [{}, { workloads: () => [workload] }, { volumesGib: () => [100] }];
+    expect(specs.map(desktopsBeside)).to.deep.equal([6, 3, 2]);
   });
 
   it("accepts as many more as it says, and not one more", () => {

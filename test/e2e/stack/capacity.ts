@@ -172,7 +172,9 @@ export function agentPoolCases(stack: () => Stack): void {
   it("shares the nodes again without restarting a desktop, and starts one that waited for room", async () => {
     const running = async () => (await stack().pods(USER)).filter(isRunning).map(({ metadata }) => metadata?.uid);
     const before = await running();
-    const workers = stack().servers().flatMap(({ name }) => (poolOf(name) === "workers" ? name : []));
+    const workers = stack()
+      .servers()
+      .flatMap(({ name }) => (poolOf(name) === "workers" ? name : []));
     await stack().kubectl("cordon", ...workers);
     await stack().kubectl("create", "deployment", "waits", "-n", USER, "--image=sandbox.invalid/desktop");
     await eventually(async () =>
