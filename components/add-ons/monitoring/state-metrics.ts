@@ -44,6 +44,8 @@ export function runStateMetrics(scope: Scope, plan: MonitoringPlan, image: strin
     image,
     args: [
       `--resources=${Object.values(RESOURCES).join(" ").replaceAll(" ", ",")}`,
+      // To work this one out, it parses every CronJob's schedule, and older releases crash on one that they cannot read.
+      "--metric-denylist=kube_cronjob_next_schedule_time",
       ...(snapshots ? [`--custom-resource-state-config=${customConfig}`] : []),
     ],
     health: "/healthz",
