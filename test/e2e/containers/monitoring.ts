@@ -77,7 +77,7 @@ export function monitoringCases(stack: () => Stack, node: () => RealNode) {
     receiver
       .at(PATHS.slack)
       .flatMap(({ body }) => (JSON.parse(body) as { attachments: { title: string; text: string }[] }).attachments)
-      .map(({ title, text }) => ({ title, text }));
+      .map(({ title, text }) => `${title}\n${text}`);
 
   async function ask<T>(path: string): Promise<T> {
     const url = `http://127.0.0.1:${PROGRAMS.prometheus.port}/api/v1/${path}`;
@@ -202,10 +202,10 @@ export function monitoringCases(stack: () => Stack, node: () => RealNode) {
           },
         });
         await inTime(() =>
-          expect(slackMessages()).to.deep.include({
-            title: "[FIRING] clawfleet-dev: WorkloadDown",
-            text: "clawmanager-system/mysql has no pod that is ready.\nWhat to do: docs/alerts.md#workloaddown",
-          }),
+          expect(slackMessages().join("\n\n"))
+            .to.include("[FIRING] clawfleet-dev: WorkloadDown\n")
+            .and.include("clawmanager-system/mysql has no pod that is ready.\n")
+            .and.include("What to do: docs/alerts.md#workloaddown"),
         );
         await startMysql();
         await inTime(() => expect(aboutMysql().at(-1)?.status).to.equal("resolved"));

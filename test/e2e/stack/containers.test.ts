@@ -9,6 +9,7 @@ import { startSandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { BACKUPS, namespaced } from "../../support/stack";
 import { itExplainsItself } from "../containers/explained";
+import { MONITORING, monitoringCases } from "../containers/monitoring";
 import { publish, startRegistry } from "../containers/registry";
 import { itHoldsTheTrafficMatrix } from "../containers/traffic";
 import { referencePath } from "../reference";
@@ -79,7 +80,10 @@ describe("the dev stack in real containers", function () {
     process.env = { ...env, CLAWFLEET_PULL: "false", CLAWFLEET_IMAGES: dir, LONGHORN_MANIFEST: manifest };
 
     const dev = parse(readFileSync(path.join(CHECKOUT, "Pulumi.dev.yaml"), "utf8")) as { config: object };
-    const config = { ...dev.config, ...namespaced({ backups: BACKUPS, release: { images: { shell } } }) };
+    const config = {
+      ...dev.config,
+      ...namespaced({ backups: BACKUPS, monitoring: MONITORING, release: { images: { shell } } }),
+    };
     const stackFile = path.join(dir, "Pulumi.dev.yaml");
     writeFileSync(stackFile, stringify({ config }));
     const sandbox = await startSandbox({ stackFile, containers: true, log: (line) => said.push(line) });
@@ -167,23 +171,35 @@ describe("the dev stack in real containers", function () {
     await stack.kubectl("delete", "job", "count", "-n", APP, "--cascade=foreground");
   });
 
-  itHoldsTheTrafficMatrix(() => stack, node);
+  // Mocha runs suites after tests, and those below break the stack more and more.
+  const monitoring = monitoringCases(() => stack, node);
+  monitoring.whileAllIsWell();
 
-  // In a suite of their own, since mocha runs suites after tests, and these break the stack.
-  describe("verify", () => {
+  // The alert's wait passes while the traffic matrix is tried, which needs no database.
+  describe("with the database down", () => {
     const scaleMysql = (replicas: number) =>
       stack.kubectl("scale", "-n", APP, "deploy/mysql", `--replicas=${replicas}`);
 
-    it("fails with the database down", async () => {
+    before(async () => {
       await scaleMysql(0);
       await stack.kubectl("wait", "-n", APP, "pods", "-l", "app=mysql", "--for=delete", "--timeout=5m");
+    });
+
+    it("fails verify", async () => {
       const { code, text, failed } = await verify();
       expect(code, text).to.equal(1);
       expect(failed, text).to.include.members(["login", "databases"]);
+    });
+
+    itHoldsTheTrafficMatrix(() => stack, node);
+
+    monitoring.whileMysqlIsDown(async () => {
       await scaleMysql(1);
       await stack.expectAllAvailable();
     });
+  });
 
+  describe("verify", () => {
     it("fails with the network policies removed", async () => {
       await stack.kubectl("delete", "networkpolicies", "-A", "--all");
       const { code, text, passed, failed } = await verify();
@@ -192,4 +208,6 @@ describe("the dev stack in real containers", function () {
       expect(passed, text).to.include.members(["login", "metadata closed"]);
     });
   });
+
+  monitoring.atTheEnd();
 });
