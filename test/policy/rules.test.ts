@@ -7,6 +7,7 @@ import type {
 import { expect } from "chai";
 import { policies } from "../../policy/policies";
 import { noClusterAdmin, noOpenSsh } from "../../policy/rules/access";
+import { monitoring } from "../../policy/rules/availability";
 import { monthlyBudget } from "../../policy/rules/budget";
 import { backups } from "../../policy/rules/data";
 import { imagesByDigest } from "../../policy/rules/images";
@@ -108,6 +109,17 @@ describe("policies", () => {
     check(policy, "kubernetes:longhorn.io/v1beta2:RecurringJob", { spec: { task: "snapshot" } });
     await policy.validateStack({} as StackValidationArgs, (text) => found.push(text));
     expect(found).to.have.length(1);
+  });
+
+  it("monitoring warns of a stack without it, at the strict level only", async () => {
+    const [policy, found] = [monitoring(), [] as string[]];
+    const judge = () => policy.validateStack({} as StackValidationArgs, (text) => found.push(text));
+    await judge();
+    check(policy, "clawfleet:index:Monitoring", {});
+    await judge();
+    expect(found).to.deep.equal(["Nobody is told if backups stop or the site goes down; set monitoring."]);
+    expect(strict.monitoring).to.equal("advisory");
+    expect(policies().find(({ name }) => name === policy.name)?.enforcementLevel).to.equal("disabled");
   });
 
   it("monthly-budget allows its limit, and neither more nor an unknown cost", async () => {
