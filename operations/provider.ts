@@ -7,7 +7,7 @@ import { rights } from "./access/rights.step";
 import { separation } from "./agents/separation.step";
 import { backupStore } from "./backups/store.step";
 import type { StepContext, StepLogic } from "./base/step";
-import { seal } from "./checks/final-check.step";
+import { finalCheck } from "./checks/final-check.step";
 import { gate } from "./checks/gate.step";
 import { guard } from "./checks/guard.step";
 import { loadedDatabase } from "./clawmanager/load.step";
@@ -32,7 +32,7 @@ import { restoredVolumes } from "./restore/volumes.step";
 export const STEPS = {
   Guard: guard,
   Gate: gate,
-  Seal: seal,
+  Seal: finalCheck,
   ...CLUSTER_STEPS,
   ...CSI_STEPS,
   OperatorCertificate: operatorCertificate,

@@ -61,7 +61,7 @@ export class Offers {
     private readonly kept: Settings,
     readonly needs?: Needs,
   ) {
-    const given = Object.entries(needs ?? {}).filter(([, count]) => count !== undefined);
+    const given = Object.entries<number | undefined>({ ...needs }).filter(([, count]) => count !== undefined);
     const numbers = Object.fromEntries(given.map(([key, count]) => [`capacity.${key}`, count]));
     const { config } = parseConfig(withKeys(kept, numbers));
     const workspaces = workspacesFor(config);

@@ -4,7 +4,7 @@ import { commandLine } from "../../config/environment/invocation";
 import { UNKNOWN } from "../../operations/base/step";
 import type { HetznerApi } from "../../operations/hetzner/api";
 import { readInventory, type FoundObject } from "../../operations/hetzner/inventory";
-import { ANOTHER_PROJECT } from "../../operations/hetzner/missing";
+import { ANOTHER_PROJECT } from "../../plan/checks/another-project";
 import { LABELS } from "../../plan/names/labels";
 import { textAt } from "../report/preview";
 import { ownerOf, strays, twinOf, vanished } from "./compare";

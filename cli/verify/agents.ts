@@ -4,8 +4,8 @@ import { describeError } from "../../operations/base/wait";
 import { NAMESPACE, PODS, SERVICES } from "../../plan/names/clawmanager";
 import { failed, named, passed, some, unchecked, type Check, type Outcome } from "./check";
 import type { Lab, Probe } from "./lab";
+import { placementOf, podSpecOf, type ClusterSnapshot } from "./snapshot";
 import type { Stack } from "./stack";
-import { placementOf, podSpecOf, type Survey } from "./survey";
 import {
   addressOf,
   dataGroup,
@@ -36,8 +36,8 @@ type Tried = Agent & { open: Set<string> };
 
 const show = (target: Target): string => `${target.label} at ${addressOf(target)}`;
 
-async function startAgents(lab: Lab, survey: Survey): Promise<Agent[]> {
-  const spec = placementOf(podSpecOf(survey, PODS.openclaw));
+async function startAgents(lab: Lab, snapshot: ClusterSnapshot): Promise<Agent[]> {
+  const spec = placementOf(podSpecOf(snapshot, PODS.openclaw));
   const starts = [
     // Only the label that the policies select. With the runtime's others, ClawManager would take it for one.
     lab.start({ name: "lite", namespace: NAMESPACE, labels: { app: PODS.openclaw }, spec }),
@@ -107,23 +107,28 @@ function judgeFence(agents: Tried[], { targets, absent }: Group, doubts: Map<Tar
 type Settings = Pick<Stack, "ownCluster" | "metadataAddress">;
 
 /** Each is a group to try, or the reason why there is none. */
-function fences({ ownCluster, metadataAddress }: Settings, survey: Survey, agents: Agent[], port: number) {
+function closedGroups(
+  { ownCluster, metadataAddress }: Settings,
+  snapshot: ClusterSnapshot,
+  agents: Agent[],
+  port: number,
+) {
   const notOurs = "clawfleet sets no rules on the nodes of your own cluster.";
   const agentsNodes = agents.map(({ probe }) => probe.node);
   return {
-    "data closed": dataGroup(survey),
-    "Longhorn closed": ownCluster?.longhorn === false ? "The stack has no Longhorn." : longhornGroup(survey),
-    "nodes closed": ownCluster ? notOurs : nodeGroup(survey, port),
+    "data closed": dataGroup(snapshot),
+    "Longhorn closed": ownCluster?.longhorn === false ? "The stack has no Longhorn." : longhornGroup(snapshot),
+    "nodes closed": ownCluster ? notOurs : nodeGroup(snapshot, port),
     "metadata closed": ownCluster ? notOurs : metadataGroup(metadataAddress, agentsNodes),
   } satisfies Record<(typeof FENCES)[number], Group | string>;
 }
 
-async function tryAgents(lab: Lab, survey: Survey, stack: Settings): Promise<Check[]> {
+async function tryAgents(lab: Lab, snapshot: ClusterSnapshot, stack: Settings): Promise<Check[]> {
   // Below the node ports and the kernel's own, and by chance, so that two runs do not meet.
   const port = randomInt(21_000, 30_000);
-  const watching = stack.ownCluster ? Promise.resolve(trustReadiness) : startWitnesses(lab, survey, port);
-  const agents = await startAgents(lab, survey).finally(() => watching);
-  const [needed, groups] = [neededGroup(survey), Object.entries(fences(stack, survey, agents, port))];
+  const watching = stack.ownCluster ? Promise.resolve(trustReadiness) : startWitnesses(lab, snapshot, port);
+  const agents = await startAgents(lab, snapshot).finally(() => watching);
+  const [needed, groups] = [neededGroup(snapshot), Object.entries(closedGroups(stack, snapshot, agents, port))];
   const fenced = groups.flatMap(([, group]) => (typeof group === "string" ? [] : group.targets));
   const doubts = await (await watching)(fenced.filter(({ extra }) => !extra));
   const tried = await Promise.all(agents.map((agent) => settle(lab, agent, needed.targets, fenced)));
@@ -136,8 +141,8 @@ async function tryAgents(lab: Lab, survey: Survey, stack: Settings): Promise<Che
   ];
 }
 
-export function checkAgents(lab: Lab, survey: Survey, stack: Settings): Promise<Check[]> {
-  return tryAgents(lab, survey, stack).catch((error: unknown) =>
+export function checkAgents(lab: Lab, snapshot: ClusterSnapshot, stack: Settings): Promise<Check[]> {
+  return tryAgents(lab, snapshot, stack).catch((error: unknown) =>
     AGENT_CHECKS.map((name) => ({
       name,
       ...(name === NEEDS ? failed(describeError(error)) : unchecked("No pod could be run as an agent's.")),

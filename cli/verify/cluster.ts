@@ -9,9 +9,9 @@ import { failed, named, passed, some, unchecked, type Check, type Outcome } from
 import { deadRuns, keepAlive, removeRun } from "./clean-up";
 import { execIn } from "./exec";
 import { newRunName, openLab, type Cluster, type Lab } from "./lab";
+import { takeSnapshot, type ClusterSnapshot } from "./snapshot";
 import type { Stack } from "./stack";
 import { checkStorage } from "./storage";
-import { takeSurvey, type Survey } from "./survey";
 import { dataGroup } from "./targets";
 
 type Settings = Pick<Stack, "shellImage" | "ownCluster" | "metadataAddress">;
@@ -32,8 +32,8 @@ export async function edgeCertificates({ core }: Kube): Promise<string[]> {
 }
 
 /** A login shows more, but an allow-list can keep this machine from trying one. */
-function checkDatabases(survey: Survey): Outcome {
-  const { targets, absent } = dataGroup(survey);
+function checkDatabases(snapshot: ClusterSnapshot): Outcome {
+  const { targets, absent } = dataGroup(snapshot);
   if (absent.length > 0) return failed(`There is no ready pod of ${some(absent)}.`);
   return passed(`There is a ready pod of ${some(targets.map(({ label }) => label))}.`);
 }
@@ -56,12 +56,12 @@ async function cleanUp(kube: Kube, own: string, earlier: Promise<string[] | stri
 /** The last check is always the clean-up's. */
 export async function checkCluster(cluster: Cluster, stack: Settings, signal: AbortSignal): Promise<Check[]> {
   const { kube } = cluster;
-  const survey = await takeSurvey(kube).catch(describeError);
-  if (typeof survey === "string") {
+  const snapshot = await takeSnapshot(kube).catch(describeError);
+  if (typeof snapshot === "string") {
     const why = "The Kubernetes API does not answer.";
     const advice = stack.ownCluster ? "" : " If access.apiCidrs is set, this machine must be in it.";
     return [
-      ...named({ cluster: failed(`The Kubernetes API fails: ${survey}.${advice}`), databases: unchecked(why) }),
+      ...named({ cluster: failed(`The Kubernetes API fails: ${snapshot}.${advice}`), databases: unchecked(why) }),
       ...unprobed(why),
       ...named({ "clean-up": unchecked("Nothing was made.") }),
     ];
@@ -78,11 +78,11 @@ export async function checkCluster(cluster: Cluster, stack: Settings, signal: Ab
   try {
     if (typeof lab !== "string") {
       earlier = removeDeadRuns(kube, namespace, lab).catch(describeError);
-      probed = (await Promise.all([checkStorage(lab, survey), checkAgents(lab, survey, stack)])).flat();
+      probed = (await Promise.all([checkStorage(lab, snapshot), checkAgents(lab, snapshot, stack)])).flat();
     }
   } finally {
     cleaned = await cleanUp(kube, namespace, earlier).finally(stop);
   }
   const api = typeof lab === "string" ? failed(`No probe can be made: ${lab}.`) : passed("The Kubernetes API answers.");
-  return [...named({ cluster: api, databases: checkDatabases(survey) }), ...probed, { name: "clean-up", ...cleaned }];
+  return [...named({ cluster: api, databases: checkDatabases(snapshot) }), ...probed, { name: "clean-up", ...cleaned }];
 }

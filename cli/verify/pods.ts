@@ -66,9 +66,7 @@ export function describePod(run: Run, { name, namespace = run.namespace, claim, 
       imagePullSecrets: run.pullSecrets.map((secret) => ({ name: secret })),
       // Nothing sets this condition, so the pod is never Ready, and no Service would send to it.
       readinessGates: [{ conditionType: "clawfleet/never" }],
-      securityContext: root
-        ? { runAsUser: 0, seccompProfile: { type: "RuntimeDefault" } }
-        : (asUser(NOBODY) as V1PodSpec["securityContext"]),
+      securityContext: root ? { runAsUser: 0, seccompProfile: { type: "RuntimeDefault" } } : asUser(NOBODY),
       containers: [container],
       volumes: [{ name: "data", ...(claim ? { persistentVolumeClaim: { claimName: claim } } : { emptyDir: {} }) }],
     },

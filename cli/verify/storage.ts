@@ -9,7 +9,7 @@ import { CLAIMS, PODS } from "../../plan/names/clawmanager";
 import { failed, passed, unchecked, type Check, type Outcome } from "./check";
 import type { Lab, Probe } from "./lab";
 import { MOUNT } from "./pods";
-import { placementOf, podSpecOf, type Placement, type Survey } from "./survey";
+import { placementOf, podSpecOf, type ClusterSnapshot, type Placement } from "./snapshot";
 
 const [SINGLE, SHARED] = ["ReadWriteOnce", "ReadWriteMany"];
 const WRITE = `echo "$2" | dd of="${MOUNT}/$1" conv=fsync`;
@@ -24,10 +24,10 @@ interface Use {
   placement: Placement;
 }
 
-function usesOf(survey: Survey): Use[] {
-  const runtime = placementOf(podSpecOf(survey, PODS.openclaw));
-  const specs = survey.deployments.map(({ spec }) => spec?.template.spec);
-  const ours = survey.claims.filter((claim) => Object.values<string>(CLAIMS).includes(nameOf(claim)));
+function usesOf(snapshot: ClusterSnapshot): Use[] {
+  const runtime = placementOf(podSpecOf(snapshot, PODS.openclaw));
+  const specs = snapshot.deployments.map(({ spec }) => spec?.template.spec);
+  const ours = snapshot.claims.filter((claim) => Object.values<string>(CLAIMS).includes(nameOf(claim)));
   const claimed = ours.map((claim) => {
     const [mode = SINGLE] = claim.spec?.accessModes ?? [];
     const user = specs.find((spec) => spec?.volumes?.some((v) => v.persistentVolumeClaim?.claimName === nameOf(claim)));
@@ -35,7 +35,7 @@ function usesOf(survey: Survey): Use[] {
     return { className: claim.spec?.storageClassName ?? "", mode, placement };
   });
   // Users' instances get this class even when no claim of the platform has it.
-  const instances = (podSpecOf(survey, PODS.app)?.containers ?? [])
+  const instances = (podSpecOf(snapshot, PODS.app)?.containers ?? [])
     .flatMap(({ env = [] }) => env.filter(({ name }) => name === "K8S_INSTANCE_STORAGE_CLASS"))
     .map(({ value = "" }) => ({ className: value, mode: SINGLE, placement: runtime }));
   const distinct = new Map([...instances, ...claimed].map((use) => [`${use.className} ${use.mode}`, use]));
@@ -53,7 +53,7 @@ function admits(node: V1Node, { nodeSelector = {}, tolerations = [] }: Placement
 }
 
 /** Why a claim of this class would take a volume that someone has prepared, if it would. */
-function takesAnothers({ classes, volumes }: Survey, className: string): string | undefined {
+function takesAnothers({ classes, volumes }: ClusterSnapshot, className: string): string | undefined {
   if (classes.find((one) => nameOf(one) === className)?.provisioner === "kubernetes.io/no-provisioner")
     return "The class makes no volumes, so a claim would use up one of yours.";
   const free = volumes.find(({ spec }) => spec?.storageClassName === className && !spec.claimRef);
@@ -73,11 +73,11 @@ async function passOn(lab: Lab, writer: Probe, reader: Probe): Promise<void> {
 }
 
 /** @returns the outcome on one node and, for a shared class, the one across two */
-async function tryUse(lab: Lab, survey: Survey, use: Use, claim: string): Promise<[Outcome, Outcome]> {
+async function tryUse(lab: Lab, snapshot: ClusterSnapshot, use: Use, claim: string): Promise<[Outcome, Outcome]> {
   const { className, mode, placement } = use;
   const without = (first: Outcome): [Outcome, Outcome] => [first, unchecked("It was not shown to work on one node.")];
-  if (!survey.classes.some((one) => nameOf(one) === className)) return without(failed("There is no such class."));
-  const obstacle = takesAnothers(survey, className);
+  if (!snapshot.classes.some((one) => nameOf(one) === className)) return without(failed("There is no such class."));
+  const obstacle = takesAnothers(snapshot, className);
   if (obstacle) return without(unchecked(obstacle));
 
   const isShared = mode === SHARED;
@@ -90,7 +90,7 @@ async function tryUse(lab: Lab, survey: Survey, use: Use, claim: string): Promis
       // As the app and the runtimes do. The kubelet gives no other user a shared volume.
       root: isShared ? { capabilities: ["DAC_OVERRIDE"] } : undefined,
     });
-  const hasTwo = isShared && survey.nodes.filter((node) => admits(node, placement)).length > 1;
+  const hasTwo = isShared && snapshot.nodes.filter((node) => admits(node, placement)).length > 1;
   let first: Probe;
   let second: Promise<Probe | string> | undefined;
   try {
@@ -115,11 +115,11 @@ async function tryUse(lab: Lab, survey: Survey, use: Use, claim: string): Promis
   }
 }
 
-export async function checkStorage(lab: Lab, survey: Survey): Promise<Check[]> {
-  const uses = usesOf(survey);
+export async function checkStorage(lab: Lab, snapshot: ClusterSnapshot): Promise<Check[]> {
+  const uses = usesOf(snapshot);
   const checks = await Promise.all(
     uses.map(async (use, index) => {
-      const [alone, across] = await tryUse(lab, survey, use, `volume-${index}`);
+      const [alone, across] = await tryUse(lab, snapshot, use, `volume-${index}`);
       if (use.mode !== SHARED) return [{ name: `storage ${use.className}`, ...alone }];
       const name = `shared storage ${use.className}`;
       return [

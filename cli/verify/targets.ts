@@ -5,7 +5,7 @@ import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { NAMESPACE, PODS, SERVICES } from "../../plan/names/clawmanager";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 import type { Probe } from "./lab";
-import type { Survey } from "./survey";
+import type { ClusterSnapshot } from "./snapshot";
 
 export interface Target {
   /** What is there, for people. */
@@ -29,11 +29,11 @@ const NODE_PORTS = [22, 2379, 2380];
 
 export const addressOf = ({ host, port }: Target): string => `${host}:${port}`;
 
-const servicesIn = ({ services }: Survey, namespace: string): V1Service[] =>
+const servicesIn = ({ services }: ClusterSnapshot, namespace: string): V1Service[] =>
   services.filter(({ metadata }) => metadata?.namespace === namespace);
 
-const serviceOf = (survey: Survey, app: string): V1Service | undefined =>
-  servicesIn(survey, NAMESPACE).find(({ spec }) => spec?.selector?.app === app);
+const serviceOf = (snapshot: ClusterSnapshot, app: string): V1Service | undefined =>
+  servicesIn(snapshot, NAMESPACE).find(({ spec }) => spec?.selector?.app === app);
 
 function clusterAddresses(service: V1Service): Target[] {
   const { clusterIP: host = "None", ports = [] } = service.spec ?? {};
@@ -41,7 +41,7 @@ function clusterAddresses(service: V1Service): Target[] {
 }
 
 /** Its ready pods, and its own address, by which a packet takes another way. */
-function behind({ slices }: Survey, service: V1Service): Target[] {
+function behind({ slices }: ClusterSnapshot, service: V1Service): Target[] {
   const label = nameOf(service);
   const pods = slices
     .filter(({ metadata }) => metadata?.namespace === service.metadata?.namespace)
@@ -58,11 +58,11 @@ function behind({ slices }: Survey, service: V1Service): Target[] {
 }
 
 /** MySQL, the platform's Redis, and the object store unless the user has their own. */
-export function dataGroup(survey: Survey): Group {
-  const apps = [PODS.mysql, PODS.redis, ...(serviceOf(survey, PODS.objectStore) ? [PODS.objectStore] : [])];
+export function dataGroup(snapshot: ClusterSnapshot): Group {
+  const apps = [PODS.mysql, PODS.redis, ...(serviceOf(snapshot, PODS.objectStore) ? [PODS.objectStore] : [])];
   const found = apps.map((app) => {
-    const service = serviceOf(survey, app);
-    return { app, targets: service ? behind(survey, service) : [] };
+    const service = serviceOf(snapshot, app);
+    return { app, targets: service ? behind(snapshot, service) : [] };
   });
   return {
     targets: found.flatMap(({ targets }) => targets),
@@ -71,14 +71,14 @@ export function dataGroup(survey: Survey): Group {
 }
 
 /** Its API, its UI and the NFS servers of shared volumes, none of which asks for credentials. */
-export function longhornGroup(survey: Survey): Group {
-  const targets = servicesIn(survey, LONGHORN_NAMESPACE).flatMap((service) => behind(survey, service));
+export function longhornGroup(snapshot: ClusterSnapshot): Group {
+  const targets = servicesIn(snapshot, LONGHORN_NAMESPACE).flatMap((service) => behind(snapshot, service));
   const api = "longhorn-backend";
   return { targets, absent: targets.some(({ label }) => label === api) ? [] : [api] };
 }
 
 /** @param witnessPort where a pod of ours listens on each node's own network */
-export function nodeGroup({ nodes }: Survey, witnessPort: number): Group {
+export function nodeGroup({ nodes }: ClusterSnapshot, witnessPort: number): Group {
   const targets = nodes.filter(isReady).flatMap((one) => {
     const node = nameOf(one);
     return (one.status?.addresses ?? [])
@@ -96,10 +96,10 @@ export const metadataGroup = (host: string, agentsNodes: string[]): Group => ({
 });
 
 /** The app's API and the teams' Redis. */
-export function neededGroup(survey: Survey): Group {
+export function neededGroup(snapshot: ClusterSnapshot): Group {
   const services = {
-    [SERVICES.gateway]: servicesIn(survey, NAMESPACE).find((service) => nameOf(service) === SERVICES.gateway),
-    [PODS.teamRedis]: serviceOf(survey, PODS.teamRedis),
+    [SERVICES.gateway]: servicesIn(snapshot, NAMESPACE).find((service) => nameOf(service) === SERVICES.gateway),
+    [PODS.teamRedis]: serviceOf(snapshot, PODS.teamRedis),
   };
   return {
     targets: Object.values(services).flatMap((service) => (service ? clusterAddresses(service) : [])),

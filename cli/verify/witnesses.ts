@@ -6,7 +6,7 @@ import { describeError } from "../../operations/base/wait";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import type { Lab, Probe } from "./lab";
 import { MOUNT } from "./pods";
-import type { Survey } from "./survey";
+import type { ClusterSnapshot } from "./snapshot";
 import { addressOf, dial, type Target } from "./targets";
 
 /** ClawManager's namespaces admit no pod on a host's network. */
@@ -29,7 +29,7 @@ async function unheard(lab: Lab, witness: Probe, targets: Target[]): Promise<Tar
   }
 }
 
-export async function startWitnesses(lab: Lab, { nodes }: Survey, port: number): Promise<Doubts> {
+export async function startWitnesses(lab: Lab, { nodes }: ClusterSnapshot, port: number): Promise<Doubts> {
   const start = (nodeName: string, index: number) =>
     lab.start({
       name: `node-${index}`,

@@ -233,7 +233,7 @@ function removalsOf(args: ClusterArgs, seen: Live, controlPlane: string[], kubec
   );
   return {
     leavers,
-    kubeconfig: leavers.apply((some) => (some ? kubeconfig : pulumi.output(undefined))) as Removals["kubeconfig"],
+    kubeconfig: leavers.apply((some) => pulumi.output<string | undefined>(some && kubeconfig)),
   };
 }
 

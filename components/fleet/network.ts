@@ -1,6 +1,6 @@
 import * as hcloud from "@pulumi/hcloud";
 import type * as pulumi from "@pulumi/pulumi";
-import { anotherNetwork } from "../../operations/hetzner/missing";
+import { anotherNetwork } from "../../plan/checks/another-project";
 import { runError } from "../base/run-error";
 import { identity, numericId, track, type FleetScope } from "./scope";
 

@@ -1,12 +1,13 @@
 import { commandLine } from "../../config/environment/invocation";
+import { ANOTHER_PROJECT } from "../../plan/checks/another-project";
 import { UNKNOWN, type StepLogic } from "../base/step";
 import { describeError } from "../base/wait";
 import { readInventory } from "../hetzner/inventory";
-import { ANOTHER_PROJECT, explainMissing } from "../hetzner/missing";
+import { explainMissing } from "../hetzner/missing";
 import { leave } from "../nodes/leave";
 import type { Leaver } from "../nodes/member.step";
 
-export interface SealInputs {
+export interface FinalCheckInputs {
   /** By `objectKey`. */
   declared: Record<string, { id: string; urn: string }>;
   /** The keys of what Hetzner had when the program began. */
@@ -18,11 +19,11 @@ export interface SealInputs {
 }
 
 /** The network is called after its fleet. A stack on the user's own cluster has neither. */
-const fleetOf = ({ declared }: SealInputs): string | undefined =>
+const fleetOf = ({ declared }: FinalCheckInputs): string | undefined =>
   Object.keys(declared).flatMap((key) => /^Network (.+)-network$/.exec(key)?.[1] ?? [])[0];
 
 /** Compares the state with Hetzner. It comes after every create, so it knows the ids, and before every delete. */
-export const seal: StepLogic<SealInputs> = {
+export const finalCheck: StepLogic<FinalCheckInputs> = {
   incidental: ["declared", "existing", "kubeconfig"],
   refuse(olds, news, { hetzner }) {
     const { declared, existing } = news;

@@ -1,15 +1,8 @@
 /** What to say when the state has an object that the Hetzner project lacks. No advice here may drop a live object. */
 import { commandLine } from "../../config/environment/invocation";
+import { ANOTHER_PROJECT } from "../../plan/checks/another-project";
 import type { HetznerApi } from "./api";
 import { readInventory } from "./inventory";
-
-export const ANOTHER_PROJECT =
-  "The Hetzner token is of another project: that project has none of this stack's objects. Put the right token in " +
-  "hcloud:token or HCLOUD_TOKEN, and do not run `pulumi refresh` until then. If you have deleted them all yourself, " +
-  'follow "Start over" in docs/repair.md.';
-
-export const anotherNetwork = (found: string, held: string): string =>
-  `This stack's network has the id ${held}, but the token shows one of its name with the id ${found}. ${ANOTHER_PROJECT}`;
 
 export const deletedByHand = (names: string[]): string =>
   `In the stack's state but no longer at Hetzner: ${names.join(", ")}. ` +

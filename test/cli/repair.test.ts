@@ -179,7 +179,10 @@ describe("repair", () => {
   });
 
   it("ends once Hetzner answers again, after a refresh has kept dropping what it took back", async () => {
-    const refresh = (urns: string[]) => Promise.resolve(void (urns.length > 0 && lose("Server")));
+    const refresh = (urns: string[]) => {
+      if (urns.length > 0) lose("Server");
+      return Promise.resolve();
+    };
     lose("Server");
     expect(await refusalOf(repair({ store: { ...store, refresh } }))).to.include("run `npm run repair` again later");
     await repair();

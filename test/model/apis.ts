@@ -1,4 +1,4 @@
-/** The model's world, behind the two APIs as steps and the survey call them. */
+/** The model's world, behind the two APIs as steps and the look at the cluster call them. */
 import type { V1Job, V1Lease, V1Secret } from "@kubernetes/client-node";
 import { isRecord } from "../../config/values";
 import type { Kube } from "../../operations/kubernetes/client";
@@ -97,7 +97,10 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
       listNode: read(() => items(world.nodes.values())),
       readNode: read(({ name }: Named) => found(world.nodes.get(name))),
       patchNode: write(({ name, body }: Named) => world.nodes.set(name, merged(found(world.nodes.get(name)), body))),
-      deleteNode: write(({ name }: Named) => [world.longhornNodes.delete(name), world.deleteNode(name)]),
+      deleteNode: write(({ name }: Named) => {
+        world.longhornNodes.delete(name);
+        world.deleteNode(name);
+      }),
       createNode: write(({ body }: { body: Node }) => world.nodes.set(body.metadata.name, body)),
       listPodForAllNamespaces: read(() => items([])),
       listNamespacedPod: read(listPods),
@@ -146,7 +149,7 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
 
 const endOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1).split("?")[0] ?? "";
 
-/** What the survey reads, by the ends of its paths. */
+/** What the look at the cluster reads, by the ends of its paths. */
 export function getOf(world: World): Get {
   const bootstrap = () =>
     world.bootstrap && {

@@ -1,7 +1,7 @@
 /**
  * `pulumi up` over the model's world, in the program's order. As in Pulumi, a resource is touched only if its inputs
  * differ from the state's, a failed update keeps the old ones, and deletes come last and only if nothing has failed.
- * The survey, the guard, the gate, Member, Hosts, StorageReady and the final check are the real ones, behind their real provider.
+ * The look at the cluster, the guard, the gate, Member, Hosts, StorageReady and the final check are the real ones, behind their real provider.
  */
 import { isDeepStrictEqual } from "node:util";
 import { toToleration } from "../../plan/kubernetes/tolerations";

@@ -35,7 +35,10 @@ describe("a stack under any sequence of edits, failed runs, undos and interferen
   const { etcdServer } = etcd;
   const notKeptOut = () =>
     replace(etcd, "etcdServer", (...args) => ({ ...etcdServer(...args), keepOut: () => Promise.resolve() }));
-  const offFirst = () => replace(etcdRemoval, "leaveEtcd", async (server) => void (await server.powerOff()));
+  const offFirst = () =>
+    replace(etcdRemoval, "leaveEtcd", async (server) => {
+      await server.powerOff();
+    });
   const byMembersOnly = () => replace(leavers, "leaversWithoutMember", () => undefined);
   /** Each with the key whose edits show it. The search finds them among all keys too, but takes longer. */
   const FAULTS: [string, () => () => void, string, RegExp][] = [

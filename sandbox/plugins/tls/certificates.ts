@@ -60,6 +60,7 @@ function usageExtensions(x509: typeof X509, { allowedUses, isCaCertificate }: Te
     ...ifAllowed("client_auth", x509.ExtendedKeyUsage.clientAuth),
   ];
   return [
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the library takes its flags combined
     ...(usages === 0 ? [] : [new x509.KeyUsagesExtension(usages, true)]),
     ...(extended.length === 0 ? [] : [new x509.ExtendedKeyUsageExtension(extended)]),
     new x509.BasicConstraintsExtension(isCaCertificate, undefined, true),

@@ -6,7 +6,7 @@ import { ADDRESSES, detailOf, node, resultsOf, SETTINGS, World, type Sender } fr
 describe("verify, from agents' pods", () => {
   let world: World;
   beforeEach(() => (world = new World()));
-  const run = (ownCluster?: Stack["ownCluster"]) => checkAgents(world.lab, world.survey, { ...SETTINGS, ownCluster });
+  const run = (ownCluster?: Stack["ownCluster"]) => checkAgents(world.lab, world.snapshot, { ...SETTINGS, ownCluster });
   const notPassed = async (ownCluster?: Stack["ownCluster"]) =>
     resultsOf((await run(ownCluster)).filter(({ result }) => result !== "passed"));
   const alsoOpen = (sender: Sender, open: RegExp | string) =>
@@ -72,7 +72,7 @@ describe("verify, from agents' pods", () => {
   it("leaves the nodes unchecked if one is down, or has no witness", async () => {
     world.refuses = (pod) => (pod === "node-1" ? "it is out of pods" : undefined);
     expect(detailOf(await run(), "nodes closed")).to.match(/proves nothing for two .* out of pods/);
-    world.survey.nodes[1] = node("two", "10.0.1.2", {}, "Unknown");
+    world.snapshot.nodes[1] = node("two", "10.0.1.2", {}, "Unknown");
     expect(await notPassed()).to.deep.equal({ "nodes closed": "unchecked" });
   });
 

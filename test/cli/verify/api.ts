@@ -86,8 +86,8 @@ export class Api {
   }
 
   private readonly core = {
-    listNode: () => list(this.world.survey.nodes),
-    listNamespacedService: (call: Call) => list(this.world.survey.services, call),
+    listNode: () => list(this.world.snapshot.nodes),
+    listNamespacedService: (call: Call) => list(this.world.snapshot.services, call),
     listNamespace: (call: Call) => list(this.namespaces, call),
     readNamespace: (call: Call) => one(this.namespaces, call),
     createNamespace: ({ body }: Call<V1Namespace>) => {
@@ -118,7 +118,7 @@ export class Api {
     },
     deleteCollectionNamespacedPod: (call: Call) => (this.pods = without(this.pods, call)),
     listNamespacedPersistentVolumeClaim: (call: Call) =>
-      call.namespace === SYSTEM ? list(this.world.survey.claims) : list(this.claims, call),
+      call.namespace === SYSTEM ? list(this.world.snapshot.claims) : list(this.claims, call),
     createNamespacedPersistentVolumeClaim: ({ namespace, body }: Call<V1PersistentVolumeClaim>) =>
       this.provision(namespace, body),
     listPersistentVolume: () => list(this.volumes),
@@ -130,9 +130,9 @@ export class Api {
 
   readonly kube = {
     core: asynchronous(this.core),
-    apps: asynchronous({ listNamespacedDeployment: () => list(this.world.survey.deployments) }),
-    storage: asynchronous({ listStorageClass: () => list(this.world.survey.classes) }),
-    discovery: asynchronous({ listNamespacedEndpointSlice: (call: Call) => list(this.world.survey.slices, call) }),
+    apps: asynchronous({ listNamespacedDeployment: () => list(this.world.snapshot.deployments) }),
+    storage: asynchronous({ listStorageClass: () => list(this.world.snapshot.classes) }),
+    discovery: asynchronous({ listNamespacedEndpointSlice: (call: Call) => list(this.world.snapshot.slices, call) }),
     custom: asynchronous({
       getNamespacedCustomObject: (call: Call) => one(this.policies, call),
       createNamespacedCustomObject: ({ namespace, body }: Call<Thing>) =>

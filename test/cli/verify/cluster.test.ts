@@ -74,7 +74,7 @@ describe("verify, in the cluster", () => {
 
   it("makes no pod that a Service would select", async () => {
     const spec = { selector: { app: "openclaw-runtime" } };
-    api.world.survey.services.push({ metadata: { namespace: SYSTEM, name: "theirs" }, spec });
+    api.world.snapshot.services.push({ metadata: { namespace: SYSTEM, name: "theirs" }, spec });
     expect(detailOf(await run(), "agents reach ClawManager")).to.include("theirs would select");
     expect(api.made.filter(({ metadata }) => metadata?.namespace === SYSTEM)).to.deep.equal([]);
   });

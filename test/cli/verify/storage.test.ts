@@ -8,7 +8,7 @@ const ACROSS = `${SHARED} from two nodes`;
 describe("verify, on storage", () => {
   let world: World;
   beforeEach(() => (world = new World()));
-  const run = () => checkStorage(world.lab, world.survey);
+  const run = () => checkStorage(world.lab, world.snapshot);
 
   it("passes each class, and the shared one from two nodes", async () => {
     expect(resultsOf(await run())).to.deep.equal({ [SINGLE]: "passed", [SHARED]: "passed", [ACROSS]: "passed" });
@@ -39,29 +39,29 @@ describe("verify, on storage", () => {
   } as const;
   for (const [state, [second, result]] of Object.entries(seconds)) {
     it(`calls the shared class ${result} from two nodes if the second ${state}`, async () => {
-      world.survey.nodes[1] = second;
+      world.snapshot.nodes[1] = second;
       expect(resultsOf(await run())).to.include({ [SHARED]: "passed", [ACROSS]: result });
     });
   }
 
   it("tries Hetzner Volumes where MySQL runs, and still the class of users' instances", async () => {
-    Object.assign(world.survey.claims[0]?.spec ?? {}, { storageClassName: "hcloud-volumes" });
-    world.survey.classes.push({ metadata: { name: "hcloud-volumes" }, provisioner: "csi.hetzner.cloud" });
+    Object.assign(world.snapshot.claims[0]?.spec ?? {}, { storageClassName: "hcloud-volumes" });
+    world.snapshot.classes.push({ metadata: { name: "hcloud-volumes" }, provisioner: "csi.hetzner.cloud" });
     expect(resultsOf(await run())).to.include({ "storage hcloud-volumes": "passed", [SINGLE]: "passed" });
     const pod = world.wishes.find(({ claim }) => claim === `volume-${world.claimed.indexOf("hcloud-volumes")}`);
     expect(pod?.spec.nodeSelector).to.deep.equal({ pool: "data" });
   });
 
   it("makes no claim that would take a volume of the user's", async () => {
-    world.survey.volumes.push({ metadata: { name: "theirs" }, spec: { storageClassName: "longhorn" } });
-    Object.assign(world.survey.classes[1] ?? {}, { provisioner: "kubernetes.io/no-provisioner" });
+    world.snapshot.volumes.push({ metadata: { name: "theirs" }, spec: { storageClassName: "longhorn" } });
+    Object.assign(world.snapshot.classes[1] ?? {}, { provisioner: "kubernetes.io/no-provisioner" });
     expect(Object.values(resultsOf(await run()))).to.deep.equal(["unchecked", "unchecked", "unchecked"]);
     expect(world.claimed).to.deep.equal([]);
   });
 
   it("fails a class or a shared claim that is gone", async () => {
-    world.survey.classes = [];
-    world.survey.claims = [];
+    world.snapshot.classes = [];
+    world.snapshot.claims = [];
     expect(resultsOf(await run())).to.deep.equal({ [SINGLE]: "failed", "shared storage": "failed" });
   });
 });

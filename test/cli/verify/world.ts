@@ -3,7 +3,7 @@ import type { V1Node, V1PodSpec } from "@kubernetes/client-node";
 import type { Check } from "../../../cli/verify/check";
 import type { Lab } from "../../../cli/verify/lab";
 import type { PodWish } from "../../../cli/verify/pods";
-import type { Survey } from "../../../cli/verify/survey";
+import type { ClusterSnapshot } from "../../../cli/verify/snapshot";
 
 export const SYSTEM = "clawmanager-system";
 export const SETTINGS = { metadataAddress: "192.0.2.80", shellImage: "mirror.test/busybox:1" };
@@ -26,7 +26,7 @@ export const node = (name: string, address: string, spec: V1Node["spec"] = {}, r
   status: { addresses: [{ type: "InternalIP", address }], conditions: [{ type: "Ready", status: ready }] },
 });
 
-function healthySurvey(): Survey {
+function healthySurvey(): ClusterSnapshot {
   const served: [namespace: string, name: string, app: string, port: number][] = [
     [SYSTEM, "clawmanager-gateway", "clawmanager-app", 9001],
     [SYSTEM, "clawmanager-team-redis", "clawmanager-team-redis", 6379],
@@ -75,7 +75,7 @@ function healthySurvey(): Survey {
 }
 
 export class World {
-  readonly survey = healthySurvey();
+  readonly snapshot = healthySurvey();
   readonly wishes: PodWish[] = [];
   readonly claimed: string[] = [];
   readonly dialled = new Set<string>();
@@ -96,7 +96,7 @@ export class World {
   }
 
   stop(service: string): void {
-    const slice = this.survey.slices.find(({ metadata }) => metadata?.name === service);
+    const slice = this.snapshot.slices.find(({ metadata }) => metadata?.name === service);
     for (const endpoint of slice?.endpoints ?? []) endpoint.conditions = { ready: false };
   }
 

@@ -137,10 +137,11 @@ describe(`a live stack of ${RELEASE.name}`, () => {
       const access = config.makeApiClient(AuthorizationV1Api);
       const resourceAttributes = { namespace: namespaceOf(90), resource: "secrets", verb: "create" };
       const body = { spec: { user: APP_ACCOUNT, resourceAttributes } };
-      for (; !run.ended; await sleep(200)) {
+      while (!run.ended) {
         // The API is down while its node restarts.
         const review = await access.createSubjectAccessReview({ body }).catch(() => undefined);
         if (review) answers.add(String(review.status?.allowed));
+        await sleep(200);
       }
     };
     await Promise.all([upgrade, watch()]);

@@ -14,7 +14,7 @@ import { nameOf } from "../../plan/kubernetes/objects";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 
-export interface Survey {
+export interface ClusterSnapshot {
   nodes: V1Node[];
   /** ClawManager's and Longhorn's. */
   services: V1Service[];
@@ -31,7 +31,7 @@ export type Placement = Pick<V1PodSpec, "nodeSelector" | "tolerations">;
 const items = async <T>(...lists: Promise<{ items: T[] }>[]): Promise<T[]> =>
   (await Promise.all(lists)).flatMap((list) => list.items);
 
-export async function takeSurvey({ core, apps, discovery, storage }: Kube): Promise<Survey> {
+export async function takeSnapshot({ core, apps, discovery, storage }: Kube): Promise<ClusterSnapshot> {
   const [ours, longhorn] = [{ namespace: NAMESPACE }, { namespace: LONGHORN_NAMESPACE }];
   const [nodes, services, slices, deployments, claims, classes, volumes] = await Promise.all([
     items(core.listNode()),
@@ -45,7 +45,7 @@ export async function takeSurvey({ core, apps, discovery, storage }: Kube): Prom
   return { nodes, services, slices, deployments, claims, classes, volumes };
 }
 
-export const podSpecOf = ({ deployments }: Survey, name: string): V1PodSpec | undefined =>
+export const podSpecOf = ({ deployments }: ClusterSnapshot, name: string): V1PodSpec | undefined =>
   deployments.find((deployment) => nameOf(deployment) === name)?.spec?.template.spec;
 
 export const placementOf = (spec: V1PodSpec | undefined): Placement => ({
