@@ -42,7 +42,7 @@ function* ofNode({ name, planned, registered, ready, version, unsettled }: NodeR
     const phase = registered ? "it has registered, but is not Ready" : "its server exists, but has not registered";
     yield problem(
       `node ${name} has not joined: ${phase}`,
-      `${FINISH} If it fails, it says what Hetzner knows of the server. ${see("a-node-does-not-join")}`,
+      `${FINISH} It says what is known. ${see("a-node-does-not-join")}`,
     );
   } else if (unsettled && (ready || !registered)) {
     yield problem(`node ${name} is being added or removed by a run that has not ended`, FINISH);

@@ -118,7 +118,7 @@ function claimRow({ name, state, robustness, replicas, bytes, use }: Volume): st
 function claimBlock(cluster: ClusterReport): string {
   const volumes = allVolumes(cluster);
   const needsCare = ({ replicas, use }: Volume) =>
-    (replicas && replicas.healthy < replicas.wanted) || (use && shareOf(use) >= FILLING);
+    (replicas !== undefined && replicas.healthy < replicas.wanted) || (use !== undefined && shareOf(use) >= FILLING);
   const shown = volumes.filter((one) => !isOfUser(one) || needsCare(one)).sort((a, b) => a.name.localeCompare(b.name));
   if (volumes.length === 0) return "";
   return lines(

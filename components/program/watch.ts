@@ -18,7 +18,9 @@ const PAUSE_MS = 15_000;
 const pause = () => sleep(PAUSE_MS, undefined, { ref: false });
 
 export async function watchWorkloads(kubeconfig: string, plan: StackPlan | OwnClusterPlan, hasLonghorn: boolean) {
-  const ofAddOns = plan.addOns.flatMap(({ namespace, workloads }) => (workloads.length > 0 && namespace) || []);
+  const ofAddOns = plan.addOns.flatMap(({ namespace, workloads }) =>
+    namespace && workloads.length > 0 ? [namespace] : [],
+  );
   const namespaces = [NAMESPACE, EDGE.namespace, ...(hasLonghorn ? [LONGHORN_NAMESPACE] : []), ...ofAddOns];
   const began = Date.now();
   let stuck: StuckPods | undefined;

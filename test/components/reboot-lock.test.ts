@@ -1,3 +1,4 @@
+import timers from "node:timers/promises";
 import type { V1DaemonSet, V1Node } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { describeError } from "../../operations/base/wait";
@@ -5,7 +6,6 @@ import type { Kube } from "../../operations/kubernetes/client";
 import { withoutReboots } from "../../operations/nodes/reboot-lock";
 import { REBOOT_LOCK } from "../../plan/names/reboots";
 import { finish, replace, stopTime } from "../model/clock";
-import timers from "node:timers/promises";
 
 const MINUTE = 60_000;
 
@@ -104,7 +104,10 @@ describe("the lock that up shares with kured", () => {
       site.afterRead = undefined;
       site.kuredAcquires();
     };
-    expect(await up(undefined, (minutes) => minutes === 5 && site.set(undefined))).to.equal(5);
+    const comesBack = (minutes: number) => {
+      if (minutes === 5) site.set(undefined);
+    };
+    expect(await up(undefined, comesBack)).to.equal(5);
   });
 
   it("passes from a killed up to the next at once, and to kured after ten minutes", async () => {

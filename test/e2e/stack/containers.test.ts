@@ -111,11 +111,6 @@ describe("the dev stack in real containers", function () {
     await eventually(async () => expect(await stack.kubectl("logs", "origin")).to.equal("a registry"));
   });
 
-  itExplainsItself(
-    () => stack,
-    () => shell,
-  );
-
   it("passes verify, which leaves nothing behind", async () => {
     const inventory = () =>
       stack.kubectl("get", "namespaces,persistentvolumes,volumes.longhorn.io", "-A", "-o", "name");
@@ -208,6 +203,12 @@ describe("the dev stack in real containers", function () {
       expect(passed, text).to.include.members(["login", "metadata closed"]);
     });
   });
+
+  describe("for its operator", () =>
+    itExplainsItself(
+      () => stack,
+      () => shell,
+    ));
 
   monitoring.atTheEnd();
 });
