@@ -6,7 +6,7 @@ import type { V1Deployment, V1Job, V1Node, V1Pod } from "@kubernetes/client-node
 import { expect } from "chai";
 import { parseDocument } from "yaml";
 import { dropCutNotes } from "../../../cli/repair/cut-notes";
-import type { NodeInfo } from "../../../components/cluster";
+import type { NodeInfo } from "../../../components/cluster/args";
 import type { MonthlyCost } from "../../../plan/fleet/cost";
 import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
