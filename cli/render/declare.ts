@@ -156,8 +156,15 @@ export async function recordResources(
   const declared = listen(pulumi.runtime.getMonitor() as unknown as MockMonitor);
   // The root resource, which the engine's language host would make. Pulumi would log a failure inside it as its own.
   await pulumi.runtime.runInPulumiStack(() => Promise.resolve({}));
-  await declareAll();
-  await pulumi.runtime.disconnect();
+  // The SDK records a stack trace for each of its promises, which is half of the work and is never shown here.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    await declareAll();
+    await pulumi.runtime.disconnect();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
   const key = ({ type, name }: Declared): string => `${type} ${name}`;
   return declared.sort((a, b) => (key(a) < key(b) ? -1 : 1));
 }

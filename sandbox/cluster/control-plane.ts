@@ -217,7 +217,7 @@ export class ControlPlane {
     const logFile = path.join(dir, `${name}.log`);
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
     // Without the caller's environment, no proxy or ETCD_* variable redirects them.
-    const child = startProcess(path.join(binDir, name), args, { env: { GOGC: "200" }, cwd: dir, logFile });
+    const child = startProcess(path.join(binDir, name), args, { env: { GOGC: "400" }, cwd: dir, logFile });
     this.processes.push(child);
     void child.exited.then((code) => {
       if (!this.processes.includes(child)) return;

@@ -17,7 +17,7 @@ describe("a release on its way from dev to prod", () => {
   let staging: Stack;
   let prod: Stack;
   let pinnedApp: string;
-  const dev = useStack("dev");
+  const dev = useStack("dev", undefined, { smallLonghorn: true });
 
   before(async () => (registry = await Registry.start()));
   after(() => registry.stop());

@@ -1,22 +1,18 @@
-import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
-import { writeStandInManifest } from "../../../sandbox/cluster/longhorn/manifest";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
+import { standInLonghorn } from "../reference";
 
 /** What keeps these tests short: npm's cache, and the small stand-in for Longhorn's manifest. */
 export function quickSettings(dir: string): Record<string, string> {
-  const manifest = writeStandInManifest(dir);
   return {
     npm_config_prefer_offline: "true",
     npm_config_audit: "false",
     npm_config_fund: "false",
     npm_config_update_notifier: "false",
-    LONGHORN_MANIFEST: manifest,
-    LONGHORN_MANIFEST_SHA256: createHash("sha256").update(readFileSync(manifest)).digest("hex"),
-    GOGC: "400",
+    ...standInLonghorn(dir),
   };
 }
 

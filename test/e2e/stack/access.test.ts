@@ -23,7 +23,9 @@ const OPERATORS = {
 const GROUPS = { view: ["staff"], edit: ["On call, Europe"], admin: ["platform"] };
 
 describe("access to a stack", () => {
-  const stack = useStack("dev", (first) => first.up({ access: { sshKeys: KEY, operators: OPERATORS } }));
+  const stack = useStack("dev", (first) => first.up({ access: { sshKeys: KEY, operators: OPERATORS } }), {
+    smallLonghorn: true,
+  });
   let issuer: Issuer;
   before(async () => (issuer = await startIssuer({ ...GROUPS, stranger: ["system:masters"] })));
   after(() => issuer.stop());

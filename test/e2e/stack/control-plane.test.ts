@@ -2,7 +2,9 @@ import { expect } from "chai";
 import { eventually, UP, useStack } from "./harness";
 
 describe("the control plane", () => {
-  const stack = useStack("dev", (first) => first.up({ "release.k3s": "v1.34.9+k3s1", reboots: { enabled: false } }));
+  const stack = useStack("dev", (first) => first.up({ "release.k3s": "v1.34.9+k3s1", reboots: { enabled: false } }), {
+    smallLonghorn: true,
+  });
   const founded = () => stack().cluster.events.filter(({ kind }) => kind === "cluster-founded");
 
   async function untilDown(slot: string): Promise<void> {

@@ -9,7 +9,7 @@ const NAMESPACE = "clawfleet-csi";
 const SECOND_TOKEN = "Second".padEnd(64, "2");
 
 describe("a stack with Hetzner's CSI driver", () => {
-  const stack = useStack("dev", (first) => first.up({ csi: { volumes: ["mysql", "redis"] } }));
+  const stack = useStack("dev", (first) => first.up({ csi: { volumes: ["mysql", "redis"] } }), { smallLonghorn: true });
 
   const volumes = () => [...stack().hetzner.project.volumes.values()];
   const volumeOf = (claim: string) => volumes().find(({ labels }) => labels["pvc-name"] === claim);

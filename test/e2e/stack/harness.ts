@@ -10,7 +10,7 @@ import type { NodeInfo } from "../../../components/cluster/args";
 import type { MonthlyCost } from "../../../plan/fleet/cost";
 import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
-import { referencePath } from "../reference";
+import { referencePath, standInLonghorn } from "../reference";
 
 export interface Outputs {
   url: string;
@@ -31,13 +31,12 @@ export interface Step {
 export const APP = "clawmanager-system";
 export const UP = ["up", "--yes", "--skip-preview"];
 
-/** Settings that change only what a command costs. Pulumi's SDK formats a stack trace for each of its promises. */
-const LESS_CPU = {
-  GOGC: "400",
-  NODE_OPTIONS: "--stack-trace-limit=2",
-};
-
 type Shipped = "dev" | "staging" | "prod";
+
+export interface StackOptions {
+  /** Uses the sandbox's small stand-in for Longhorn's manifest, which saves time where Longhorn is not the subject. */
+  smallLonghorn?: boolean;
+}
 
 const stackFileOf = (stack: Shipped) => path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
 
@@ -62,13 +61,14 @@ export class Stack {
     readonly name: string,
   ) {}
 
-  static async start(stack: Shipped): Promise<Stack> {
+  static async start(stack: Shipped, { smallLonghorn }: StackOptions = {}): Promise<Stack> {
     process.env.LONGHORN_MANIFEST = referencePath("longhorn-v1.12.0.yaml");
     const sandbox = await startSandbox({
       stackFile: stackFileOf(stack),
       log: () => undefined,
       hetzner: { rateLimit: 1e6 },
     });
+    if (smallLonghorn) Object.assign(sandbox.env, standInLonghorn(path.dirname(sandbox.dir)));
     return new Stack(sandbox, sandbox.stack);
   }
 
@@ -145,7 +145,7 @@ export class Stack {
     const began = Date.now();
     const all = [...args, "--stack", this.name, "--non-interactive"];
     // Rewriting the state after every step is most of the engine's work, and matters only to a run that is killed.
-    const env = { PULUMI_SKIP_CHECKPOINTS: String(!options?.signal), ...LESS_CPU, ...options?.env };
+    const env = { PULUMI_SKIP_CHECKPOINTS: String(!options?.signal), ...options?.env };
     const { code, stdout, stderr } = await this.sandbox.run("pulumi", all, { ...options, env });
     // As `repair` would, for the tests that do without it. Few kills cut a note, so one test cuts its own.
     if (options?.signal?.aborted) dropCutNotes(`file://${this.sandbox.dir}/../state`, { say: () => undefined });
@@ -201,7 +201,7 @@ export class Stack {
   }
 
   npm(script: string, ...args: string[]) {
-    return this.sandbox.run("npm", ["run", "-s", script, "--", "--stack", this.name, ...args], { env: LESS_CPU });
+    return this.sandbox.run("npm", ["run", "-s", script, "--", "--stack", this.name, ...args]);
   }
 
   async kubectl(...args: string[]): Promise<string> {
@@ -280,11 +280,15 @@ export class Stack {
 }
 
 /** A stack for the tests of one `describe`, which build on each other and so stop at the first failure. */
-export function useStack(name: Shipped, prepare?: (stack: Stack) => Promise<unknown>): () => Stack {
+export function useStack(
+  name: Shipped,
+  prepare?: (stack: Stack) => Promise<unknown>,
+  options?: StackOptions,
+): () => Stack {
   let stack: Stack | undefined;
   before(async function () {
     this.test?.parent?.bail(true);
-    stack = await Stack.start(name);
+    stack = await Stack.start(name, options);
     await prepare?.(stack);
   });
   after(() => stack?.sandbox.stop());

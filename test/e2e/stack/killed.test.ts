@@ -97,7 +97,7 @@ describe("an up that is killed again and again", () => {
 
   async function repair(...args: string[]) {
     const { code, stdout, stderr } = await stack().sandbox.run("npm", ["run", "-s", "repair", "--", ...args], {
-      env: { PULUMI_SKIP_CHECKPOINTS: "true", GOGC: "400" },
+      env: { PULUMI_SKIP_CHECKPOINTS: "true" },
     });
     return { code, text: stdout + stderr };
   }
