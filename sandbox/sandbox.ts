@@ -29,8 +29,6 @@ export interface SandboxOptions {
   delays?: ClusterDelays;
   /** Runs each server as a real node, with real containers. It needs root. */
   containers?: boolean;
-  /** For measurements: an engine that has to be built from source is built to run fast. */
-  optimised?: boolean;
   log?: Log;
 }
 
@@ -92,7 +90,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"), namespace);
   const plugins = userPlugins();
   if (options.containers) checkContainers(firstStack);
-  const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log, options.optimised), newCipher()]);
+  const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log), newCipher()]);
 
   const places = placesIn(realpathSync(mkdtempSync(path.join(tmpdir(), "clawfleet-"))));
   defer(removeOnExit(places.root));

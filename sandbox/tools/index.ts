@@ -36,16 +36,13 @@ async function bestRoute(log: Log): Promise<Route> {
 
 export const controlPlaneTools = (log?: Log): Promise<string> => condaEnvironment("kubernetes", CONTROL_PLANE, log);
 
-/**
- * Returns the cached tools, after installing those that are missing.
- * @param optimised whether an engine from source is worth a longer build, to run about as fast as the official one
- */
-export async function acquireTools(log: Log, optimised = false): Promise<Tools> {
+/** Returns the cached tools, after installing those that are missing. */
+export async function acquireTools(log: Log): Promise<Tools> {
   const forced = forcedRoute();
   const route = forced ?? (await bestRoute(log));
   const needs = {
     conda: !hasCondaEnvironment("kubernetes", CONTROL_PLANE),
-    go: route === "source" && !hasSourceEngine(optimised),
+    go: route === "source" && !hasSourceEngine(),
   };
   requirePrerequisites(needs);
   if (needs.conda || needs.go) log(`Tools are kept in ${cacheDir()}`);
@@ -59,5 +56,5 @@ export async function acquireTools(log: Log, optimised = false): Promise<Tools> 
       log(messageOf(error));
     }
   }
-  return { binDir, engine: await sourceEngine(log, optimised) };
+  return { binDir, engine: await sourceEngine(log) };
 }

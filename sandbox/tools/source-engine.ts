@@ -34,10 +34,10 @@ const OPTIMISED = [
   "sigs.k8s.io/yaml/...",
 ];
 
-const flags = (optimised: boolean) => [
-  // Without optimisation the build takes half as long, and a preview about 15 % longer.
+const flags = () => [
+  // Most packages never run here, and compile in half the time without optimisation.
   "-gcflags=all=-N -l -dwarf=false",
-  ...(optimised ? OPTIMISED : []).map((packages) => `-gcflags=${packages}=-dwarf=false`),
+  ...OPTIMISED.map((packages) => `-gcflags=${packages}=-dwarf=false`),
   [
     "-ldflags=-s -w",
     `-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=${CLI_VERSION}`,
@@ -46,28 +46,28 @@ const flags = (optimised: boolean) => [
   ].join(" "),
 ];
 
-function entry(optimised: boolean): string {
+function entry(): string {
   const sources = ["go.mod", "go.sum", `${KUBERNETES_PLUGIN}/main.go`];
   return cacheEntry("pulumi-source", [
-    ...flags(optimised),
+    ...flags(),
     ...sources.map((file) => readFileSync(path.join(MODULE, file), "utf8")),
   ]);
 }
 
-async function build(dir: string, log: Log, optimised: boolean): Promise<void> {
+async function build(dir: string, log: Log): Promise<void> {
   // Inside the entry, so that the next attempt clears what an interrupted build left.
   const scratch = path.join(dir, "tmp");
   mkdirSync(scratch, { recursive: true });
   const options = { cwd: MODULE, env: { ...process.env, GOWORK: "off", GOTMPDIR: scratch } };
 
-  log(`Building Pulumi from source. This happens once, and takes about ${optimised ? 12 : 8} minutes on two cores.`);
+  log("Building Pulumi from source. This happens once, and takes about 12 minutes on two cores.");
   const list = ["list", "-deps", ...PACKAGES];
   await runStep("Downloading Go modules", ["go", ...list], log, {
     ...options,
     progress: (lines) => `${lines.filter((line) => line.startsWith("go: downloading")).length} so far`,
   });
   const total = (await capture("go", list, options)).stdout.trim().split("\n").length;
-  await runStep("Compiling Pulumi", ["go", "build", "-v", ...flags(optimised), "-o", `${dir}/`, ...PACKAGES], log, {
+  await runStep("Compiling Pulumi", ["go", "build", "-v", ...flags(), "-o", `${dir}/`, ...PACKAGES], log, {
     ...options,
     progress: (lines) => `${lines.length} of ${total} packages compiled anew`,
   });
@@ -75,12 +75,12 @@ async function build(dir: string, log: Log, optimised: boolean): Promise<void> {
   rmSync(scratch, { recursive: true });
 }
 
-export const hasSourceEngine = (optimised = false): boolean => isInstalled(entry(optimised));
+export const hasSourceEngine = (): boolean => isInstalled(entry());
 
-export async function sourceEngine(log: Log, optimised = false): Promise<Engine> {
-  const dir = entry(optimised);
+export async function sourceEngine(log: Log): Promise<Engine> {
+  const dir = entry();
   requirePrerequisites({ go: !isInstalled(dir) });
-  await installOnce(dir, log, () => build(dir, log, optimised));
+  await installOnce(dir, log, () => build(dir, log));
   return {
     description: `Pulumi ${CLI_VERSION} and its Kubernetes provider ${KUBERNETES_VERSION}, built from source`,
     cli: cliPath(dir),

@@ -34,7 +34,7 @@ export class Subject {
   ) {}
 
   static async with<T>(options: SubjectOptions, work: (subject: Subject) => Promise<T>): Promise<T> {
-    const sandbox = await startSandbox({ log: () => undefined, optimised: true, ...options });
+    const sandbox = await startSandbox({ log: () => undefined, ...options });
     return work(new Subject(sandbox, options.checkpoints ?? true)).finally(() => sandbox.stop());
   }
 
