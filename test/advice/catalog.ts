@@ -123,7 +123,7 @@ export const CATALOG: Record<string, Advice> = {
   },
   "operations/hetzner/look-up.ts": { mentions: 1, followedBy: SETS_TOKEN },
   "operations/hetzner/missing.ts": {
-    mentions: 4,
+    mentions: 3,
     followedBy: {
       "e2e/stack/control-plane": ["by the command that up names"],
       [KILLED]: ["calls a token of another project that"],
@@ -164,5 +164,9 @@ export const CATALOG: Record<string, Advice> = {
   },
   "operations/restore/pick.ts": { mentions: 1, otherwise: NO_WAY_OUT },
   "operations/restore/volume.ts": { mentions: 2, followedBy: { [FOLLOWED]: ["could not restore a volume"] } },
+  "plan/checks/another-project.ts": {
+    mentions: 1,
+    followedBy: { [KILLED]: ["calls a token of another project that"] },
+  },
   "plan/checks/invariants.ts": { mentions: 1, followedBy: { "plan/guard": ["judges supervisor-metrics"] } },
 };
