@@ -43,7 +43,7 @@ runCommand(async () => {
   } catch (error) {
     throw new SandboxError(messageOf(error));
   }
-  const { engine } = await acquireTools(logToStderr, true);
+  const { engine } = await acquireTools(logToStderr);
   const delays = scaled(options.delayFactor);
   const memory = `${(os.totalmem() / 2 ** 30).toFixed(0)} GiB`;
   console.log(
