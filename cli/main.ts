@@ -15,6 +15,9 @@ interface CommandModule {
 
 const load = createRequire(__filename);
 
+/** By its path, since a checkout may have another name. The build is one folder deeper. */
+const MANIFEST = __filename.endsWith(".ts") ? "../package.json" : "../../package.json";
+
 function loadOnLinux(file: string): unknown {
   load("../sandbox/tools/require-linux.cjs");
   return load(file);
@@ -52,7 +55,7 @@ function commandUsage(command: Command): string {
 export function createProgram(): Command {
   const program = new Command(EXECUTABLE)
     .description("Operates the Pulumi project in the current directory. Each command has its own --help.")
-    .version((load("clawfleet/package.json") as { version: string }).version)
+    .version((load(MANIFEST) as { version: string }).version)
     .enablePositionalOptions()
     .hook("preSubcommand", (_program, command) => COMMANDS[command.name()]?.[1]().define(command));
   for (const [name, [summary]] of Object.entries(COMMANDS)) {

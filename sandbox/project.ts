@@ -39,13 +39,17 @@ function copyProjectFile(from: string, to: string): void {
   writeFileSync(to, document.toString());
 }
 
-/** Makes `dir` a Pulumi project that runs the program of `project` and has none of its stacks. */
-export function mirrorProject(project: string, dir: string): void {
+/**
+ * Makes `dir` a Pulumi project that runs the program of `project` and has none of its stacks.
+ * @param settings the directory to take the project file from
+ */
+export function mirrorProject(project: string, dir: string, settings = project): void {
   mkdirSync(dir);
+  for (const entry of readdirSync(settings)) {
+    if (PROJECT_FILES.includes(entry)) copyProjectFile(path.join(settings, entry), path.join(dir, entry));
+  }
   for (const entry of readdirSync(project)) {
-    const [from, to] = [path.join(project, entry), path.join(dir, entry)];
-    if (PROJECT_FILES.includes(entry)) copyProjectFile(from, to);
-    else if (!PRIVATE.test(entry)) symlinkSync(from, to);
+    if (!PRIVATE.test(entry)) symlinkSync(path.join(project, entry), path.join(dir, entry));
   }
   const [hoisted, beside] = [hoistedAbove(project), path.join(dir, "..", "node_modules")];
   if (hoisted && !existsSync(beside)) symlinkSync(hoisted, beside);

@@ -21,10 +21,12 @@ import { removeOnExit } from "./system/watchdog";
 import { acquireTools } from "./tools";
 
 export interface SandboxOptions {
-  /** The checkout's Pulumi.dev.yaml by default. */
+  /** Pulumi.dev.yaml in `settings` by default. */
   stackFile?: string;
   /** The Pulumi project to run; this checkout by default. */
   project?: string;
+  /** The directory with the project file, if that of `project` is not to be used. */
+  settings?: string;
   hetzner?: HetznerOptions;
   delays?: ClusterDelays;
   /** Runs each server as a real node, with real containers. It needs root. */
@@ -84,10 +86,10 @@ async function unwind(cleanups: Cleanup[]): Promise<void> {
 }
 
 async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => void): Promise<Omit<Sandbox, "stop">> {
-  const { log = logToStderr, project = CHECKOUT } = options;
+  const { log = logToStderr, project = CHECKOUT, settings = project } = options;
   // The user's mistakes come to light before any long install.
-  const namespace = projectName(project);
-  const firstStack = readStackFile(options.stackFile ?? path.join(project, "Pulumi.dev.yaml"), namespace);
+  const namespace = projectName(settings);
+  const firstStack = readStackFile(options.stackFile ?? path.join(settings, "Pulumi.dev.yaml"), namespace);
   const plugins = userPlugins();
   if (options.containers) checkContainers(firstStack);
   const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log), newCipher()]);
@@ -96,7 +98,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   defer(removeOnExit(places.root));
   const clusterDir = path.join(places.root, "clusters");
   for (const dir of [places.state, places.bin, clusterDir]) mkdirSync(dir);
-  mirrorProject(project, places.project);
+  mirrorProject(project, places.project, settings);
   symlinkSync(engine.cli, path.join(places.bin, "pulumi"));
   symlinkSync(path.join(binDir, "kubectl"), path.join(places.bin, "kubectl"));
   const nodesDir = path.join(places.root, "nodes");

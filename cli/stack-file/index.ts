@@ -17,7 +17,7 @@ import { ourSettings } from "../../config/namespaces";
 import { noticesAlone, openStackFile, readText } from "../../config/stack-file";
 import { isRecord } from "../../config/values";
 import { suggest } from "../../config/values/problems";
-import { projectName } from "../../config/stack-file/project";
+import { findProject, projectName } from "../../config/stack-file/project";
 import { splice } from "./splice";
 
 const FILE_NAME = /^Pulumi\.(.+)\.yaml$/;
@@ -37,7 +37,7 @@ function encodeLike(original: Buffer | undefined, text: string): Buffer {
 }
 
 export class StackFile {
-  readonly project = projectName();
+  readonly project: string;
   /** The stack's name, without its organisation. */
   readonly stack: string;
   readonly name: string;
@@ -54,6 +54,7 @@ export class StackFile {
 
   /** The file need not exist yet. */
   constructor(stack: string, dir = ".") {
+    this.project = projectName(findProject(path.resolve(dir)));
     this.stack = path.posix.basename(stack);
     this.name = `Pulumi.${this.stack}.yaml`;
     this.path = path.join(dir, this.name);

@@ -8,7 +8,8 @@ const DIR = path.join(__dirname, "../../examples");
 
 function settingsOf(file: string): Settings {
   const all = Object.entries(readStackFile(path.join(DIR, file), "clawfleet"));
-  return Object.fromEntries(all.map(([key, value]) => [key.replace("clawfleet:", ""), value]));
+  // A copy that `pulumi new` made has its examples in its own namespace.
+  return Object.fromEntries(all.map(([key, value]) => [key.replace(/^[^:]+:/, ""), value]));
 }
 
 describe("the example stack files", () => {

@@ -5,6 +5,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { declare, OFFLINE, type Declared } from "../../cli/render/declare";
 import { readStackFile } from "../../config/stack-file";
+import { FIXTURES } from "../support/fixtures";
 
 describe("render", () => {
   const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-test-"));
@@ -16,7 +17,8 @@ describe("render", () => {
   }
   function render(content: string) {
     const env = { ...process.env, CLAWFLEET_CACHE: dir, LONGHORN_MANIFEST: "" };
-    return spawnSync("npm", ["run", "-s", "render", "--", file(content)], {
+    return spawnSync(process.execPath, [path.join(__dirname, "../../cli/clawfleet.cjs"), "render", file(content)], {
+      cwd: FIXTURES,
       encoding: "utf8",
       env,
       maxBuffer: Infinity,

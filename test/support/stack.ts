@@ -10,6 +10,7 @@ import { emptyProject, type HetznerProject } from "../../plan/fleet/project";
 import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
 import { suitableCluster, type OwnClusterFacts } from "../../plan/own-cluster";
 import { planStack, type StackPlan } from "../../plan/stack";
+import { fixtureFile, type FixtureStack } from "./fixtures";
 
 /** Config keys without their namespace. */
 export type Settings = Record<string, unknown>;
@@ -21,9 +22,9 @@ export const BACKUPS = {
   secretKey: "the secret key",
 };
 
-/** The settings of one of the project's own stacks. */
-export function stackSettings(stack: "dev" | "staging" | "prod"): Settings {
-  const entries = Object.entries(readStackFile(`${__dirname}/../../Pulumi.${stack}.yaml`, "clawfleet"));
+/** The settings of a stack in test/fixtures. */
+export function stackSettings(stack: FixtureStack): Settings {
+  const entries = Object.entries(readStackFile(fixtureFile(stack), "clawfleet"));
   return Object.fromEntries(entries.map(([key, value]) => [key.replace("clawfleet:", ""), value]));
 }
 

@@ -6,6 +6,7 @@ import { parseDocument, stringify } from "yaml";
 import { CHECKOUT } from "../../sandbox/system/paths";
 import { removeOnExit } from "../../sandbox/system/watchdog";
 import { referencePath } from "../../test/e2e/reference";
+import { FIXTURES } from "../../test/support/fixtures";
 
 export const LONGHORN = "longhorn-v1.12.0.yaml";
 
@@ -17,7 +18,7 @@ function scratchDir(): string {
 
 /** Prod's stack file, with workers added to reach `servers`, and the project's polling in place of the sandbox's. */
 export function prodFile(servers?: number): string {
-  const read = (name: string) => parseDocument(readFileSync(path.join(CHECKOUT, name), "utf8"));
+  const read = (name: string) => parseDocument(readFileSync(path.join(FIXTURES, name), "utf8"));
   const [project, stack] = [read("Pulumi.yaml"), read("Pulumi.prod.yaml")];
   for (const key of ["hcloud:pollFunction", "hcloud:pollInterval"]) {
     stack.setIn(["config", key], project.getIn(["config", key, "value"]));

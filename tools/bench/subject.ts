@@ -1,5 +1,6 @@
 import { startSandbox, type Sandbox, type SandboxOptions } from "../../sandbox/sandbox";
 import { SandboxError } from "../../sandbox/system/log";
+import { FIXTURES } from "../../test/support/fixtures";
 import type { Span, StateResource } from "./critical-path";
 import { withPeakMemory } from "./memory";
 
@@ -34,7 +35,7 @@ export class Subject {
   ) {}
 
   static async with<T>(options: SubjectOptions, work: (subject: Subject) => Promise<T>): Promise<T> {
-    const sandbox = await startSandbox({ log: () => undefined, ...options });
+    const sandbox = await startSandbox({ settings: options.project ?? FIXTURES, log: () => undefined, ...options });
     return work(new Subject(sandbox, options.checkpoints ?? true)).finally(() => sandbox.stop());
   }
 

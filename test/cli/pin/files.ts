@@ -1,13 +1,17 @@
 /** A directory of stack files, empty before each test. */
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { StackFile } from "../../../cli/stack-file";
 
 export function useFiles() {
   let dir = "";
-  beforeEach(() => (dir = mkdtempSync(path.join(tmpdir(), "clawfleet-files-"))));
-  afterEach(() => rmSync(dir, { recursive: true }));
+  beforeEach(() => {
+    const project = mkdtempSync(path.join(tmpdir(), "clawfleet-files-"));
+    writeFileSync(path.join(project, "Pulumi.yaml"), "name: clawfleet\n");
+    mkdirSync((dir = path.join(project, "stacks")));
+  });
+  afterEach(() => rmSync(path.dirname(dir), { recursive: true }));
   const dev = () => path.join(dir, "Pulumi.dev.yaml");
   return {
     dir: () => dir,

@@ -6,6 +6,7 @@ import { startSandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
 import { removeOnExit } from "../../../sandbox/system/watchdog";
+import { FIXTURES } from "../../support/fixtures";
 import { expectMove, movedProject } from "./move";
 import { consumer, publishWorkingTree, quickSettings, succeed } from "./support";
 
@@ -114,7 +115,7 @@ describe("clawfleet outside its checkout", () => {
     });
 
     it("takes over a stack from a checkout that pulumi new made under another name", async () => {
-      const sandbox = await startSandbox({ log: () => undefined });
+      const sandbox = await startSandbox({ settings: FIXTURES, log: () => undefined });
       try {
         const pulumiIn = async (dir: string, ...args: string[]) => {
           const env = { PULUMI_SKIP_CHECKPOINTS: "true" };

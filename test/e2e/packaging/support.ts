@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
+import { FIXTURES } from "../../support/fixtures";
 import { standInLonghorn } from "../reference";
 
 /** What keeps these tests short: npm's cache, and the small stand-in for Longhorn's manifest. */
@@ -23,10 +24,13 @@ export async function succeed(cwd: string, command: string, ...args: string[]): 
   return stdout;
 }
 
-/** A repository whose one commit is the working tree, as a push of it would be. */
+/** A repository whose one commit is the working tree, with the name and the stacks that we ship. */
 export async function publishWorkingTree(dir: string): Promise<void> {
-  const filter = (file: string): boolean => !/^(\.git|node_modules|dist)$/.test(path.relative(CHECKOUT, file));
+  const filter = (file: string): boolean =>
+    !/^(\.git|node_modules|dist|Pulumi\..*)$/.test(path.relative(CHECKOUT, file));
   cpSync(CHECKOUT, `${dir}.tree`, { recursive: true, filter });
+  cpSync(FIXTURES, `${dir}.tree`, { recursive: true });
+  await succeed(`${dir}.tree`, "npm", "pkg", "set", "name=clawfleet");
   const git = (...args: string[]) =>
     succeed(`${dir}.tree`, "git", "-c", "user.name=t", "-c", "user.email=t@invalid", ...args);
   await git("init", "--quiet");

@@ -3,6 +3,7 @@ import type { V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { kubeconfigsIn } from "../../../cli/kubeconfig/choose";
 import { ROLES } from "../../../config/schema/operators";
+import { fixtureFile } from "../../support/fixtures";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, eventually, Stack, useStack } from "./harness";
 import { startIssuer, type Issuer } from "./issuer";
@@ -220,7 +221,7 @@ describe("access to a stack", () => {
 
   it("shares its project and its SSH key with a second stack, which has its own S3 and starts behind a gateway", async () => {
     const before = stack().hetzner.inventory();
-    const second = new Stack(stack().sandbox, await stack().sandbox.addStack(`${__dirname}/../../../Pulumi.dev.yaml`));
+    const second = new Stack(stack().sandbox, await stack().sandbox.addStack(fixtureFile("dev")));
     await second.up({
       access: { sshKeys: KEY, apiCidrs: HOME, oidc: oidc() },
       objectStorage: {

@@ -6,7 +6,7 @@ import { parse, stringify } from "yaml";
 import type { Report } from "../../../cli/verify/check";
 import { DEFAULT_IMAGES } from "../../../config/schema/release";
 import { startSandbox } from "../../../sandbox/sandbox";
-import { CHECKOUT } from "../../../sandbox/system/paths";
+import { fixtureFile, FIXTURES } from "../../support/fixtures";
 import { BACKUPS, namespaced } from "../../support/stack";
 import { itExplainsItself } from "../containers/explained";
 import { MONITORING, monitoringCases } from "../containers/monitoring";
@@ -79,14 +79,19 @@ describe("the dev stack in real containers", function () {
     const manifest = referencePath("longhorn-v1.12.0.yaml");
     process.env = { ...env, CLAWFLEET_PULL: "false", CLAWFLEET_IMAGES: dir, LONGHORN_MANIFEST: manifest };
 
-    const dev = parse(readFileSync(path.join(CHECKOUT, "Pulumi.dev.yaml"), "utf8")) as { config: object };
+    const dev = parse(readFileSync(fixtureFile("dev"), "utf8")) as { config: object };
     const config = {
       ...dev.config,
       ...namespaced({ backups: BACKUPS, monitoring: MONITORING, release: { images: { shell } } }),
     };
     const stackFile = path.join(dir, "Pulumi.dev.yaml");
     writeFileSync(stackFile, stringify({ config }));
-    const sandbox = await startSandbox({ stackFile, containers: true, log: (line) => said.push(line) });
+    const sandbox = await startSandbox({
+      settings: FIXTURES,
+      stackFile,
+      containers: true,
+      log: (line) => said.push(line),
+    });
     stack = new Stack(sandbox, sandbox.stack);
     await registry.stop();
   });

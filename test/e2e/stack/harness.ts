@@ -10,6 +10,7 @@ import type { NodeInfo } from "../../../components/cluster/args";
 import type { MonthlyCost } from "../../../plan/fleet/cost";
 import type { BareCluster, BareOptions } from "../../../sandbox/cluster";
 import { startSandbox, type RunOptions, type Sandbox } from "../../../sandbox/sandbox";
+import { fixtureFile, FIXTURES, type FixtureStack } from "../../support/fixtures";
 import { referencePath, standInLonghorn } from "../reference";
 
 export interface Outputs {
@@ -31,14 +32,10 @@ export interface Step {
 export const APP = "clawmanager-system";
 export const UP = ["up", "--yes", "--skip-preview"];
 
-type Shipped = "dev" | "staging" | "prod";
-
 export interface StackOptions {
   /** Uses the sandbox's small stand-in for Longhorn's manifest, which saves time where Longhorn is not the subject. */
   smallLonghorn?: boolean;
 }
-
-const stackFileOf = (stack: Shipped) => path.join(__dirname, `../../../Pulumi.${stack}.yaml`);
 
 /** Polls until `check` stops throwing, for what the cluster does in its own time. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
@@ -61,10 +58,11 @@ export class Stack {
     readonly name: string,
   ) {}
 
-  static async start(stack: Shipped, { smallLonghorn }: StackOptions = {}): Promise<Stack> {
+  static async start(stack: FixtureStack, { smallLonghorn }: StackOptions = {}): Promise<Stack> {
     process.env.LONGHORN_MANIFEST = referencePath("longhorn-v1.12.0.yaml");
     const sandbox = await startSandbox({
-      stackFile: stackFileOf(stack),
+      settings: FIXTURES,
+      stackFile: fixtureFile(stack),
       log: () => undefined,
       hetzner: { rateLimit: 1e6 },
     });
@@ -85,8 +83,8 @@ export class Stack {
   }
 
   /** A new stack in the same sandbox. `kubectl` and the volumes' contents follow the newest cluster. */
-  async another(name: string, changes: Record<string, unknown> = {}, from: Shipped = "dev"): Promise<Stack> {
-    const file = this.file(`Pulumi.${name}.yaml`, readFileSync(stackFileOf(from), "utf8"));
+  async another(name: string, changes: Record<string, unknown> = {}, from: FixtureStack = "dev"): Promise<Stack> {
+    const file = this.file(`Pulumi.${name}.yaml`, readFileSync(fixtureFile(from), "utf8"));
     const stack = new Stack(this.sandbox, await this.sandbox.addStack(file));
     stack.edit(changes);
     return stack;
@@ -281,7 +279,7 @@ export class Stack {
 
 /** A stack for the tests of one `describe`, which build on each other and so stop at the first failure. */
 export function useStack(
-  name: Shipped,
+  name: FixtureStack,
   prepare?: (stack: Stack) => Promise<unknown>,
   options?: StackOptions,
 ): () => Stack {

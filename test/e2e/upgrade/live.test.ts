@@ -14,6 +14,7 @@ import { mirrorProject } from "../../../sandbox/project";
 import { startSandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
+import { FIXTURES } from "../../support/fixtures";
 import { referencePath } from "../reference";
 import { addUserClaim } from "../stack/claims";
 import { APP, eventually, Stack } from "../stack/harness";
@@ -47,7 +48,7 @@ async function checkOut(dir: string): Promise<void> {
 /** What `git pull` does to a user's project: everything changes but the stack file. */
 function switchToCheckout({ sandbox: { dir }, name }: Stack): void {
   const next = `${dir}-next`;
-  mirrorProject(CHECKOUT, next);
+  mirrorProject(CHECKOUT, next, FIXTURES);
   for (const entry of readdirSync(dir)) if (entry !== `Pulumi.${name}.yaml`) rmSync(path.join(dir, entry));
   for (const entry of readdirSync(next)) renameSync(path.join(next, entry), path.join(dir, entry));
 }

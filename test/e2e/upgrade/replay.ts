@@ -7,6 +7,7 @@ import path from "node:path";
 import { expect } from "chai";
 import { reserveAddresses } from "../../../sandbox/hetzner/core/addresses";
 import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
+import { FIXTURES } from "../../support/fixtures";
 import { STACK_FILE, textOf, type Recording } from "./recording";
 
 export interface Step {
@@ -60,7 +61,11 @@ async function restore(sandbox: Sandbox, { version, deployment }: Recording["sta
 
 /** @param alter changes the recording's JSON text first */
 export async function previewOver(dir: string, alter = (text: string) => text): Promise<Step[]> {
-  const sandbox = await startSandbox({ stackFile: path.join(dir, STACK_FILE), log: () => undefined });
+  const sandbox = await startSandbox({
+    settings: FIXTURES,
+    stackFile: path.join(dir, STACK_FILE),
+    log: () => undefined,
+  });
   // The recorded addresses may be another sandbox's by now, so they move to a block in which nothing listens.
   const block = await reserveAddresses();
   const moved = new Map<string, string>();

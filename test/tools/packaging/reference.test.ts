@@ -10,6 +10,7 @@ import { ROOT } from "../../../tools/packaging/build";
 import { generate } from "../../../tools/packaging/reference/files";
 import { jsonSchema } from "../../../tools/packaging/reference/json-schema";
 import { keysOf, stackKeys } from "../../../tools/packaging/reference/keys";
+import { FIXTURES } from "../../support/fixtures";
 import { configOf } from "../../support/stack";
 
 describe("the JSON Schema of stack files", () => {
@@ -17,9 +18,9 @@ describe("the JSON Schema of stack files", () => {
   before(() => (validate = new Ajv({ code: { optimize: false }, inlineRefs: false }).compile(jsonSchema(stackKeys()))));
   const accepts = (config: string): boolean => validate(parse(`config: { ${config} }`));
 
-  it("accepts every stack file and example", () => {
+  it("accepts the tests' stack files and every example", () => {
     const within = (dir: string): string[] => (existsSync(dir) ? readdirSync(dir).map((name) => `${dir}/${name}`) : []);
-    const stacks = within(ROOT).filter((file) => /\/Pulumi\.[^/]+\.yaml$/.test(file));
+    const stacks = within(FIXTURES).filter((file) => /\/Pulumi\.[^/]+\.yaml$/.test(file));
     expect(stacks).not.to.have.length(0);
     for (const file of [...stacks, ...within(path.join(ROOT, "examples")).filter((name) => name.endsWith(".yaml"))]) {
       const valid = validate(parse(readFileSync(file, "utf8"), { merge: true }));
