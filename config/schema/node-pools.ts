@@ -1,6 +1,7 @@
 /** The pools of worker nodes. */
 import { z } from "zod";
 import { dictionary, flag, integer, section } from "../values";
+import { autoscale } from "./autoscale";
 import { CONTROL_PLANE, servers } from "./fleet";
 import { allPools, POOL_KEYS } from "./pools";
 import { rule, type Rule } from "./rule";
@@ -14,10 +15,16 @@ function checkPoolName(name: string): string | undefined {
 }
 
 export const pool = section({
-  count: integer(0, 1000).default(1).describe("How many nodes the pool has."),
+  count: integer(0, 1000).optional().describe("How many nodes the pool has. By default 1."),
+  autoscale,
   ...servers,
-  storage: flag.default(true).describe("Whether its nodes hold volume replicas."),
-});
+  storage: flag.optional().describe("Whether its nodes hold volume replicas; by default they do, unless autoscaled."),
+}).transform(({ count, storage, ...rest }) => ({
+  ...rest,
+  // The count is that of the servers that Pulumi makes, and an autoscaled pool has none.
+  count: count ?? (rest.autoscale ? 0 : 1),
+  storage: storage ?? !rest.autoscale,
+}));
 export type Pool = z.output<typeof pool>;
 
 export const nodePools = dictionary("{ workers: { count: 3 } }, keyed by pool name", checkPoolName, pool).describe(
@@ -25,8 +32,8 @@ export const nodePools = dictionary("{ workers: { count: 3 } }, keyed by pool na
 );
 
 const volumesHaveUse = rule([...POOL_KEYS], function* (config) {
-  for (const { key, volume, storage } of allPools(config)) {
-    if (volume === undefined || storage) continue;
+  for (const { key, volume, storage, autoscale } of allPools(config)) {
+    if (volume === undefined || storage || autoscale) continue;
     const fix = `but only a storage node has a use for one; set ${key}.storage to true, or remove it`;
     yield { key: `${key}.volume`, value: `${volume}Gi`, fix };
   }

@@ -14,6 +14,8 @@ export interface NamedPool extends Pool {
   agents: boolean;
 }
 
+export type AutoscaledPool = NamedPool & { autoscale: NonNullable<Pool["autoscale"]> };
+
 /** The keys that `allPools` reads. */
 export const POOL_KEYS = ["controlPlane", "nodePools", "app"] as const;
 export type PoolConfig = Pick<Config, "controlPlane" | "nodePools"> & { app: Pick<Config["app"], "agentPools"> };
@@ -65,6 +67,14 @@ export function poolsForAgents(pools: NamedPool[]): NamedPool[] {
 export const platformStorage = (pools: NamedPool[]): NamedPool[] =>
   pools.filter(({ storage, agents }) => storage && !agents);
 
+export const autoscaledPools = (config: PoolConfig): AutoscaledPool[] =>
+  allPools(config).filter((pool): pool is AutoscaledPool => pool.autoscale !== undefined);
+
+/** How many nodes a pool can come to have. */
+export const mostOf = ({ count, autoscale }: Pool): number => autoscale?.max ?? count;
+export const mostNodes = (pools: Pool[]): number => pools.reduce((sum, pool) => sum + mostOf(pool), 0);
+
+/** How many nodes Pulumi makes, which are always there. */
 export const countNodes = (pools: NamedPool[]): number => pools.reduce((sum, pool) => sum + pool.count, 0);
 
 /** Drops an allow-list for the API that keeps no one out. Only IPv4 counts, since the API is not reached over IPv6. */
@@ -74,5 +84,5 @@ export function withoutOpenList<T extends Pick<Config, "access">>(config: T): T 
 
 /** The gateway enforces the API's allow-list, and is the private pools' way out. */
 export function needsGateway(config: PoolConfig & Pick<Config, "access">): boolean {
-  return config.access.apiCidrs.length > 0 || allPools(config).some((pool) => pool.private && pool.count > 0);
+  return config.access.apiCidrs.length > 0 || allPools(config).some((pool) => pool.private && mostOf(pool) > 0);
 }

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import type { Config } from "../../config/schema";
 import type { Route } from "../../config/values/routes";
+import type { GroupPlan } from "../fleet/groups";
 import type { NetworkPlan } from "../fleet/network";
 import type { NodePlan } from "../fleet/nodes";
 import { toYaml } from "../kubernetes/yaml";
@@ -31,6 +32,11 @@ export interface HostPlan {
   reboots: boolean;
   oidc?: Issuer;
 }
+
+const identityFiles = (): HostFile[] => [
+  shipped("/usr/local/sbin", "clawfleet-identity.sh", "0755"),
+  shipped("/etc/systemd/system/k3s.service.d", "identity.conf"),
+];
 
 function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: number): HostFile[] {
   const { network } = host;
@@ -70,6 +76,7 @@ function render(host: HostPlan, node: HostNode, revision: string, foundUntil?: n
     ...routeFiles(host, node),
     ...(host.oidc && node.role === "server" ? [authenticationFile(host.oidc, host.k3s)] : []),
     ...(node.volumeGib ? [shipped("/usr/local/sbin", "clawfleet-volume.sh", "0755")] : []),
+    ...(node.group ? identityFiles() : []),
   ];
   // This list tells a later update which files are ours to remove.
   return [...files, file("/etc/clawfleet/files", files.map(({ path }) => `${path}\n`).join(""))];
@@ -104,4 +111,15 @@ export const asHostNode = ({ name, pool, role, location, taints, ...node }: Node
   taints,
   ...(node.private && { private: true }),
   ...(node.volumeGib && { volumeGib: node.volumeGib }),
+});
+
+/** Any node of an autoscaled group, under the group's name. */
+export const groupHost = ({ name, pool, location, taints, labels, ...group }: GroupPlan): HostNode => ({
+  name,
+  pool,
+  role: "agent",
+  location,
+  taints,
+  ...(group.private && { private: true }),
+  group: { name, labels },
 });

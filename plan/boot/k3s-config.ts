@@ -9,7 +9,10 @@ import type { HostPlan } from "./host-files";
 import { POD_RESOLVERS } from "./routes";
 
 export type HostNode = Pick<NodePlan, "name" | "pool" | "role" | "location" | "taints" | "volumeGib"> &
-  Partial<Pick<NodePlan, "private">>;
+  Partial<Pick<NodePlan, "private">> & {
+    /** Set on an autoscaled node. Its files are those of its whole group, and so do not depend on `name`. */
+    group?: { name: string; labels: Record<string, string> };
+  };
 
 export interface JoinSecrets {
   serverCa: string;
@@ -34,16 +37,26 @@ export function k3sTokens(
   return { token: secureToken(serverCa, "server", serverToken), "agent-token": agentToken };
 }
 
+/** No `up` is there when an autoscaled node joins, so it brings its labels along. */
+function groupLabels({ group }: HostNode): string[] {
+  const labels = group ? { ...group.labels, [LABELS.group]: group.name } : {};
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .sort();
+}
+
 function ourSettings({ fleet, network, oidc }: HostPlan, node: HostNode, revision: string): Record<string, unknown> {
   const { cpuMilli, memoryMib } = RESERVED[node.role];
   const common = {
-    "node-name": node.name,
-    // The labels from config are not here, because k3s sets these at every start and never removes one.
+    // Without a name, k3s takes the host's, which is the server's.
+    ...(!node.group && { "node-name": node.name }),
+    // k3s sets these at every start and never removes one, so the labels from config are here only if they must be.
     "node-label": [
       `${LABELS.pool}=${node.pool}`,
       `${LABELS.revision}=${revision}`,
       `topology.kubernetes.io/region=${network.zone}`,
       `topology.kubernetes.io/zone=${node.location}`,
+      ...groupLabels(node),
     ],
     "node-taint": node.taints.map(showTaint),
     "resolv-conf": POD_RESOLVERS.path,

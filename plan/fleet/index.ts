@@ -3,6 +3,7 @@ import { withoutOpenList } from "../../config/schema/pools";
 import { coverIpv4 } from "../../config/values/addresses";
 import type { Route } from "../../config/values/routes";
 import { planExtraBalancers, type ExtraBalancerPlan } from "./balancers";
+import { planGroups, type GroupPlan } from "./groups";
 import { planNetwork, type NetworkPlan } from "./network";
 import { planGateway, planNodes, type NodePlan, type ServerPlan } from "./nodes";
 import type { LiveFleet } from "./project";
@@ -24,6 +25,8 @@ export interface FleetPlan {
   foundNetwork?: string;
   routes: Route[];
   nodes: NodePlan[];
+  /** The groups of the autoscaled pools, whose servers Pulumi does not make. */
+  groups: GroupPlan[];
   gateway?: ServerPlan;
   balancers: BalancersPlan;
   apiCidrs: string[];
@@ -60,6 +63,7 @@ export function planFleet(given: Config, live: LiveFleet): FleetPlan {
     foundNetwork: live.networkId,
     routes: planRoutes(config, network),
     nodes: planNodes(config),
+    groups: planGroups(config),
     gateway: planGateway(config, location, live.servers),
     balancers: { location, api: api.type, web: web.type, extra: planExtraBalancers(config, network) },
     apiCidrs: access.apiCidrs,

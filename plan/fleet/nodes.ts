@@ -48,7 +48,7 @@ type Hardware = Pick<ServerPlan, "serverType" | "image" | "location"> & { genera
  * change. The fleet's name is in it because stack `a` with pool `b-c` and stack `a-b` with pool `c` may share a Hetzner
  * project.
  */
-function fingerprint(fleet: string, { serverType, image, location, generation, replace = 0 }: Hardware): string {
+export function fingerprint(fleet: string, { serverType, image, location, generation, replace = 0 }: Hardware): string {
   const text = [fleet, serverType, image, location, generation, replace].join(" ");
   return createHash("sha256").update(text).digest("hex").slice(0, 5);
 }

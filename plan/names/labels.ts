@@ -19,6 +19,10 @@ export const LABELS = {
   nat: "clawfleet/nat",
   /** Holds the revision of the host files that a node's k3s runs with. */
   revision: "clawfleet/revision",
+  /** Holds the group of an autoscaled node. */
+  group: "clawfleet/group",
+  /** Holds the fleet's name on an autoscaled server, in place of `cluster`, which marks the servers in Pulumi's state. */
+  autoscaled: "clawfleet/autoscaled",
   storage: "node.longhorn.io/create-default-disk",
 } as const;
 
