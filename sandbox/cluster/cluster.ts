@@ -212,6 +212,7 @@ export class Cluster {
 
     const updates = new HostUpdates(kube, {
       journal,
+      delays,
       updateFails,
       target: () => this.joinTarget,
       reconfigure: async (settings) => this.plane?.reconfigure(settings),

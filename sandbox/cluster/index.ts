@@ -29,6 +29,8 @@ export interface Clusters {
   failImage(image: Pattern): () => void;
   /** Keeps k3s from coming up after an update of matching nodes, which roll back. Returns a function that ends it. */
   failHostUpdates(nodeName: Pattern): () => void;
+  /** Lets this many matching nodes be down together, with no incident. Returns a function that ends it. */
+  allowDown(nodes: RegExp, count: number): () => void;
   /** Has cert-manager issue a Certificate anew. */
   renewCertificate(namespace: string, name: string, network?: string): void;
   /** An edit takes effect at once. */
@@ -105,6 +107,7 @@ export function startClusters(options: ClustersOptions): Promise<Clusters> {
     failBoots: (serverName) => inject(simulation.failingBoots, serverName),
     failImage: (image) => inject(simulation.failingImages, image),
     failHostUpdates: (nodeName) => inject(simulation.failingUpdates, nodeName),
+    allowDown: (nodes, count) => inject(journal.allowedDown, { nodes, count }),
     renewCertificate(namespace, name, network) {
       clusterOn(network).running?.certManager.renew(namespace, name);
       simulation.refresh();

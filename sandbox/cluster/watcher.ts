@@ -40,7 +40,10 @@ export class Watcher {
       .list(Node)
       .map((node) => node.metadata.name)
       .filter((name) => !k3sRuns(this.hosts.get(name) ?? { live: true }) || this.draining.has(name));
-    if (down.length > 1 && down.some((name) => !this.down.includes(name))) {
+    const isAllowed = this.journal.allowedDown.some(
+      ({ nodes, count }) => down.length <= count && down.every((name) => nodes.test(name)),
+    );
+    if (down.length > 1 && !isAllowed && down.some((name) => !this.down.includes(name))) {
       this.journal.incident("two-nodes-down", `${down.join(" and ")} are down at the same time`);
     }
     this.down = down;

@@ -4,7 +4,7 @@ import { Secret, type PodObject } from "../kube/kinds";
 import type { Objects } from "../kube/kube";
 import type { Outcome } from "../kubelet/pod-status";
 import { nodeOf } from "../kubelet/registration";
-import type { Host } from "../model/context";
+import type { ClusterDelays, Host } from "../model/context";
 import type { Journal } from "../model/journal";
 import { readSetup, type NodeSetup } from "../model/setup";
 import type { Files } from "../model/user-data";
@@ -62,6 +62,7 @@ export function setupWith(host: Host, files: Files, cluster: JoinTarget): NodeSe
 /** What an update needs from the host's cluster. */
 export interface UpdateContext {
   journal: Journal;
+  delays: ClusterDelays;
   updateFails(host: Host): boolean;
   /** Undefined while the API is down. */
   target(): JoinTarget | undefined;
@@ -96,7 +97,7 @@ export class HostUpdates {
 
     this.outcomes.set(uid, { phase: "Running" });
     this.context.setRestarting(host, true);
-    void sleep(restartMs, undefined, { ref: false }).then(async () => {
+    void sleep(Math.max(restartMs, this.context.delays.hostUpdate ?? 0), undefined, { ref: false }).then(async () => {
       this.outcomes.set(uid, await this.install(host, files, cluster));
       this.context.setRestarting(host, false);
     });

@@ -52,6 +52,11 @@ export function pods(context: ClusterContext, programs: PodPrograms): Controller
     return nthAddress(range, offset);
   }
 
+  function isStopping({ metadata, status }: PodObject): boolean {
+    const ms = Math.min(context.delays.podStop ?? 0, (metadata.deletionGracePeriodSeconds ?? 0) * 1000);
+    return ms > 0 && status?.phase === "Running" && !context.elapsed(`stop ${metadata.uid}`, ms);
+  }
+
   async function markUnreachable(pod: PodObject): Promise<void> {
     if (!isReady(pod)) return;
     const conditions = withConditions(pod.status?.conditions, [{ type: "Ready", status: "False" }]);
@@ -70,7 +75,7 @@ export function pods(context: ClusterContext, programs: PodPrograms): Controller
       if (deletedNodes.has(nodeName)) return kube.remove(Pod, pod);
       if (!host?.live) return markUnreachable(pod);
       if (realNodes?.runs(pod)) return;
-      if (pod.metadata.deletionTimestamp) return kube.remove(Pod, pod);
+      if (pod.metadata.deletionTimestamp) return isStopping(pod) ? undefined : kube.remove(Pod, pod);
       if (isFinished(pod)) return;
 
       const podIP = pod.status?.podIP ?? addressFor(pod, host, taken);

@@ -51,6 +51,10 @@ export interface ClusterDelays {
   imagePull?: number;
   /** For a pod's claims together, once on each node. */
   volumeAttach?: number;
+  /** For a host's update, from the restart of its k3s until the script ends. It takes at least half a second. */
+  hostUpdate?: number;
+  /** From a running pod's deletion until its containers have ended, if its grace period is that long. */
+  podStop?: number;
   /** For one reading of the backup target by Longhorn. */
   backupSync?: number;
   /** More for each start of Longhorn's driver deployer, before it deploys or replaces the CSI driver. */

@@ -42,6 +42,8 @@ export interface ClusterEvent {
 export class Journal {
   readonly events: ClusterEvent[] = [];
   readonly incidents: Incident[] = [];
+  /** Nodes that may be down together, and how many of them. */
+  readonly allowedDown: { nodes: RegExp; count: number }[] = [];
 
   event(kind: ClusterEvent["kind"], name: string, detail?: string): void {
     this.events.push({ kind, name, ...(detail && { detail }) });

@@ -100,6 +100,15 @@ describe("the sandbox's watcher", () => {
     expect(incidents()).to.deep.equal(["two-nodes-down"]);
   });
 
+  it("lets as many nodes be down as a test allows, if all of them match", () => {
+    journal.allowedDown.push({ nodes: /a|b/, count: 2 }, { nodes: /./, count: 1 });
+    for (const name of ["a", "b", "c"]) cordon(name);
+    for (const name of ["a", "b"]) evictFrom(name);
+    expect(incidents()).to.deep.equal([]);
+    evictFrom("c");
+    expect(incidents()).to.deep.equal(["two-nodes-down"]);
+  });
+
   it("records the loss of the last healthy replica, though another is being rebuilt", () => {
     for (const name of ["a", "b"]) replicaOn(name);
     replicaOn("c", { healthyAt: "" });
