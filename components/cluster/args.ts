@@ -10,7 +10,7 @@ import type { Trust } from "../trust";
 export interface ClusterArgs {
   fleet: Fleet;
   trust: Trust;
-  /** What the hosts are to have. A change reaches the running ones, one at a time. */
+  /** What the hosts are to have. A change reaches the running ones, as many at a time as their pool allows. */
   host: HostPlan;
   /** Any image with a shell and chroot, to carry those changes and to take control-plane nodes out of etcd. */
   shellImage: string;

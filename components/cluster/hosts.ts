@@ -1,6 +1,6 @@
 /** What changes on nodes that have joined. */
 import * as pulumi from "@pulumi/pulumi";
-import { asHostNode, hostRevision } from "../../plan/boot/host-files";
+import { asHostNode, groupHost, hostRevision } from "../../plan/boot/host-files";
 import { withEncryptedLogins } from "../../plan/boot/user-data";
 import { dnsReplicas } from "../../plan/fleet/cluster-dns";
 import { dnsDiffers, driftAt, hostsDiffer } from "../../plan/live/drift";
@@ -14,26 +14,34 @@ export function scaleDns({ fleet, seen, kubeconfig, prefix, parent }: ClusterCon
   new Step("ClusterDns", `${prefix}-dns`, dns, { parent, dependsOn: founded });
 }
 
-export function updateHosts(context: ClusterContext, founded: pulumi.Resource): pulumi.Resource {
+/** @returns the step, and how to declare the one that follows the autoscaler */
+export function updateHosts(context: ClusterContext, founded: pulumi.Resource) {
   const { fleet, trust, host: wanted, seen, kubeconfig, shellImage, timeouts, prefix, parent } = context;
+  const { maxUnavailable } = fleet.plan;
   const nodes = fleet.plan.nodes.map(asHostNode);
   // Once encrypted, the logins are no secret, so a preview can go on showing what changes on the hosts.
   const host = fleet.plan.secretRegistries
     ? pulumi.unsecret(trust.bootSecrets.apply(({ agentToken }) => withEncryptedLogins(wanted, fleet.plan, agentToken)))
     : pulumi.output(wanted);
-  const revisions = host.apply((plan) => nodes.map((node) => hostRevision(plan, node)));
-  return new Step(
-    "Hosts",
-    `${prefix}-hosts`,
-    {
-      kubeconfig,
-      host: { ...wanted, registries: host.registries },
-      nodes,
-      revisions,
-      driftAt: revisions.apply((all) => seen.apply((now) => driftAt(now, (one) => hostsDiffer(one, nodes, all)))),
-      image: shellImage,
-      seconds: timeouts.joinSeconds,
-    },
-    { parent, dependsOn: founded },
-  );
+  const planned = host.apply((plan) => ({
+    nodes,
+    maxUnavailable,
+    revisions: nodes.map((node) => hostRevision(plan, node)),
+    groups: fleet.plan.groups.map(groupHost).map((group) => ({ ...group, revision: hostRevision(plan, group) })),
+  }));
+  const { revisions, groups } = planned;
+  const common = {
+    kubeconfig,
+    host: { ...wanted, registries: host.registries },
+    nodes,
+    ...(Object.keys(maxUnavailable).length > 0 && { maxUnavailable }),
+    driftAt: planned.apply((all) => seen.apply((now) => driftAt(now, (one) => hostsDiffer(one, all)))),
+    image: shellImage,
+    seconds: timeouts.joinSeconds,
+  };
+  const inputs = { ...common, revisions, ...(fleet.plan.groups.length > 0 && { groups }) };
+  const step = new Step("Hosts", `${prefix}-hosts`, inputs, { parent, dependsOn: founded });
+  const catchUp = (autoscaler: pulumi.Resource[]): pulumi.Resource =>
+    new Step("LateHosts", `${prefix}-late-hosts`, { ...common, groups }, { parent, dependsOn: [step, ...autoscaler] });
+  return { step, catchUp };
 }

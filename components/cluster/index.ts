@@ -50,6 +50,8 @@ export class Cluster extends KubernetesCluster {
   readonly webAddresses: Fleet["webAddresses"];
   readonly seen: Live;
   readonly shape: ClusterShape;
+  /** Declares the step that updates the nodes which the autoscaler ordered before it had this run's user data. */
+  readonly catchUpAutoscaled: (autoscaler: pulumi.Resource[]) => pulumi.Resource;
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("clawfleet:index:Cluster", name, opts);
@@ -104,7 +106,8 @@ export class Cluster extends KubernetesCluster {
 
     // CoreDNS is scaled once all nodes have joined, so that its second replica has another node to go to.
     scaleDns(context, founded);
-    const hosts = updateHosts(context, founded);
+    const { step: hosts, catchUp } = updateHosts(context, founded);
+    this.catchUpAutoscaled = catchUp;
 
     this.provider = new k8s.Provider(
       name,

@@ -1,6 +1,7 @@
 /** The servers that run etcd and the Kubernetes API. */
 import { defaulted, flag, fromJson, integer, isRecord } from "../values";
 import { servers } from "./fleet";
+import { maxUnavailable } from "./max-unavailable";
 import type { Rule } from "./rule";
 
 const planeSize = integer(1, 7);
@@ -11,6 +12,7 @@ export const controlPlane = defaulted({
   // The default does not depend on the pools, because adding a pool must change nothing about these nodes.
   schedulable: flag.default(true).describe("Whether workloads may run on these nodes."),
   storage: flag.optional().describe("Whether these nodes hold volume replicas; by default as schedulable."),
+  maxUnavailable: maxUnavailable.describe("It can only be 1: these nodes are updated and removed one at a time."),
 })
   .transform(({ count, ...plane }) => ({
     ...plane,

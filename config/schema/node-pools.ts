@@ -3,6 +3,7 @@ import { z } from "zod";
 import { dictionary, flag, integer, section } from "../values";
 import { autoscale } from "./autoscale";
 import { CONTROL_PLANE, servers } from "./fleet";
+import { maxUnavailable } from "./max-unavailable";
 import { allPools, POOL_KEYS } from "./pools";
 import { rule, type Rule } from "./rule";
 
@@ -19,6 +20,9 @@ export const pool = section({
   autoscale,
   ...servers,
   storage: flag.optional().describe("Whether its nodes hold volume replicas; by default they do, unless autoscaled."),
+  maxUnavailable: maxUnavailable.describe(
+    "How many nodes of a pool without storage are updated or removed at once, after one has gone first. By default 1.",
+  ),
 }).transform(({ count, storage, ...rest }) => ({
   ...rest,
   // The count is that of the servers that Pulumi makes, and an autoscaled pool has none.
@@ -39,4 +43,16 @@ const volumesHaveUse = rule([...POOL_KEYS], function* (config) {
   }
 });
 
-export const NODE_POOL_RULES: Rule[] = [volumesHaveUse];
+const dataMovesSingly = rule([...POOL_KEYS], function* (config) {
+  for (const { name, key, storage, maxUnavailable = 1 } of allPools(config)) {
+    if (maxUnavailable === 1 || !(storage || name === CONTROL_PLANE)) continue;
+    const fix =
+      name === CONTROL_PLANE
+        ? "but etcd needs a majority of these nodes up, and changes its members one at a time; remove it"
+        : "but this pool stores volume replicas, and nodes that are out together may hold all of one volume's; " +
+          `remove it, or set ${key}.storage to false`;
+    yield { key: `${key}.maxUnavailable`, value: maxUnavailable, fix };
+  }
+});
+
+export const NODE_POOL_RULES: Rule[] = [volumesHaveUse, dataMovesSingly];

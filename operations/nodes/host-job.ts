@@ -10,18 +10,30 @@ import { retryOnNode } from "./in-service";
 const namespace = "kube-system";
 
 export interface HostTask {
-  /** The start of the Job's name. Only one task with this `app` may run at a time, so callers hold the lock. */
+  /** The start of the Job's name. Callers hold the lock, since a task clears away others of its `app`. */
   app: string;
+  /** Whether it leaves the tasks on other nodes alone. */
+  sideBySide?: boolean;
   /** Any image with a shell and chroot. */
   image: string;
   command: string[];
   /** Files that the pod finds below /bundle. */
   files?: HostFile[];
   hostNetwork?: boolean;
+  /** Is called at each poll, and may end the wait with a PermanentError. */
+  watch?: () => Promise<void>;
 }
 
-function describeJob(name: string, nodeName: string, { app, image, command, files, hostNetwork }: HostTask): V1Job {
-  const labels = { app };
+type Labels = Record<string, string>;
+
+const labelsOf = (node: string, { app, sideBySide }: HostTask): Labels => ({
+  app,
+  ...(sideBySide && { "clawfleet/node": node }),
+});
+
+function describeJob(name: string, nodeName: string, task: HostTask): V1Job {
+  const { image, command, files, hostNetwork } = task;
+  const labels = labelsOf(nodeName, task);
   const items = files?.map((file, i) => ({
     key: String(i),
     path: file.path.slice(1),
@@ -61,29 +73,33 @@ export async function interruptedOn(kube: Kube, app: string): Promise<string[]> 
   return items.flatMap(({ spec }) => spec?.template.spec?.nodeName ?? []);
 }
 
-/** Deletes the task's Jobs and Secrets, also those that an interrupted run left. */
-async function clear(kube: Kube, { app }: HostTask): Promise<void> {
-  const labelSelector = `app=${app}`;
+/** Deletes the Jobs and Secrets with these labels, also those that an interrupted run left. */
+export async function clearTasks(kube: Kube, labels: Labels): Promise<void> {
+  const labelSelector = Object.entries(labels)
+    .map((label) => label.join("="))
+    .join();
   await kube.batch.deleteCollectionNamespacedJob({ namespace, labelSelector, propagationPolicy: "Background" });
   await kube.core.deleteCollectionNamespacedSecret({ namespace, labelSelector });
 }
 
 /** @returns how the command ended, and its termination message or last lines */
 export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: Wait) {
-  const { app, files } = task;
+  const { app, files, watch } = task;
+  const labels = labelsOf(node, task);
   const name = `${app}-${randomUUID().slice(0, 8)}`;
   const result = { succeeded: false, said: "" };
-  await retryOnNode(node, `be rid of earlier Jobs ${app}`, () => clear(kube, task));
+  await retryOnNode(node, `be rid of earlier Jobs ${app}`, () => clearTasks(kube, labels));
   try {
     await retryOnNode(node, `receive the Job ${name}`, async () => {
       if (files) {
         const stringData = Object.fromEntries(files.map((file, i) => [String(i), file.content]));
-        const body = { metadata: { name, labels: { app } }, stringData };
+        const body = { metadata: { name, labels }, stringData };
         await kube.core.createNamespacedSecret({ namespace, body }).catch(unlessThere);
       }
       await kube.batch.createNamespacedJob({ namespace, body: describeJob(name, node, task) }).catch(unlessThere);
     });
     await waitFor(wait, async () => {
+      await watch?.();
       const [pod] = await podsOfJob(kube, namespace, name);
       const phase = pod?.status?.phase ?? "missing";
       if (!pod || !["Succeeded", "Failed"].includes(phase)) {
@@ -94,6 +110,6 @@ export async function runOnHost(kube: Kube, node: string, task: HostTask, wait: 
     });
     return result;
   } finally {
-    await retryOnNode(node, `be rid of the Job ${name}`, () => clear(kube, task));
+    await retryOnNode(node, `be rid of the Job ${name}`, () => clearTasks(kube, labels));
   }
 }

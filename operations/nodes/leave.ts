@@ -1,5 +1,6 @@
 /** Takes a node out of the cluster before its server is deleted. Every part can be repeated after an interruption. */
 import { withAddress } from "../../plan/boot/kubeconfig";
+import { leavingLimit, poolOf } from "../../plan/kubernetes/leaving-limit";
 import { isReady } from "../../plan/kubernetes/objects";
 import { judgeOfLeaving } from "../../plan/kubernetes/quorum";
 import { describeError, waitFor } from "../base/wait";
@@ -14,8 +15,8 @@ import { drain } from "./drain";
 import { etcdServer, isControlPlane } from "./etcd";
 import { leaveEtcd } from "./etcd-removal";
 import { markLeaving, markServer, putBack, retryOnNode, setBalanced } from "./in-service";
-import { inTurn } from "./lock";
 import type { Leaver } from "./member.step";
+import { inTurn, type Turn } from "./turns";
 
 async function empty(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise<void> {
   const { server, drainSeconds } = member;
@@ -27,7 +28,7 @@ async function empty(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise<v
   await drain(kube, name, member);
 }
 
-async function takeOut(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise<void> {
+async function takeOut(hetzner: HetznerApi, kube: Kube, member: Leaver, turn: Turn): Promise<void> {
   const { server } = member;
   const { name } = server;
   let reachedEtcd = false;
@@ -35,6 +36,7 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise
     const node = await ifExists(kube.core.readNode({ name }));
     // Kubernetes takes most of a minute to notice a server that an interrupted run has switched off.
     const alive = node !== undefined && isReady(node) && (await readServer(hetzner, server.id))?.status === "running";
+    turn.isProof = alive;
     if (alive) await empty(hetzner, kube, member);
     // Longhorn's replicas name the node even once someone has deleted its Node.
     else await assertNoLastReplica(kube, name);
@@ -52,6 +54,22 @@ async function takeOut(hetzner: HetznerApi, kube: Kube, member: Leaver): Promise
   await retryOnNode(name, "be deleted", () => forgetNode(kube, name));
 }
 
+/** @returns why the cluster cannot spare the node, if it cannot */
+async function takeTurn(hetzner: HetznerApi, kube: Kube, member: Leaver, mayShare = true): Promise<string | undefined> {
+  const { name } = member.server;
+  await markServer(hetzner, member.server);
+  await markLeaving(kube, name);
+  const node = mayShare ? await kube.core.readNode({ name }).catch(() => undefined) : undefined;
+  const company = node && { node: name, task: `remove ${poolOf(node)}`, limit: leavingLimit(node) };
+  let last: Turn | undefined;
+  const work = (turn: Turn) => takeOut(hetzner, kube, member, (last = turn));
+  return inTurn(kube, `remove ${name}`, judgeOfLeaving(name), work, company).catch((error: unknown) => {
+    // The other nodes may have used up a disruption budget for all of this one's time.
+    if (last?.wasShared) return takeTurn(hetzner, kube, member, false);
+    throw error;
+  });
+}
+
 export async function leave(hetzner: HetznerApi, member: Leaver): Promise<void> {
   const { server } = member;
   // Unless the state was refreshed, the provider's delete of a missing server fails next, with no advice of its own.
@@ -66,9 +84,7 @@ export async function leave(hetzner: HetznerApi, member: Leaver): Promise<void> 
   try {
     const advice = "Bring the cluster back, then run `pulumi up` again.";
     await waitFor({ goal: "the Kubernetes API", seconds: 20, advice }, kube.readyz);
-    await markServer(hetzner, server);
-    await markLeaving(kube, name);
-    const refusal = await inTurn(kube, `remove ${name}`, judgeOfLeaving(name), () => takeOut(hetzner, kube, member));
+    const refusal = await takeTurn(hetzner, kube, member);
     if (refusal === undefined) return;
     await putBack(hetzner, kube, server, member.cordon);
     throw new Error(refusal);

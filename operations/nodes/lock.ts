@@ -1,8 +1,6 @@
-/** A lock that lets one node at a time be out of service. Pulumi runs deletes in parallel whatever they depend on. */
+/** The lock that a process holds while it has nodes out of service. */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { V1Node } from "@kubernetes/client-node";
-import type { Verdict } from "../../plan/kubernetes/quorum";
 import { hasStatus, ifExists, type Kube } from "../kubernetes/client";
 import { withoutReboots } from "./reboot-lock";
 
@@ -10,8 +8,6 @@ const LEASE = { namespace: "kube-system", name: "clawfleet-maintenance" };
 const RENEW_MS = 2000;
 /** A lease that nobody has written for this long belongs to an `up` that was killed. */
 const ABANDONED_MS = 30_000;
-/** How long a refusal must last before it is final. Meanwhile other nodes can be marked as leaving, or come back up. */
-const GRACE_MS = 8000;
 
 /** Writes the lease unless it has changed since `resourceVersion`. */
 async function write(kube: Kube, holder: string, resourceVersion: string | undefined): Promise<boolean> {
@@ -67,25 +63,20 @@ export async function withLock<T>(kube: Kube, purpose: string, work: () => Promi
   }
 }
 
-/**
- * Does `work` under the lock, once `judge` finds that the cluster can take it.
- * @returns the reason if it cannot
- */
-export async function inTurn(
-  kube: Kube,
-  purpose: string,
-  judge: (nodes: V1Node[]) => Verdict,
-  work: () => Promise<void>,
-): Promise<string | undefined> {
-  for (let refusedSince: number | undefined; ;) {
-    const verdict = await withLock(kube, purpose, async () => {
-      const now = judge((await kube.core.listNode()).items);
-      if (now.go) await work();
-      return now;
-    });
-    if (verdict.go) return undefined;
-    refusedSince = verdict.wait ? undefined : (refusedSince ?? Date.now());
-    if (refusedSince !== undefined && Date.now() - refusedSince > GRACE_MS) return verdict.reason;
-    await sleep(1000);
+/** As `withLock`, for several holders. Call `release` only once `taken` has settled. */
+export function takeLock(kube: Kube, purpose: string): { taken: Promise<void>; release: () => Promise<void> } {
+  let [end, ended] = [(): void => undefined, Promise.resolve()];
+  const taken = new Promise<void>((resolve, reject) => {
+    const hold = () =>
+      new Promise<void>((resolveHold) => {
+        end = resolveHold;
+        resolve();
+      });
+    ended = withLock(kube, purpose, hold).catch(reject);
+  });
+  function release(): Promise<void> {
+    end();
+    return ended;
   }
+  return { taken, release };
 }

@@ -17,8 +17,8 @@ import { drain, type DrainLimits } from "./drain";
 import { dropDeadMembers } from "./etcd";
 import { putBack, retryOnNode, setBalanced } from "./in-service";
 import { leave } from "./leave";
-import { inTurn } from "./lock";
 import { takeBack } from "./take-back";
+import { inTurn } from "./turns";
 
 /** These are in released stacks' state, from which a delete reads them, so new fields must be optional. */
 export interface MemberInputs extends NodeSettings, DrainLimits {

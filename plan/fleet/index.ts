@@ -3,6 +3,7 @@ import { withoutOpenList } from "../../config/schema/pools";
 import { coverIpv4 } from "../../config/values/addresses";
 import type { Route } from "../../config/values/routes";
 import { planExtraBalancers, type ExtraBalancerPlan } from "./balancers";
+import type { PoolLimits } from "../kubernetes/leaving-limit";
 import { planGroups, type GroupPlan } from "./groups";
 import { planNetwork, type NetworkPlan } from "./network";
 import { planGateway, planNodes, type NodePlan, type ServerPlan } from "./nodes";
@@ -27,6 +28,7 @@ export interface FleetPlan {
   nodes: NodePlan[];
   /** The groups of the autoscaled pools, whose servers Pulumi does not make. */
   groups: GroupPlan[];
+  maxUnavailable: PoolLimits;
   gateway?: ServerPlan;
   balancers: BalancersPlan;
   apiCidrs: string[];
@@ -64,6 +66,11 @@ export function planFleet(given: Config, live: LiveFleet): FleetPlan {
     routes: planRoutes(config, network),
     nodes: planNodes(config),
     groups: planGroups(config),
+    maxUnavailable: Object.fromEntries(
+      Object.entries(config.nodePools).flatMap(([name, { maxUnavailable }]) =>
+        maxUnavailable === undefined ? [] : [[name, maxUnavailable] as const],
+      ),
+    ),
     gateway: planGateway(config, location, live.servers),
     balancers: { location, api: api.type, web: web.type, extra: planExtraBalancers(config, network) },
     apiCidrs: access.apiCidrs,

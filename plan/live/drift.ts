@@ -4,14 +4,16 @@
  */
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { unconfirmed, type Risks } from "../checks/risks";
+import { isHeld } from "../kubernetes/autoscaled";
+import { limitEdits, type PoolLimits } from "../kubernetes/leaving-limit";
 import { hasSettings, managedTaints, type NodeSettings } from "../kubernetes/node-settings";
 import { nameOf } from "../kubernetes/objects";
 import { isLeaving } from "../kubernetes/quorum";
 import { PODS } from "../names/clawmanager";
-import { LABELS } from "../names/labels";
 import type { LiveCluster } from "./cluster";
 import { deploymentOf, holdsReplica, imagesThatRan } from "./facts-of";
 import { countSetByUs } from "./longhorn";
+import { autoscaledHosts, staleHosts, type WantedHost } from "./stale-hosts";
 
 const nodeOf = ({ nodes }: LiveCluster, name: string) => nodes.find((node) => nameOf(node) === name);
 
@@ -19,13 +21,22 @@ const nodeOf = ({ nodes }: LiveCluster, name: string) => nodes.find((node) => na
 export const driftAt = (seen: LiveCluster | undefined, differs: (seen: LiveCluster) => boolean): number | undefined =>
   seen && differs(seen) ? Date.now() : undefined;
 
-/** @param revisions the planned nodes' host revisions, in the same order */
-export function hostsDiffer(seen: LiveCluster, nodes: { name: string }[], revisions: string[]): boolean {
-  return nodes.some(({ name }, i) => {
-    const node = nodeOf(seen, name);
-    const interrupted = seen.hostUpdates.some(({ spec }) => spec?.template.spec?.nodeName === name);
-    return node !== undefined && (interrupted || node.metadata?.labels?.[LABELS.revision] !== revisions[i]);
-  });
+interface PlannedHosts {
+  nodes: { name: string; pool: string }[];
+  /** The nodes' host revisions, in the same order. */
+  revisions: string[];
+  groups?: WantedHost[];
+  maxUnavailable?: PoolLimits;
+}
+
+export function hostsDiffer(seen: LiveCluster, { nodes, revisions, groups, maxUnavailable }: PlannedHosts): boolean {
+  const joined = nodes.flatMap(({ name }, i) => (nodeOf(seen, name) ? { name, revision: revisions[i] } : []));
+  const unproven = seen.hostUpdates.flatMap(({ spec }) => spec?.template.spec?.nodeName ?? []);
+  return (
+    staleHosts([...joined, ...autoscaledHosts(seen.nodes, groups)], seen.nodes, unproven).length > 0 ||
+    limitEdits(seen.nodes, nodes, maxUnavailable).length > 0 ||
+    seen.nodes.some(isHeld)
+  );
 }
 
 export function memberDiffers(seen: LiveCluster, name: string, settings: NodeSettings): boolean {

@@ -147,7 +147,7 @@ export const CATALOG: Record<string, Advice> = {
     },
   },
   "operations/nodes/etcd-removal.ts": { mentions: 1, followedBy: { [MODEL]: ["or grows the control plane"] } },
-  "operations/nodes/hosts.step.ts": {
+  "operations/nodes/host-update.ts": {
     mentions: 1,
     followedBy: { "e2e/stack/prod": ["finishes it on the next up"], [MODEL]: ["in the same edit as the undo"] },
   },

@@ -44,7 +44,19 @@ describe("whether the first node may leave", () => {
     const all = nodes("A- A- S");
     Object.assign(all[1]?.spec ?? {}, { unschedulable: true });
     const [waiting, begun] = [judgeOfLeaving("n0", 2), judgeOfLeaving("n1", 2)];
-    expect([begun, waiting, waiting, waiting].map((judge) => judge(all).go)).to.deep.equal([true, false, false, true]);
+    expect([begun, waiting, waiting, waiting].map((judge) => judge(all, true).go)).to.deep.equal([
+      true,
+      false,
+      false,
+      true,
+    ]);
+  });
+
+  it("only alone while it has given up on such a node, and not at all if that one is down and holds data", () => {
+    const judge = judgeOfLeaving("n0", 0);
+    expect(judge(nodes("A- a- S"), false)).to.include({ go: false, wait: true });
+    expect(judge(nodes("A- a- S"), true)).to.include({ go: true });
+    expect(judge(nodes("A- s- S S"), true)).to.include({ go: false, wait: false });
   });
 });
 

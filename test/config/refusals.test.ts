@@ -14,6 +14,17 @@ const REFUSED: [Settings, string][] = [
   [{ controlplane: { count: 3 } }, "controlplane is set, but there is no such key; did you mean controlPlane?"],
   [pool({ cuont: 3 }), "nodePools.workers.cuont is 3, but there is no such key; did you mean count?"],
   [pool({ location: "fsn1" }), "nodePools.workers.location is set, but there is no such key; did you mean locations?"],
+  [pool({ maxUnavailable: 2 }), "nodePools.workers.maxUnavailable is 2, but this pool stores volume replicas"],
+  [
+    { controlPlane: { maxUnavailable: "25%", storage: false }, ...pool({}) },
+    'controlPlane.maxUnavailable is "25%", but etcd needs a majority',
+  ],
+  [pool({ maxUnavailable: 0 }), "nodePools.workers.maxUnavailable is 0, but must be a number of nodes from 1"],
+  [pool({ maxUnavailable: "150%" }), 'nodePools.workers.maxUnavailable is "150%", but must be a number of nodes'],
+  [
+    pool({ maxUnavailable: 0.25 }),
+    "nodePools.workers.maxUnavailable is 0.25, which is less than one node; for a share of the pool, write 25%",
+  ],
   [pool({ count: 1.5 }), "nodePools.workers.count is 1.5, but must be a whole number"],
   [
     pool({ locations: ["fsn"] }),

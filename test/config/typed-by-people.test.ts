@@ -19,6 +19,11 @@ const SAME: [string, Settings, Settings][] = [
     { controlPlane: { serverType: " CPX42", locations: ["FSN1 "], image: "Ubuntu-26.04" } },
     { controlPlane: { serverType: "cpx42", image: "ubuntu-26.04" } },
   ],
+  [
+    "a limit as text, and a share with a space",
+    { nodePools: { a: { storage: false, maxUnavailable: "3" }, b: { storage: false, maxUnavailable: " 25.0 %" } } },
+    { nodePools: { a: { storage: false, maxUnavailable: 3 }, b: { storage: false, maxUnavailable: "25%" } } },
+  ],
   ["one value for a list", { controlPlane: { locations: "hel1" } }, { controlPlane: { locations: ["hel1"] } }],
   [
     "a list in one string",

@@ -5,11 +5,14 @@ import type { Kube } from "../../operations/kubernetes/client";
 import type { Get } from "../../operations/live/get";
 import { PODS } from "../../plan/names/clawmanager";
 import { HOST_UPDATE } from "../../plan/names/cluster";
+import { LABELS } from "../../plan/names/labels";
 import { addressOf } from "./etcd";
 import type { Node, World } from "./world";
 
 /** What goes wrong in one run. */
 export interface Trouble {
+  /** Tells the process of this run from those of all others. */
+  readonly process: number;
   /** Called before each write, which may be the moment at which the process is killed. */
   beforeWrite(): void;
   isKilled(): boolean;
@@ -51,7 +54,10 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
       try {
         if (writes) trouble.beforeWrite();
         if (trouble.isKilled()) return never;
-        return world.apiIsUp ? Promise.resolve(act(args)) : Promise.reject(REFUSED);
+        if (!world.apiIsUp) return Promise.reject(REFUSED);
+        const result = act(args);
+        if (writes) world.outages.check();
+        return Promise.resolve(result);
       } catch (error) {
         return Promise.reject(error as Error);
       }
@@ -63,13 +69,17 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
   const longhorn = (plural: Named["plural"]): Map<string, object> =>
     ({ nodes: world.longhornNodes, volumes: world.volumes, replicas: world.replicas })[plural];
 
-  let bundle = "";
+  /** By the names of their Jobs. */
+  const [bundles, endsAt] = [new Map<string, string>(), new Map<string, number>()];
   function runJob({ body }: { body: V1Job }): void {
     const server = found(world.servers.get(body.spec?.template.spec?.nodeName ?? ""));
     const isUpdate = appOf(body) === HOST_UPDATE;
     const keepsOut = appOf(body) === "clawfleet-stay-out";
     const fails = isUpdate ? trouble.refusesUpdate(server.name) : keepsOut && trouble.cannotKeepOut();
-    world.jobs.set(body.metadata?.name ?? "", { ...body, status: { failed: Number(fails) } });
+    const name = body.metadata?.name ?? "";
+    const bundle = bundles.get(name) ?? "";
+    if (isUpdate) endsAt.set(name, Date.now() + 1000 * (world.onUpdate?.(server) ?? 0));
+    world.jobs.set(name, { ...body, status: { failed: Number(fails) } });
     if (keepsOut && !fails) world.etcd.keptOut.add(server);
     if (fails || !isUpdate) return;
     server.revision = /clawfleet\/revision=(\w+)/.exec(bundle)?.[1] ?? "";
@@ -78,6 +88,7 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
   }
   function listPods({ labelSelector }: Selecting) {
     const job = world.jobs.get(labelSelector.replace("job-name=", ""));
+    if (Date.now() < (endsAt.get(job?.metadata?.name ?? "") ?? 0)) return items([{ status: { phase: "Running" } }]);
     if (job) {
       const terminated = { message: appOf(job) === "clawfleet-etcd-members" ? world.etcd.list() : "" };
       const phase = job.status?.failed ? "Failed" : "Succeeded";
@@ -90,8 +101,15 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
     if (body.metadata?.resourceVersion !== world.lease?.metadata?.resourceVersion) throw status(409);
     world.lease = { ...body, metadata: { resourceVersion: String(++world.serial) } };
   }
-  const selected = ({ labelSelector }: Selecting) => jobsOf(world, labelSelector.replace("app=", ""));
+  function selected({ labelSelector }: Selecting): V1Job[] {
+    const wanted = labelSelector.split(",").map((one) => one.split("="));
+    return [...world.jobs.values()].filter(({ metadata }) =>
+      wanted.every(([key = "", value]) => metadata?.labels?.[key] === value),
+    );
+  }
   const kube = {
+    // The steps keep their turns by this address, and a new process knows nothing of a killed one's.
+    config: { getCurrentCluster: () => ({ server: String(trouble.process) }) },
     readyz: read(() => undefined),
     core: {
       listNode: read(() => items(world.nodes.values())),
@@ -106,7 +124,7 @@ export function kubeOf(world: World, trouble: Trouble): Kube {
       listNamespacedPod: read(listPods),
       createNamespacedSecret: write(({ body }: { body: V1Secret }) => {
         const files = Object.values(body.stringData ?? {});
-        bundle = files.filter((text) => text.length < 3000).join("\n");
+        bundles.set(body.metadata?.name ?? "", files.filter((text) => text.length < 3000).join("\n"));
       }),
       deleteCollectionNamespacedSecret: read(() => undefined),
     },
@@ -210,9 +228,14 @@ export function hetznerOf(world: World, trouble: Trouble) {
     if (collection === "placement_groups")
       return { placement_groups: world.founded ? [{ id: 1, name: "founded", labels: {} }] : [] };
     const server = [...world.servers.values()].find((one) => one.id === id);
+    if (!id && path.includes("autoscaled")) {
+      const all = [...world.servers.values()].filter(({ labels }) => LABELS.autoscaled in labels);
+      return { servers: all };
+    }
     if (!id) return { [collection ?? ""]: [] };
     if (!server) return undefined;
     if (method === "PUT") Object.assign(server, body);
+    world.outages.check();
     if (action) world.power(server, action === "poweron");
     const { on, labels } = server;
     return {
@@ -220,7 +243,8 @@ export function hetznerOf(world: World, trouble: Trouble) {
       server: { status: on ? "running" : "off", created: 0, labels, private_net: [{ ip: addressOf(server) }] },
     };
   }
-  return (method: string, path: string, body?: unknown): Promise<unknown> => {
+  return function (this: { now: number }, method: string, path: string, body?: unknown): Promise<unknown> {
+    this.now = Date.now() / 1000;
     if (method !== "GET") trouble.beforeWrite();
     return trouble.isKilled() ? never : Promise.resolve(answer(method, path, body));
   };

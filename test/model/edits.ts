@@ -40,7 +40,15 @@ const CHOICES: Record<string, unknown[]> = {
 /** Values by dotted keys. */
 export type StackFile = Record<string, unknown>;
 
-const anyOf = (key: string) => fc.constantFrom(...(CHOICES[key] ?? []));
+/** A pool whose nodes go several at a time. It has sequences of its own, since so many nodes make a run slow. */
+const WIDE: Record<string, unknown[]> = {
+  "nodePools.agents.count": [5, 2],
+  "nodePools.agents.generation": [1, 2, 2],
+  "nodePools.agents.maxUnavailable": ["60%", 2, 2, undefined],
+};
+export const WIDE_KEYS = [...Object.keys(WIDE), "access.sshKeys", "nodePools.workers.generation"];
+
+const anyOf = (key: string) => fc.constantFrom(...(CHOICES[key] ?? WIDE[key] ?? []));
 
 /** A few keys. A sequence that keeps to those edits each again and again, which is where faults are. */
 export const someKeys: fc.Arbitrary<string[]> = fc.oneof(
@@ -57,6 +65,12 @@ export const FIRST: StackFile = {
   ...eachOf(Object.keys(CHOICES), (key) => CHOICES[key]?.[0]),
   name: "model",
   timeouts: { joinSeconds: 20, drainSeconds: 20 },
+};
+
+export const FIRST_WIDE: StackFile = {
+  ...FIRST,
+  ...eachOf(Object.keys(WIDE), (key) => WIDE[key]?.[0]),
+  "nodePools.agents.storage": false,
 };
 
 export const aFirstFile: fc.Arbitrary<StackFile> = fc

@@ -9,7 +9,7 @@ import type { Config } from "../../config/schema";
 import { isOlder } from "../../config/schema/release";
 import { readCluster } from "../../operations/live/read-cluster";
 import { provider, type StepKind } from "../../operations/provider";
-import { asHostNode, hostRevision } from "../../plan/boot/host-files";
+import { asHostNode, groupHost, hostRevision } from "../../plan/boot/host-files";
 import { clusterSettings } from "../../plan/checks/invariants";
 import { tagOf } from "../../plan/kubernetes/images";
 import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
@@ -56,11 +56,15 @@ async function all(work: Promise<void>[]): Promise<void> {
   for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
 }
 
+let processes = 0;
+
 export class Engine implements Trouble {
+  process = 0;
   private readonly state = new Map<string, Saved>();
   private declared = new Set<string>();
   private fault: Fault = { kind: "none" };
   private left = 0;
+  private runs = 0;
   /** The resources that the last run changed. */
   changed: string[] = [];
 
@@ -121,7 +125,7 @@ export class Engine implements Trouble {
       const create = () => {
         const revision = hostRevision(host, asHostNode(node));
         const server = { id: String(++world.serial), name, on: false, isPlane: role === "server", labels: {} };
-        const whole = { ...server, revision, k3s: host.k3s, taints };
+        const whole = { ...server, revision, k3s: host.k3s, taints, nodeLabels: { [LABELS.pool]: node.pool } };
         world.servers.set(name, whole);
         if (this.fault.kind === "no boot") whole.on = true;
         else world.power(whole, true);
@@ -142,8 +146,13 @@ export class Engine implements Trouble {
     world.founded = true;
     const nodes = fleet.nodes.map(asHostNode);
     const revisions = nodes.map((node) => hostRevision(host, node));
-    const driftAt = drift.driftAt(seen, (one) => drift.hostsDiffer(one, nodes, revisions));
-    await this.step("Hosts", "hosts", { kubeconfig: "", host, nodes, revisions, image: "sh", seconds: 20, driftAt });
+    const groups = fleet.groups.map(groupHost).map((group) => ({ ...group, revision: hostRevision(host, group) }));
+    const maxUnavailable = Object.keys(fleet.maxUnavailable).length > 0 ? fleet.maxUnavailable : undefined;
+    const planned = { nodes, revisions, groups, maxUnavailable };
+    const driftAt = drift.driftAt(seen, (one) => drift.hostsDiffer(one, planned));
+    const inputs = { ...planned, kubeconfig: "", host, image: "sh", seconds: 20, driftAt };
+    await this.step("Hosts", "hosts", inputs);
+    if (groups.length > 0) await this.step("LateHosts", "late hosts", inputs);
   }
 
   private async storage({ config, storage, fleet, invariants }: Planned, seen: LiveCluster | undefined): Promise<void> {
@@ -221,7 +230,9 @@ export class Engine implements Trouble {
       world.builtInHasData = false;
       this.state.delete(name);
     }
-    const leavers = gone("member ").map(async ([name, { outputs }]) => {
+    // Pulumi starts deletes in no fixed order.
+    const members = this.runs % 2 === 0 ? gone("member ") : gone("member ").reverse();
+    const leavers = members.map(async ([name, { outputs }]) => {
       this.begin(name);
       await providerOf("Member").delete("Member", outputs);
       this.state.delete(name);
@@ -239,8 +250,9 @@ export class Engine implements Trouble {
     const { world } = this;
     const { invariants, config } = planned;
     const { founded } = world;
-    const servers = [...world.servers.keys()];
-    const unplanned = [...world.servers.values()]
+    const ours = [...world.servers.values()].filter(({ labels }) => !(LABELS.autoscaled in labels));
+    const servers = ours.map(({ name }) => name);
+    const unplanned = ours
       .filter(({ name }) => !(name in invariants.nodes))
       .map(({ id, name, isPlane }) => ({
         id: Number(id),
@@ -271,9 +283,15 @@ export class Engine implements Trouble {
     this.left = "after" in fault ? fault.after : 0;
     this.declared = new Set();
     this.changed = [];
+    this.process = ++processes;
+    this.runs++;
+    world.outages.beginRun(planned);
     world.apiIsUp = !fault.kind.startsWith("outage");
     try {
-      await finish(this.run(planned), this.isKilled, () => world.settle());
+      await finish(this.run(planned), this.isKilled, () => {
+        world.meanwhile?.();
+        world.settle();
+      });
       return undefined;
     } catch (error) {
       if (error instanceof RangeError || error instanceof TypeError || !(error instanceof Error)) throw error;

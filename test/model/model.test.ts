@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { gate } from "../../operations/checks/gate.step";
 import { ifExists } from "../../operations/kubernetes/client";
 import { replace } from "./clock";
-import { FIRST } from "./edits";
+import { FIRST, FIRST_WIDE, WIDE_KEYS } from "./edits";
 import { exportsOf } from "./modules";
-import { aSequence, live } from "./sequence";
+import { aLateFault, aSequence, live } from "./sequence";
 import { useModel } from "./setup";
 
 const seed = Number(process.env.CLAWFLEET_MODEL_SEED ?? 13);
@@ -21,6 +21,36 @@ describe("a stack under any sequence of edits, failed runs, undos and interferen
     await fc.assert(property, { seed, numRuns, includeErrorInReport: true });
     for (const [what, times] of Object.entries(tally)) expect(times, what).to.be.above(numRuns / 50);
   });
+
+  const aWideSequence = aSequence(
+    fc.shuffledSubarray(WIDE_KEYS, { minLength: 2 }),
+    fc.constant(FIRST_WIDE),
+    aLateFault,
+  );
+
+  it("does so too with several nodes out at once, and never with more than config allows", async () => {
+    const tally = { failed: 0, undone: 0, together: 0, killedTogether: 0 };
+    const property = fc.asyncProperty(aWideSequence, (sequence) => live(sequence, tally));
+    await fc.assert(property, { seed, numRuns: numRuns / 20, includeErrorInReport: true });
+    for (const [what, times] of Object.entries(tally)) expect(times, what).to.be.above(numRuns / 200);
+  });
+
+  const { quorum, limit } = exportsOf;
+  const { limitEdits } = limit;
+  const notYielding = () => replace(quorum, "judgeOfLeaving", (name) => (nodes) => quorum.mayLeave(name, nodes));
+  const neverLowered = () =>
+    replace(limit, "limitEdits", (...args) => limitEdits(...args).filter(({ value }) => value));
+  for (const [fault, putBack] of [
+    ["new drains that begin beside those of a killed run", notYielding],
+    ["a limit that outlives its key", neverLowered],
+  ] as const) {
+    it(`shows ${fault}`, async () => {
+      afterwards(putBack());
+      const hides = (error: unknown) => !/too many nodes|before any node/.test(String(error));
+      const property = fc.asyncProperty(aWideSequence, (sequence) => live(sequence).then(() => true, hides));
+      expect((await fc.check(property, { seed, numRuns, endOnFailure: true })).failed).to.equal(true);
+    });
+  }
 
   const { assertNoLastReplica } = replicas;
   const { findViolations } = invariants;

@@ -17,13 +17,19 @@ type Interference =
 export type Action =
   { edit: StackFile; fault: Fault } | { undo: Fault } | { byHand: Interference; which: number } | "heal and undo";
 
-const aFault: fc.Arbitrary<Fault> = fc.oneof(
+const anyFault: fc.Arbitrary<Fault> = fc.oneof(
   fc.record({
     kind: fc.constantFrom("none", "none", "outage", "outage that ends", "no boot", "no pull", "app crashes"),
   }),
   fc.record({ kind: fc.constant("killed"), after: fc.nat(20) }),
   fc.record({ kind: fc.constant("resource fails"), after: fc.nat(6) }),
   fc.record({ kind: fc.constant("host refuses"), after: fc.nat(2) }),
+);
+/** Those that strike while several nodes are at work. */
+export const aLateFault: fc.Arbitrary<Fault> = fc.oneof(
+  fc.record({ kind: fc.constantFrom("none", "none", "outage that ends", "no boot") }),
+  { weight: 3, arbitrary: fc.record({ kind: fc.constant("killed"), after: fc.integer({ min: 10, max: 90 }) }) },
+  fc.record({ kind: fc.constant("host refuses"), after: fc.nat(5) }),
 );
 const byHand = fc.constantFrom(
   "power off",
@@ -32,17 +38,17 @@ const byHand = fc.constantFrom(
   "uncordon",
   "power off a member",
 );
-const anAction = (keys: string[]): fc.Arbitrary<Action> =>
+const anAction = (keys: string[], aFault: fc.Arbitrary<Fault>): fc.Arbitrary<Action> =>
   fc.oneof(
     { weight: 8, arbitrary: fc.record({ edit: anEditOf(keys), fault: aFault }) },
     { weight: 3, arbitrary: fc.record({ byHand, which: fc.nat(2) }) },
     { weight: 1, arbitrary: fc.record({ undo: aFault }) },
     { weight: 1, arbitrary: fc.constant("heal and undo" as const) },
   );
-export const aSequence = (keys = someKeys, first = aFirstFile) =>
+export const aSequence = (keys = someKeys, first = aFirstFile, aFault = anyFault) =>
   fc.tuple(
     first,
-    keys.chain((chosen) => fc.array(anAction(chosen), { minLength: 2, maxLength: 4 })),
+    keys.chain((chosen) => fc.array(anAction(chosen, aFault), { minLength: 2, maxLength: 4 })),
   );
 
 export function interfere(world: World, what: Interference, which: number): void {
@@ -112,17 +118,21 @@ export function assertAsPlanned(world: World, { fleet, host, storage, config }: 
 }
 
 /** How often each thing has happened, so that a test can tell that its sequences reach what they are meant to. */
-export type Tally = Record<"failed" | "refused" | "undone" | "advised" | "left" | "leftEtcd", number>;
+export type Tally = Record<
+  "failed" | "refused" | "undone" | "advised" | "left" | "leftEtcd" | "together" | "killedTogether",
+  number
+>;
 
-export async function live([first, actions]: [StackFile, Action[]], tally?: Tally): Promise<void> {
+export async function live([first, actions]: [StackFile, Action[]], tally?: Partial<Tally>): Promise<void> {
   const { world, engine } = newWorld();
   let [file, good] = [first, first];
-  const count = (what: keyof Tally) => tally && tally[what]++;
+  const count = (what: keyof Tally) => tally?.[what] !== undefined && tally[what]++;
 
   async function up(fault?: Fault): Promise<string | undefined> {
     const members = [...world.etcd.members.keys()];
     const failure = await engine.up(planFor(file), fault);
     if (members.some((server) => !world.etcd.members.has(server))) count("leftEtcd");
+    if (world.outages.most > 1) count(failure === "killed" ? "killedTogether" : "together");
     assert.deepEqual(world.harm, [], world.harm.join("; "));
     if (failure === undefined) good = file;
     else count(failure.includes("nothing was changed") ? "refused" : "failed");

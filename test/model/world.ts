@@ -3,6 +3,7 @@ import type { V1Job, V1Lease, V1Node, V1Taint, V1Toleration } from "@kubernetes/
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { LABELS } from "../../plan/names/labels";
 import { Etcd } from "./etcd";
+import { Outages } from "./outages";
 
 export interface Server {
   id: string;
@@ -15,6 +16,9 @@ export interface Server {
   k3s: string;
   /** The taints in those files, with which its node registers. */
   taints: Taint[];
+  /** The labels in those files, but for the revision. */
+  nodeLabels: Record<string, string>;
+  created?: number;
 }
 
 export interface Volume {
@@ -47,6 +51,11 @@ export class World {
   readonly replicas = new Map<string, Replica>();
   readonly jobs = new Map<string, V1Job>();
   readonly etcd = new Etcd(this);
+  readonly outages = new Outages(this);
+  /** Is called as a host's update begins, and says how many seconds it takes. */
+  onUpdate?: (server: Server) => number;
+  /** Is called whenever time passes. */
+  meanwhile?: () => void;
   lease?: V1Lease;
   founded = false;
   apiIsUp = true;
@@ -82,10 +91,11 @@ export class World {
   /** A kubelet does so only as it starts. */
   register(server: Server): void {
     if (!this.nodes.has(server.name)) {
-      const labels: Record<string, string> = server.isPlane ? { "node-role.kubernetes.io/etcd": "true" } : {};
+      const labels = { ...server.nodeLabels, ...(server.isPlane && { "node-role.kubernetes.io/etcd": "true" }) };
+      const providerID = LABELS.group in labels ? `hcloud://${server.id}` : undefined;
       const args = server.taints.flatMap((taint) => ["--node-taint", showTaint(taint)]);
       const metadata = { name: server.name, labels, annotations: { "k3s.io/node-args": JSON.stringify(args) } };
-      this.nodes.set(server.name, { metadata, spec: { taints: server.taints } });
+      this.nodes.set(server.name, { metadata, spec: { taints: server.taints, providerID } });
     }
     this.report(server);
   }
