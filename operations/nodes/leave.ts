@@ -60,7 +60,7 @@ async function takeTurn(hetzner: HetznerApi, kube: Kube, member: Leaver, mayShar
   await markServer(hetzner, member.server);
   await markLeaving(kube, name);
   const node = mayShare ? await kube.core.readNode({ name }).catch(() => undefined) : undefined;
-  const company = node && { node: name, task: `remove ${poolOf(node)}`, limit: leavingLimit(node) };
+  const company = node && { node: name, task: `remove ${poolOf(node)}`, limit: member.limit ?? leavingLimit(node) };
   let last: Turn | undefined;
   const work = (turn: Turn) => takeOut(hetzner, kube, member, (last = turn));
   return inTurn(kube, `remove ${name}`, judgeOfLeaving(name), work, company).catch((error: unknown) => {

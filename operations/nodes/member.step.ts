@@ -47,6 +47,8 @@ export interface MemberInputs extends NodeSettings, DrainLimits {
 export interface Leaver
   extends DrainLimits, Pick<MemberInputs, "fleet" | "kubeconfig" | "controlPlane" | "shellImage" | "cordon"> {
   server: NamedServer;
+  /** How many nodes of its pool may leave at once. By default its Node says so, which an autoscaled one does not. */
+  limit?: number;
 }
 
 /** Whether an earlier server of the same name registered this Node. One that never turned Ready has no annotation. */
