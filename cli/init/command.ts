@@ -1,6 +1,6 @@
 /** Asks Hetzner and the user, and writes the stack file. */
 import { tokenProblems, type HetznerAccess } from "../../config/environment/hetzner";
-import { commandLine } from "../../config/environment/invocation";
+import { commandLine, IS_INSTALLED } from "../../config/environment/invocation";
 import { defaultName, parseConfig } from "../../config/parse";
 import { withStandIns } from "../../config/stack-file/encrypted";
 import { fromJson } from "../../config/values";
@@ -28,6 +28,8 @@ export interface InitOptions extends Flags {
   hetzner: HetznerAccess;
 }
 
+const HOME = IS_INSTALLED ? "node_modules/clawfleet/" : "";
+const SCHEMA_LINE = `# yaml-language-server: $schema=./${HOME}stack.schema.json`;
 const WHERE = "make one with Read & Write under Security > API tokens in the Hetzner console";
 
 async function agrees({ ask }: Dialogue, question: string, fallback: boolean): Promise<boolean> {
@@ -63,24 +65,30 @@ function write(file: StackFile, layout: Layout, settings: Settings): void {
       ? "One server for everything. Its disk holds the only copy of the data."
       : "A control plane of three, and a pool of workers that hold the data.";
   // A comment right above `config:` describes the fleet that is being replaced.
-  file.text = file.text.replace(/^(?:#.*\r?\n)*(config:.*(\r?\n))/m, `# ${summary}$2$1`);
+  file.text = file.text.replace(/^(?:#(?! yaml-language-server:).*\r?\n)*(config:.*(\r?\n))/m, `# ${summary}$2$1`);
+  if (!file.text.includes("# yaml-language-server:")) file.text = file.text.replace(/.*(\r?\n)/, `${SCHEMA_LINE}$1$&`);
   file.save();
 }
 
-function nextCommands({ stack, config, settings }: StackFile): string[] {
-  const token = "hcloud:token" in config ? [] : ["pulumi config set --secret hcloud:token"];
+function nextCommands({ stack, config, settings }: StackFile, { hetzner }: InitOptions, hasDomain: boolean): string[] {
+  // One in the file would win over the environment's, also where that may only read.
+  const token = hetzner.token || "hcloud:token" in config ? [] : ["pulumi config set --secret hcloud:token"];
   const commands = [`pulumi stack select --create ${stack}`, ...token, commandLine("pin", stack), "pulumi up"];
-  const dns = settings.domain
+  const dns = hasDomain
     ? "DNS: point the domain at the output webAddresses, or set dns.zone if Hetzner has the zone"
     : "DNS: set domain, and point it at the output webAddresses; until then browsers warn of the certificate";
   const advice = [
-    ...(settings.backups
-      ? []
-      : ["Backups: nothing is backed up until backups names an S3 bucket; see docs/backups.md"]),
+    ...(settings.backups ? [] : ["Backups: nothing is backed up until backups names an S3 bucket"]),
+    ...(settings.monitoring ? [] : ["Alerts: nobody is told of trouble until monitoring names a receiver"]),
     ...(settings.dns ? [] : [dns]),
   ];
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ["", title, ...lines.map(indent)] : []);
-  return [...section("Next:", commands), ...section("Before people rely on it:", advice)];
+  return [
+    ...section("Next:", commands),
+    ...section("Before people rely on it:", advice),
+    "",
+    `${HOME}docs/production.md has every step, from a place for Pulumi's state to the first user.`,
+  ];
 }
 
 export async function init(dialogue: Dialogue, file: StackFile, options: InitOptions): Promise<void> {
@@ -117,12 +125,13 @@ export async function init(dialogue: Dialogue, file: StackFile, options: InitOpt
   say(`Wrote ${file.name}, without the token. Nothing is ordered before \`pulumi up\`.`);
   if (protect) say("It is protected: `pulumi destroy` is refused until you set protect to false and run `pulumi up`.");
 
+  const next = nextCommands(file, options, domain !== undefined);
   // After writing, since the cure for a missing image is an edit of the file.
   const architectures = architecturesOf(config, hetzner.catalog);
   const request = { mirrors: options.mirrors, architectures, addOnImages: readAddOnImages(file) };
   const verdict = await check(file.stack, config.release, request).catch((error: unknown) => {
     const advice = `Mend that first; \`${commandLine("pin", "--check", file.stack)}\` checks again.`;
-    throw new Error([(error as Error).message, advice, ...nextCommands(file)].join("\n"));
+    throw new Error([(error as Error).message, advice, ...next].join("\n"));
   });
-  say(...verdict, ...nextCommands(file));
+  say(...verdict, ...next);
 }

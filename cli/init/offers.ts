@@ -48,6 +48,9 @@ function withKeys(settings: Settings, changes: Settings): Settings {
   }, settings);
 }
 
+/** Monitoring is switched on after `init`, and a fleet that was cut to its numbers would then be refused. */
+const ROOM_FOR = { monitoring: { webhook: "https://receiver.invalid" } };
+
 export class Offers {
   /** What follows from the numbers, whatever the layout. */
   private readonly sized: Settings;
@@ -100,8 +103,8 @@ export class Offers {
     };
   }
 
-  private parse(layout: Layout) {
-    return parseConfig(withKeys(this.kept, this.settings(layout)));
+  private parse(layout: Layout, assumed: Settings = {}) {
+    return parseConfig(withKeys({ ...assumed, ...this.kept }, this.settings(layout)));
   }
 
   /** Throws a ConfigError if the planner refuses the stack. */
@@ -117,7 +120,7 @@ export class Offers {
   }
 
   private sizeUp(layout: Layout) {
-    const { config } = this.parse(layout);
+    const { config } = this.parse(layout, this.needs && ROOM_FOR);
     const { catalog } = this.hetzner;
     const [nodes, addOns] = [planNodes(config), footprintsOf(ADD_ONS, config)];
     const problems = () => [

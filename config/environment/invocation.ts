@@ -3,10 +3,10 @@ import path from "node:path";
 
 export const EXECUTABLE = "npx clawfleet";
 
-const isInstalled = __filename.endsWith(path.join("dist", "config", "environment", "invocation.js"));
+export const IS_INSTALLED = __filename.endsWith(path.join("dist", "config", "environment", "invocation.js"));
 
 /** A checkout has the executable too, so there it depends on what this process was started as. */
-export const BY_EXECUTABLE = isInstalled || path.basename(process.argv[1] ?? "", ".cjs") === "clawfleet";
+export const BY_EXECUTABLE = IS_INSTALLED || path.basename(process.argv[1] ?? "", ".cjs") === "clawfleet";
 
 /** A command as the user would type it, for messages. */
 export function commandLine(command: string, ...args: string[]): string {

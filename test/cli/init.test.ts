@@ -60,7 +60,8 @@ describe("init", () => {
     expect(fleet.nodes).to.have.length(1);
     for (const { quantity, item } of cost.items) expect(screen).to.include(`${quantity} x ${item}`);
     expect(screen).to.match(new RegExp(`net of VAT +${cost.total.toFixed(2)} EUR`));
-    expect(screen).to.include("All 12 images can be pulled").and.include("pulumi config set --secret hcloud:token");
+    expect(screen).to.include("All 12 images can be pulled").and.not.include("hcloud:token");
+    expect(files.read()).to.match(/^# yaml-language-server: \$schema=\.\/stack\.schema\.json\n# One server/);
     expect(hetzner.requests.filter(({ method }) => method !== "GET")).to.deep.equal([]);
   });
 
@@ -91,6 +92,7 @@ describe("init", () => {
       protect: true,
     });
     expect(screen + files.read()).to.not.include(hetzner.token);
+    expect(screen).to.include("pulumi config set --secret hcloud:token").and.include("DNS: point the domain at");
   });
 
   it("asks for the numbers, and writes a protected fleet that holds them", async () => {
@@ -100,6 +102,13 @@ describe("init", () => {
     expect(settings.storage).to.deep.equal({ replicas: 3, volumes: { workspaces: "75Gi" } });
     expect(screen).to.match(new RegExp(`net of VAT +${planOf(settings).cost.total.toFixed(2)} EUR`));
     expect(screen).to.include("With one node lost, there is room for").and.include("Backups: ").and.include("DNS: ");
+  });
+
+  it("leaves room for the monitoring that is switched on afterwards", async () => {
+    // Three cpx32 hold just that many without it.
+    await run({ users: "70", location: "fsn1" });
+    const monitoring = { webhook: "https://receiver.invalid" };
+    expect(() => planOf({ ...files.open().settings, monitoring })).to.not.throw();
   });
 
   it("proposes a fleet that the planner accepts, and would not with a worker fewer or on a cheaper type", () => {
@@ -128,6 +137,7 @@ describe("init", () => {
     await run({ workers: "6", serverType: "cpx22", force: true });
     expect(screen).to.include(" 0 more desktops");
     expect(files.open().settings).to.include({ protect: false });
+    expect(files.read().match(/^#.*/gm)).to.have.length(2);
   });
 
   it("goes where a wanted type is in stock, and checks the images for its architecture", async () => {
