@@ -8,9 +8,9 @@ import { cron } from "./backups";
 export type K3sSettings = Record<string, string | number | boolean | string[] | undefined>;
 
 // These lists are split only at line ends, since a flag's value may hold commas.
-const argsOf = (program: string) =>
+const argsOf = (program: string, example: string) =>
   list(
-    matching(/^(--)?[a-z][a-z0-9-]*=[ -~]*$/, "but must be flag=value, such as max-pods=200").transform((arg) =>
+    matching(/^(--)?[a-z][a-z0-9-]*=[ -~]*$/, `but must be flag=value, such as ${example}`).transform((arg) =>
       arg.replace(/^--/, ""),
     ),
     /\n/,
@@ -24,8 +24,8 @@ const text = (pattern: RegExp, fix: string, description: string) =>
 const image = (description: string) => text(/^\w[\w./:@-]*$/, "but must be an image reference", description);
 
 const everyNode = {
-  "kubelet-arg": argsOf("the kubelet"),
-  "kube-proxy-arg": argsOf("kube-proxy"),
+  "kubelet-arg": argsOf("the kubelet", "max-pods=200"),
+  "kube-proxy-arg": argsOf("kube-proxy", "conntrack-max-per-core=65536"),
   debug: toggle("Whether k3s writes debug logs."),
   "disable-default-registry-endpoint": toggle("Whether a registry that has mirrors is never asked itself."),
   "nonroot-devices": toggle("Whether devices in a pod belong to the pod's user."),
@@ -37,10 +37,10 @@ export const AGENT_SETTINGS = Object.keys(everyNode);
 
 const settable = defaulted({
   ...everyNode,
-  "kube-apiserver-arg": argsOf("the API server"),
-  "kube-controller-manager-arg": argsOf("the controller manager"),
-  "kube-scheduler-arg": argsOf("the scheduler"),
-  "etcd-arg": argsOf("etcd"),
+  "kube-apiserver-arg": argsOf("the API server", "event-ttl=2h"),
+  "kube-controller-manager-arg": argsOf("the controller manager", "terminated-pod-gc-threshold=1000"),
+  "kube-scheduler-arg": argsOf("the scheduler", "v=2"),
+  "etcd-arg": argsOf("etcd", "quota-backend-bytes=4294967296"),
   "etcd-expose-metrics": toggle("Whether etcd serves metrics on the private network."),
   "etcd-snapshot-compress": toggle("Whether etcd snapshots are compressed."),
   "etcd-snapshot-retention": integer(1, 1000).optional().describe("How many etcd snapshots each server keeps."),
