@@ -1,4 +1,4 @@
-# MySQL and the object store on Hetzner Volumes, everything else on Longhorn. See docs/csi.md.
+# MySQL and the object store on Hetzner Volumes, everything else on Longhorn. See docs/storage.md#hetzner-volumes-for-the-stores.
 # To give the driver a token of its own: pulumi config set --secret --path csi.token
 config:
   clawfleet:controlPlane:

@@ -1,4 +1,4 @@
-/** Takes a throw-away stack through its whole life, and destroys it. See docs/first-run.md. */
+/** Takes a throw-away stack through its whole life, and destroys it. See docs/what-has-run.md#make-a-first-real-run. */
 import { randomBytes } from "node:crypto";
 import { Argument, Command } from "commander";
 import { onInterruption } from "../../cli/shared/interruption";

@@ -144,7 +144,7 @@ function* ofUsers({ instances }: ClusterReport): Findings {
 function* ofReboots({ reboots }: ClusterReport, now: Date): Findings {
   if (!reboots) return;
   const { lock, waiting, silent } = reboots;
-  const more = "See docs/reboots.md#when-reboots-do-not-happen.";
+  const more = "See docs/operations.md#when-reboots-do-not-happen.";
   const free = `Free the lock with \`${RELEASE_LOCK}\`. ${more}`;
   if (lock.state === "paused") yield warning("someone has paused the reboots", free);
   if (lock.state === "orphaned") yield warning(`no node can reboot: ${lock.node}, which is gone, holds the lock`, free);
@@ -177,7 +177,8 @@ export function* clusterFindings(cluster: ClusterReport, now: Date): Findings {
 
 export function* tenantFindings(room: TenantRoom | undefined): Findings {
   const shortage = tenantShortage(room);
-  if (shortage) yield warning(shortage, "Run `pulumi up`, which prepares more. See docs/tenants.md#when-they-run-low.");
+  if (shortage)
+    yield warning(shortage, "Run `pulumi up`, which prepares more. See docs/app-settings.md#when-they-run-low.");
 }
 
 /** A pending certificate is no problem: the edge serves its own until Let's Encrypt has issued it. */

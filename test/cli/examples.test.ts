@@ -16,7 +16,7 @@ describe("the example stack files", () => {
   let plain: string;
   before(async () => (plain = JSON.stringify(await declaredBy())));
 
-  for (const file of readdirSync(DIR)) {
+  for (const file of readdirSync(DIR).filter((name) => name.endsWith(".yaml"))) {
     it(`render, and not as a stack without settings does: ${file}`, async () => {
       const declared = await declaredBy(settingsOf(file));
       expect(declared.map(({ name }) => name)).to.include("clawmanager-app");

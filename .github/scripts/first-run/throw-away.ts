@@ -29,7 +29,7 @@ const COLLECTIONS = ["servers", "load_balancers", "volumes", "networks", "firewa
 
 function requireAll(env: NodeJS.ProcessEnv, names: string[]): void {
   const missing = names.filter((name) => !env[name]?.trim());
-  if (missing.length > 0) throw new Error(`Set ${missing.join(", ")}; see docs/first-run.md.`);
+  if (missing.length > 0) throw new Error(`Set ${missing.join(", ")}; see docs/what-has-run.md#make-a-first-real-run.`);
 }
 
 /** From the environment, or else from the selected stack, of which nothing else is read and nothing is changed. */

@@ -24,7 +24,11 @@ describe("the workflows", () => {
 
     it("have no findings", async () => {
       const files = readdirSync(path.join(CHECKOUT, ".github/workflows")).map((name) => `.github/workflows/${name}`);
-      expect(await actionlint(...files)).to.deep.equal({ code: 0, stdout: "", stderr: "" });
+      expect(await actionlint(...files, "examples/github/deploy.yml")).to.deep.equal({
+        code: 0,
+        stdout: "",
+        stderr: "",
+      });
       expect(await check("shellcheck", WITH_STACK)).to.deep.equal({ code: 0, stdout: "", stderr: "" });
     });
 
