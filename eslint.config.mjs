@@ -46,6 +46,9 @@ export default defineConfig(
     // The first asks what is live before anything is declared. The second is the steps' entry point.
     except: ["components/program/**", "components/steps/provider.ts"],
   }),
-  layer(["cli/**/*.ts", "policy/**/*.ts"], { never: folders("sandbox", "tools", "test"), except: ["cli/main.ts"] }),
+  layer(["cli/**/*.ts", "policy/**/*.ts"], {
+    never: folders("sandbox", "tools", "test"),
+    except: ["cli/main.ts", "cli/start/**"],
+  }),
   layer(["sandbox/**/*.ts"], { never: folders("components", "cli", "tools/bench", "tools/packaging", "test") }),
 );

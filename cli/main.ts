@@ -6,7 +6,9 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { BY_EXECUTABLE, commandLine, EXECUTABLE } from "../config/environment/invocation";
 import { findProject } from "../config/stack-file/project";
+import { refuseFlagsKeptByNpm } from "./shared/flags";
 import { run } from "./shared/run";
+import { showWorking } from "./shared/working";
 
 interface CommandModule {
   /** Gives the command its description, flags and action. */
@@ -26,10 +28,13 @@ function loadOnLinux(file: string): unknown {
 /** Only the command that is asked for is loaded, since some need Pulumi's SDK or the Kubernetes client. */
 const COMMANDS: Record<string, [summary: string, load: () => CommandModule]> = {
   init: ["write a stack file from what Hetzner has in stock", () => load("./init") as typeof import("./init")],
-  render: ["check a stack file, and print its resources", () => load("./render") as typeof import("./render")],
+  render: [
+    "check a stack file, and print its resources or a summary",
+    () => load("./render") as typeof import("./render"),
+  ],
   start: [
     "run `pulumi up` against a simulated Hetzner project",
-    () => loadOnLinux("../sandbox/start") as typeof import("../sandbox/start"),
+    () => loadOnLinux("./start") as typeof import("./start"),
   ],
   sandbox: [
     "run any command against a simulated Hetzner project",
@@ -45,6 +50,20 @@ const COMMANDS: Record<string, [summary: string, load: () => CommandModule]> = {
   promote: ["copy one stack's release into another's file", () => load("./promote") as typeof import("./promote")],
 };
 
+/** What a command says while it works. The others ask questions, show their own progress, or wait for nothing. */
+const ACTIVITIES: Partial<Record<string, string>> = {
+  report: "Previewing the stack",
+  status: "Looking at the stack",
+  verify: "Checking",
+  kubeconfig: "Reading the stack's state",
+  backup: "Backing up",
+  list: "Reading the bucket",
+  kit: "Writing the kit",
+  repair: "Comparing the state with Hetzner",
+  pin: "Asking for images and releases",
+  promote: "Looking at both stacks",
+};
+
 /** Such as `npm run backup -- list [options] [folder]`. */
 function commandUsage(command: Command): string {
   const words = (one: Command): string[] => (one.parent ? [...words(one.parent), one.name()] : []);
@@ -53,11 +72,18 @@ function commandUsage(command: Command): string {
 }
 
 export function createProgram(): Command {
+  let stopShowing: (() => void) | undefined;
   const program = new Command(EXECUTABLE)
     .description("Operates the Pulumi project in the current directory. Each command has its own --help.")
     .version((load(MANIFEST) as { version: string }).version)
     .enablePositionalOptions()
-    .hook("preSubcommand", (_program, command) => COMMANDS[command.name()]?.[1]().define(command));
+    .hook("preSubcommand", (_program, command) => COMMANDS[command.name()]?.[1]().define(command))
+    .hook("preAction", (_program, command) => {
+      refuseFlagsKeptByNpm(command, process.env);
+      const activity = ACTIVITIES[command.name()];
+      if (activity) stopShowing = showWorking(activity);
+    })
+    .hook("postAction", () => stopShowing?.());
   for (const [name, [summary]] of Object.entries(COMMANDS)) {
     program.addCommand(new Command(name).summary(summary).configureHelp({ commandUsage }));
   }

@@ -1,8 +1,20 @@
 // What `npm start` and `npm run sandbox` have in common.
+import { Option, type Command } from "commander";
 import { logToStderr, SandboxError } from "./system/log";
 import { signalExitCode } from "./system/process";
 
-export const CONTAINERS_HELP = "run each server as a real node, with real containers; needs root";
+export interface SandboxFlags {
+  stack?: string;
+  stackFile?: string;
+  containers?: boolean;
+}
+
+export const withSandboxFlags = (command: Command): Command =>
+  command
+    .option("-s, --stack <name>", "the stack whose file to deploy a copy of (default: dev)")
+    .addOption(new Option("--stack-file <file>", "any stack file, in place of that").conflicts("stack"))
+    .option("--containers", "run each server as a real node, with real containers; needs root")
+    .showHelpAfterError();
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 

@@ -3,8 +3,8 @@ import path from "node:path";
 import { parseDocument } from "yaml";
 import { userPath } from "../config/environment/invocation";
 import { readText } from "../config/stack-file";
-import { findProject, noProject, PROJECT_FILES } from "../config/stack-file/project";
-import { SandboxError } from "./system/log";
+import { findProject, noProject, PROJECT_FILES, requireStackFile } from "../config/stack-file/project";
+import { messageOf, SandboxError } from "./system/log";
 
 /** What must not be reachable through a link: a command in the sandbox could write to the original. */
 const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;
@@ -13,10 +13,14 @@ const PRIVATE = /^(\.git|\.pulumi|Pulumi\..*|kubeconfig.*|.*\.log)$/;
 const FOREIGN = [["stackConfigDir"], ["backend"], ["config", "hcloud:token"], ["config", "hcloud:endpoint"]];
 
 /** The project that the user is in, and the stack file that they named. */
-export function userProject(stackFile: string | undefined): { project: string; stackFile?: string } {
+export function userProject({ stack = "dev", stackFile }: { stack?: string; stackFile?: string }) {
   const project = findProject();
   if (!project) throw new SandboxError(noProject());
-  return { project, stackFile: stackFile === undefined ? undefined : userPath(stackFile) };
+  try {
+    return { project, stackFile: stackFile === undefined ? requireStackFile(stack, project) : userPath(stackFile) };
+  } catch (error) {
+    throw new SandboxError(messageOf(error));
+  }
 }
 
 /** The nearest `node_modules` above `dir`, where a workspace keeps its members' packages. */

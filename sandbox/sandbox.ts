@@ -16,7 +16,7 @@ import { bucketsOf, namesCluster, withBucketsAt, withCluster } from "./stack/nee
 import { newCipher } from "./stack/passphrase";
 import { logToStderr, SandboxError, type Log } from "./system/log";
 import { CHECKOUT } from "./system/paths";
-import { capture, type Output } from "./system/process";
+import { capture, type CaptureOptions, type Output } from "./system/process";
 import { removeOnExit } from "./system/watchdog";
 import { acquireTools } from "./tools";
 
@@ -39,7 +39,7 @@ export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   /** Aborting kills the command and its descendants at once, as a power cut would. */
   signal?: AbortSignal;
-  onOutput?: (text: string) => void;
+  onOutput?: CaptureOptions["onOutput"];
 }
 
 export interface Sandbox {

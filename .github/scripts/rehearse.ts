@@ -10,6 +10,7 @@ import { mirrorProject } from "../../sandbox/project";
 import { startSandbox } from "../../sandbox/sandbox";
 import { SandboxError } from "../../sandbox/system/log";
 import { REHEARSAL, reportRehearsal } from "./rehearsal";
+import { upInWorkflow } from "./up";
 
 interface Options {
   stack: string;
@@ -57,10 +58,7 @@ async function preview({ stack, base, head, policy }: Options): Promise<string> 
   const sandbox = await startSandbox({ project: first, stackFile: fileIn(first) });
   try {
     if (!isNew) {
-      const onOutput = (text: string) => process.stderr.write(text);
-      const { code } = await sandbox.run("pulumi", ["up", "--yes", "--skip-preview", "--non-interactive"], {
-        onOutput,
-      });
+      const { code } = await upInWorkflow((args, options) => sandbox.run("pulumi", args, options), ["--skip-preview"]);
       if (code !== 0)
         throw new SandboxError(`The base's ${stack} does not deploy, so there is nothing to compare with.`);
     }

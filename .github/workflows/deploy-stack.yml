@@ -50,9 +50,13 @@ jobs:
           AWS_REGION: ${{ vars.AWS_REGION }}
       - name: Deploy
         run: >-
-          .github/scripts/with-stack.sh write
-          pulumi up --yes --non-interactive --policy-pack policy --policy-pack-config "$POLICY"
+          exec .github/scripts/with-stack.sh write node -r ./cli/register.cjs .github/scripts/deploy.ts
+          --stack "$STACK" --log "$RUNNER_TEMP/up.log" --summary "$GITHUB_STEP_SUMMARY"
+          -- --policy-pack policy --policy-pack-config "$POLICY"
         env: *stack
+      - name: Show the deployment's full log
+        if: always()
+        run: find "$RUNNER_TEMP" -maxdepth 1 -name up.log -exec cat {} +
       - name: Check its health before the next stack
         run: .github/scripts/with-stack.sh write npm run -s status -- --wait 600
         env: *stack

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { userPath } from "../../config/environment/invocation";
+import { stackOption } from "../shared/flags";
 import { PASSPHRASE, showKit, writeKit } from "./kit";
 import { list, type ListOptions } from "./list";
 import { readDeployed } from "./stack";
@@ -9,7 +10,7 @@ export function define(command: Command): void {
   const stack = (): string | undefined => command.opts<{ stack?: string }>().stack;
   command
     .description("Back up the database, the volumes and etcd now, and wait until all are in the bucket.")
-    .option("--stack <name>", "the stack (default: the selected one)")
+    .addOption(stackOption())
     .action(async () => {
       process.exitCode = (await takeBackup(await readDeployed(stack()), console.log)) ? 0 : 1;
     });

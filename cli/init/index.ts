@@ -1,19 +1,22 @@
 import type { Command } from "commander";
 import { hetznerAccess } from "../../config/environment/hetzner";
 import { mirrorOption, parseMirrors } from "../pin/mirrors";
+import { argumentOrStack, stackOption } from "../shared/flags";
 import { StackFile, stackFrom } from "../stack-file";
 import { init } from "./command";
 import type { Flags } from "./interview";
 import { openTerminal } from "./questions";
 
 interface Options extends Flags {
+  stack?: string;
   force?: boolean;
   protect?: boolean;
   yes?: boolean;
   mirror?: string[];
 }
 
-async function main(stack: string, options: Options): Promise<void> {
+async function main(argument: string | undefined, options: Options): Promise<void> {
+  const stack = argumentOrStack(argument, options.stack) ?? "dev";
   if (/^[a-z0-9]{64}$/i.test(stack))
     throw new Error("That looks like a token; put it in HCLOUD_TOKEN, or wait to be asked.");
   const file = new StackFile(stackFrom(stack));
@@ -32,7 +35,8 @@ export function define(command: Command): void {
       "Write a stack file from what Hetzner has in stock, and show its price. The token comes from HCLOUD_TOKEN or a " +
         "prompt. In a terminal it asks for what no flag says; otherwise it takes the defaults.",
     )
-    .argument("[stack]", "the stack's name", "dev")
+    .argument("[stack]", "the stack's name (default: dev)")
+    .addOption(stackOption("the same, as a flag"))
     .option("--users <count>", "how many people will use it; the cheapest fleet that holds them is proposed")
     .option("--lite-instances <count>", "Lite instances running at once (default: one for each user)")
     .option("--desktops <count>", "Pro desktops running at once (default: 0)")

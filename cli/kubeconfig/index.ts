@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { stackOption } from "../shared/flags";
 import { pulumi } from "../shared/pulumi";
 import { choose, kubeconfigsIn, type Choice } from "./choose";
 
@@ -13,7 +14,7 @@ export function define(command: Command): void {
   command
     .description("Print a kubeconfig that the stack has issued. It also works after an `up` that failed.")
     .argument("[name]", "a name in access.operators")
-    .option("-s, --stack <name>", "the stack to read (default: the selected one)")
+    .addOption(stackOption())
     .addOption(new Option("--oidc", "print the one for single sign-on, which holds no secret").conflicts("admin"))
     .option("--admin", "print the stack's own, which is also its output `kubeconfig`")
     .action(print);

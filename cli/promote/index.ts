@@ -57,10 +57,13 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
 
   const changes = [...difference(old, next), ...showChanges(oldAddOnImages, { ...oldAddOnImages, ...addOns.images })];
   const what = `the ${imagesOnly ? "images" : "release"} of ${from}`;
-  console.log(changes.length > 0 ? `${file.name}, given ${what}:` : `${file.name} amounts to ${what} already.`);
+  const spelledOut = `${file.name} had ${what} by default. It now names each version, so that no later default changes one.`;
+  const same = written ? spelledOut : `${file.name} amounts to ${what} already.`;
+  console.log(changes.length > 0 ? `${file.name}, given ${what}:` : same);
   for (const line of [...changes, ...addOns.notes, ...notes]) console.log(line);
   for (const warning of [...source.warnings, ...rollbackWarnings(running, next)]) console.error(`Warning: ${warning}`);
   if (!written) console.log("Nothing was written.");
+  else if (changes.length === 0) console.log(`Wrote ${file.name}. Commit it; this edit changes nothing that runs.`);
   else console.log(`Wrote ${file.name}. Open a pull request with it, or run \`pulumi up --stack ${to}\`.`);
 }
 

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
 import type { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { parseAllDocuments } from "yaml";
-import { loadPlan, type Lookups } from "../../components/program/load-plan";
+import { loadPlan, type LoadedPlan, type Lookups } from "../../components/program/load-plan";
 import { isRecord } from "../../config/values";
 import program from "../../index";
 import { cachedManifest } from "../../operations/longhorn/manifest";
@@ -143,8 +143,18 @@ function listen(monitor: MockMonitor): Declared[] {
 }
 
 /** Every resource that the program declares for a stack, sorted by type and name, with secrets masked. */
-export function declare({ config, ...names }: StackInput, lookups: Lookups): Promise<Declared[]> {
-  return recordResources(names, async () => program({ stack: await loadPlan({ ...lookups, config }) }));
+export async function declare(input: StackInput, lookups: Lookups): Promise<Declared[]> {
+  return (await planAndDeclare(input, lookups)).declared;
+}
+
+/** The same, with the plan that they come from. */
+export async function planAndDeclare({ config, ...names }: StackInput, lookups: Lookups) {
+  let loaded!: LoadedPlan;
+  const declared = await recordResources(names, async () => {
+    loaded = await loadPlan({ ...lookups, config });
+    await program({ stack: loaded });
+  });
+  return { loaded, declared };
 }
 
 /** The same for any program. */

@@ -1,27 +1,59 @@
+import path from "node:path";
 import type { Command } from "commander";
+import { userPath } from "../../config/environment/invocation";
 import { userKeys } from "../../config/namespaces";
 import { noticesAlone, openStackFile, stackName } from "../../config/stack-file";
-import { declaredKeys, projectName } from "../../config/stack-file/project";
-import { userPath } from "../../config/environment/invocation";
-import { declare, OFFLINE } from "./declare";
+import { declaredKeys, projectName, requireStackFile } from "../../config/stack-file/project";
+import { stackOption } from "../shared/flags";
+import { declare, NO_MANIFEST, OFFLINE, planAndDeclare, type StackInput } from "./declare";
+import { summarise } from "./summary";
 
-async function render(file: string): Promise<void> {
+function open(file: string): { input: StackInput; notices: string[] } {
   const project = projectName();
   const contents = openStackFile(userPath(file), project);
-  for (const notice of noticesAlone(file, contents)) console.error(notice);
+  const notices = [...noticesAlone(file, contents)];
   const theirs = userKeys();
   const shared = Object.keys(declaredKeys())
     .filter((key) => !theirs.includes(key))
     .join(", ");
-  if (shared) console.error(`Pulumi.yaml sets ${shared} for every stack. This command reads only ${file}.`);
+  if (shared) notices.push(`Pulumi.yaml sets ${shared} for every stack. This command reads only ${file}.`);
   // The token is never sent anywhere.
   const config = { ...contents.config, "hcloud:token": "0".repeat(64) };
-  console.log(JSON.stringify(await declare({ project, stack: stackName(file), config }, OFFLINE), null, 2));
+  return { input: { project, stack: stackName(file), config }, notices };
+}
+
+async function printResources(file: string): Promise<void> {
+  const { input, notices } = open(file);
+  for (const notice of notices) console.error(notice);
+  console.log(JSON.stringify(await declare(input, OFFLINE), null, 2));
+}
+
+async function printSummary(file: string): Promise<void> {
+  const { input, notices: warnings } = open(file);
+  // With no engine to take them, Pulumi's SDK gives the program's warnings to the console.
+  const { warn } = console;
+  console.warn = (text: string) => warnings.push(text.replace(/^warning: \[runtime\] /, ""));
+  try {
+    const { loaded } = await planAndDeclare(input, { ...OFFLINE, fetchManifest: () => Promise.resolve(NO_MANIFEST) });
+    console.log(summarise(path.basename(file), loaded, warnings));
+  } catch (error) {
+    for (const warning of warnings) console.error(warning);
+    throw error;
+  } finally {
+    console.warn = warn;
+  }
 }
 
 export function define(command: Command): void {
   command
-    .description("Print every resource that a stack would declare, as JSON, with no engine, account or network.")
-    .argument("<file>", "a stack file, such as Pulumi.dev.yaml")
-    .action(render);
+    .description(
+      "Check a stack file and print every resource as JSON, or a summary, with no engine, account or network.",
+    )
+    .argument("[file]", "a stack file, such as Pulumi.dev.yaml")
+    .addOption(stackOption("the stack whose file to read, in place of a file"))
+    .option("--summary", "print its servers, room, cost and problems on one screen")
+    .action((given: string | undefined, { stack, summary }: { stack?: string; summary?: boolean }) => {
+      if ((given === undefined) === (stack === undefined)) command.error("error: name either a file or --stack");
+      return (summary ? printSummary : printResources)(given ?? requireStackFile(stack ?? ""));
+    });
 }

@@ -4,6 +4,7 @@ import { hetznerAccess } from "../../config/environment/hetzner";
 import { defaultName } from "../../config/parse";
 import { HetznerApi } from "../../operations/hetzner/api";
 import { projectName } from "../../config/stack-file/project";
+import { stackOption } from "../shared/flags";
 import { pulumi } from "../shared/pulumi";
 import { dropCutNotes } from "./cut-notes";
 import { mend } from "./mend";
@@ -37,9 +38,9 @@ async function repair({ stack, dryRun, sweep: swept, yes }: Options): Promise<vo
 export function define(command: Command): void {
   command
     .description("Make the stack's state agree with Hetzner, after a killed run, a lost reply or a wrong refresh.")
-    .option("-s, --stack <name>", "by default the selected one")
+    .addOption(stackOption())
     .option("--dry-run", "only show what would be done")
     .option("--sweep <name>", "instead, list the objects with this clawfleet:name that no state has")
-    .option("--yes", "with --sweep, delete them at Hetzner")
+    .option("-y, --yes", "with --sweep, delete them at Hetzner")
     .action(repair);
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { Option, type Command } from "commander";
 import { findProject } from "../../config/stack-file/project";
 import { userPath } from "../../config/environment/invocation";
+import { stackOption } from "../shared/flags";
 import { ACKNOWLEDGEMENTS, compose, EXIT } from "./compose";
 import { toMarkdown, toTerminal } from "./markup";
 import { acknowledgedIn } from "./risks";
@@ -49,7 +50,7 @@ export function define(command: Command): void {
         "2 on a destructive change that is not acknowledged, and 3 on a change despite --expect-no-changes.",
     )
     .argument("[pulumi flags...]", "after --, for `pulumi preview`, such as --policy-pack policy")
-    .option("-s, --stack <name>", "the stack to preview (default: the selected one)")
+    .addOption(stackOption())
     .addOption(new Option("--file <file>", "read a saved `pulumi preview --json` instead").conflicts("stack"))
     .addOption(
       new Option("--format <format>", "of what it prints").choices(["terminal", "markdown"]).default("terminal"),

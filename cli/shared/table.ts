@@ -16,3 +16,7 @@ export function age(time: string, now: Date): string {
   if (minutes < 120) return `${minutes} min`;
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} days`;
 }
+
+/** A list under a title, after an empty line. There are no lines if it has no items. */
+export const bulleted = (title: string, items: string[]): string[] =>
+  items.length > 0 ? ["", title, ...items.map((item) => `  - ${item}`)] : [];

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { stackOption } from "../shared/flags";
 import { exitWithVerdict } from "../shared/monitor";
 import { readOutputs } from "../shared/outputs";
 import { checkBackups } from "./backups";
@@ -28,7 +29,7 @@ async function status({ stack, json, wait = 0 }: { stack?: string; json?: boolea
 export function define(command: Command): void {
   command
     .description("Show a deployed stack's health. Exits with 0 if healthy, 1 if not, and 2 if it cannot tell.")
-    .option("--stack <name>", "the stack to look at (default: the selected one)")
+    .addOption(stackOption())
     .option("--json", "print JSON in place of tables")
     .option("--wait <seconds>", "look again until it is healthy, for at most this long", parseSeconds);
   exitWithVerdict(command, () => status(command.opts()));

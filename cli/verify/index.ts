@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { stackOption } from "../shared/flags";
 import { onInterruption } from "../shared/interruption";
 import { exitWithVerdict } from "../shared/monitor";
 import { toReport, toTable } from "./check";
@@ -29,7 +30,7 @@ export function define(command: Command): void {
       "Try a deployed stack as its users and their agents would. " +
         "Exits with 0 if no check fails, 1 if one does, and 2 if it cannot start or is interrupted.",
     )
-    .option("--stack <name>", "the stack to try (default: the selected one)")
+    .addOption(stackOption())
     .option("--json", "print JSON in place of a table");
   exitWithVerdict(command, () => verify(command.opts()));
 }

@@ -1,11 +1,13 @@
 /** The Pulumi project that a command acts on: this checkout, or one that has installed the package. */
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { parseDocument } from "yaml";
 import { isRecord } from "../values";
+import { suggest } from "../values/problems";
 import { readText } from "./text";
 
 export const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml"];
+const STACK_FILE = /^Pulumi\.(.+)\.ya?ml$/;
 
 const projectFile = (dir: string): string | undefined =>
   PROJECT_FILES.map((name) => path.join(dir, name)).find((file) => existsSync(file));
@@ -33,14 +35,30 @@ function projectSettings(file: string): Record<string, unknown> {
   return isRecord(settings) ? settings : {};
 }
 
+function stackFolder(project: string): string {
+  const { stackConfigDir } = projectSettings(project);
+  return path.join(path.dirname(project), typeof stackConfigDir === "string" ? stackConfigDir : "");
+}
+
 /** The file that Pulumi reads for a stack unless `--config-file` names another, if there is one. */
 export function stackFileOf(stack: string, dir = findProject()): string | undefined {
   const project = dir && projectFile(dir);
   if (!project) return undefined;
-  const { stackConfigDir } = projectSettings(project);
-  const folder = path.join(dir, typeof stackConfigDir === "string" ? stackConfigDir : "");
-  const file = path.join(folder, `Pulumi.${stack}${path.extname(project)}`);
+  const file = path.join(stackFolder(project), `Pulumi.${stack}${path.extname(project)}`);
   return existsSync(file) ? file : undefined;
+}
+
+/** The file of the stack that a flag names, with or without its organisation. */
+export function requireStackFile(name: string, dir = findProject()): string {
+  const project = dir && projectFile(dir);
+  if (!project) throw new Error(noProject());
+  const stack = path.posix.basename(name.trim()).replace(STACK_FILE, "$1");
+  const file = stackFileOf(stack, dir);
+  if (file) return file;
+  const folder = stackFolder(project);
+  const others = (existsSync(folder) ? readdirSync(folder) : []).flatMap((one) => STACK_FILE.exec(one)?.[1] ?? []);
+  const fix = others.length > 0 ? suggest(stack, others) : "write one, or name a file";
+  throw new Error(`The stack "${stack}" has no file Pulumi.${stack}${path.extname(project)}; ${fix}`);
 }
 
 /** What the project file has under `config:` for the project's own namespace, by keys without that namespace. */

@@ -55,7 +55,13 @@ export function refuse(problems: readonly Problem[]): void {
 export function suggest(word: string, known: readonly string[]): string {
   const lower = known.map((name) => name.toLowerCase());
   const typed = word.toLowerCase();
-  const nearest = lower.find((name) => name.startsWith(typed) || typed.startsWith(name)) ?? closest(typed, lower);
-  const near = distance(typed, nearest) <= Math.max(2, Math.max(nearest.length, typed.length) / 2);
+  const lettersOf = (text: string) => text.split("").sort().join("");
+  const related = lower.find(
+    (name) => name.startsWith(typed) || typed.startsWith(name) || lettersOf(name) === lettersOf(typed),
+  );
+  const nearest = related ?? closest(typed, lower);
+  const [edits, half] = [distance(typed, nearest), Math.max(nearest.length, typed.length) / 2];
+  // Two edits turn a short word into any other, such as sso into csi.
+  const near = related ? edits <= Math.max(2, half) : edits === 1 || edits < half;
   return near ? `did you mean ${known[lower.indexOf(nearest)] ?? nearest}?` : `use one of ${known.join(", ")}`;
 }

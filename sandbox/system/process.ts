@@ -76,7 +76,7 @@ export interface CaptureOptions extends ProcessOptions {
   /** Aborting kills the command and its descendants at once; the result then has code 137. */
   signal?: AbortSignal;
   /** Sees both streams as they arrive. */
-  onOutput?: (text: string) => void;
+  onOutput?: (text: string, stream: "stdout" | "stderr") => void;
 }
 
 /** Runs a command to its end. A failure is a result, not an exception. */
@@ -96,7 +96,7 @@ export async function capture(
   for (const stream of ["stdout", "stderr"] as const) {
     running.child[stream]?.setEncoding("utf8").on("data", (text: string) => {
       output[stream] += text;
-      onOutput?.(text);
+      onOutput?.(text, stream);
     });
   }
 

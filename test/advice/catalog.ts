@@ -78,6 +78,14 @@ export const CATALOG: Record<string, Advice> = {
     mentions: 2,
     followedBy: { ...SETS_TOKEN, "cli/promote-editing": ["does not overwrite an edit made meanwhile"] },
   },
+  "cli/start/index.ts": {
+    mentions: 3,
+    followedBy: {
+      "e2e/sandbox/command": ["lets an interactive shell survive"],
+      "cli/init": ["writes a stack that plans"],
+    },
+    otherwise: "`--containers` is followed through the sandbox's own functions, and not through this command.",
+  },
   "cli/status/findings.ts": {
     mentions: 3,
     followedBy: {

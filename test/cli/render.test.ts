@@ -5,7 +5,8 @@ import path from "node:path";
 import { expect } from "chai";
 import { declare, OFFLINE, type Declared } from "../../cli/render/declare";
 import { readStackFile } from "../../config/stack-file";
-import { FIXTURES } from "../support/fixtures";
+import { requireStackFile } from "../../config/stack-file/project";
+import { fixtureFile, FIXTURES } from "../support/fixtures";
 
 describe("render", () => {
   const dir = mkdtempSync(path.join(tmpdir(), "clawfleet-test-"));
@@ -15,22 +16,27 @@ describe("render", () => {
     writeFileSync(path.join(dir, "Pulumi.qa.yaml"), content);
     return path.join(dir, "Pulumi.qa.yaml");
   }
-  function render(content: string) {
+  function render(content: string, ...flags: string[]) {
     const env = { ...process.env, CLAWFLEET_CACHE: dir, LONGHORN_MANIFEST: "" };
-    return spawnSync(process.execPath, [path.join(__dirname, "../../cli/clawfleet.cjs"), "render", file(content)], {
-      cwd: FIXTURES,
-      encoding: "utf8",
-      env,
-      maxBuffer: Infinity,
-    });
+    return spawnSync(
+      process.execPath,
+      [path.join(__dirname, "../../cli/clawfleet.cjs"), "render", file(content), ...flags],
+      {
+        cwd: FIXTURES,
+        encoding: "utf8",
+        env,
+        maxBuffer: Infinity,
+      },
+    );
   }
 
   it("prints one JSON array, also for a file with encrypted values", () => {
-    const { status, stdout } = render(
-      "config:\n  hcloud:token: {secure: v1:abc}\n  secrets:\n    jwt-secret: {secure: v1:def}\n",
+    const { status, stdout, stderr } = render(
+      "environment: [acme/prod]\nconfig:\n  hcloud:token: {secure: v1:abc}\n  secrets:\n    jwt-secret: {secure: v1:def}\n",
     );
     const all = JSON.parse(stdout) as Declared[];
     expect(status).to.equal(0);
+    expect(stderr).to.include("Pulumi ESC").and.include("decrypt secrets.jwt-secret");
     for (const resource of all) expect(resource).to.have.all.keys("type", "name", "inputs", "options");
     expect(all.find(({ type }) => type.endsWith(":Server"))?.inputs.name).to.match(/^clawfleet-qa-control-1-/);
   });
@@ -64,10 +70,20 @@ describe("render", () => {
     });
   });
 
-  it("says on stderr that it cannot see what Pulumi ESC adds, and what it could not decrypt", () => {
-    const { status, stdout, stderr } = render("environment: [acme/prod]\nconfig:\n  csi:\n    token: {secure: v1:a}\n");
-    expect(status, stderr).to.equal(0);
-    expect(stderr).to.include("Pulumi ESC").and.include("cannot see them").and.include("decrypt csi.token");
-    expect((JSON.parse(stdout) as Declared[]).map(({ name }) => name).join()).to.include("csi");
+  it("sums a file up on one screen, with what it cannot see or decrypt among the warnings", () => {
+    const config = "domain: claw.example.com\n  csi: { token: { secure: v1:a } }\n  nodePools: { big: { count: 2 } }";
+    const { status, stdout, stderr } = render(`environment: [acme/prod]\nconfig:\n  ${config}\n`, "--summary");
+    expect([status, stderr]).to.deep.equal([0, ""]);
+    expect(stdout)
+      .to.match(/^Pulumi\.qa\.yaml has no errors, and 2 warnings\./)
+      .and.match(/big +2 x cpx\d+ +fsn1[^]*room for \d+ more Lite[^]*\d\.\d\d EUR a month/)
+      .and.match(/Warnings:\n.*Pulumi ESC.*cannot see them.*\n {2}- Only Pulumi can decrypt csi\.token/)
+      .and.include("Point claw.example.com at the site");
+    expect(stdout.split("\n")).to.have.length.below(25);
+  });
+
+  it("finds a stack's file by its name, or says which stacks there are", () => {
+    expect(requireStackFile("acme/fleet/prod", FIXTURES)).to.equal(fixtureFile("prod"));
+    expect(() => requireStackFile("prd", FIXTURES)).to.throw("has no file Pulumi.prd.yaml; did you mean prod?");
   });
 });

@@ -16,6 +16,7 @@ import { encryptKit } from "../../../operations/backups/kit";
 import { HetznerApi } from "../../../operations/hetzner/api";
 import { LABELS } from "../../../plan/names/labels";
 import { capture } from "../../../sandbox/system/process";
+import { upInWorkflow } from "../up";
 import { useMarks } from "./marks";
 import type { ThrowAway } from "./steps";
 
@@ -122,8 +123,16 @@ export async function openThrowAway(id: string, env: NodeJS.ProcessEnv): Promise
       if (!cost || errors.length > 0) throw new Error(`The preview failed: ${errors.join("\n")}`);
       return cost;
     },
-    run([command = "", ...args], signal) {
+    async run([command = "", ...args], signal) {
       console.log(`\n$ ${[command, ...args].join(" ")}`);
+      if (command === "pulumi" && args[0] === "up") {
+        const flags = [...args.slice(1), "--stack", name];
+        const { code } = await upInWorkflow(
+          (all, options) => capture(command, all, { ...options, env: { ...env, ...options.env }, signal }),
+          flags,
+        );
+        return { code, stdout: "" };
+      }
       const options = { signal, onOutput: (text: string) => process.stdout.write(text) };
       return command === "pulumi"
         ? capture(command, [...args, "--non-interactive", "--stack", name], options)

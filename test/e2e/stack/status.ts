@@ -35,7 +35,7 @@ export function statusTests(stack: () => Stack): void {
       ...{ PATH: "/usr/bin:/bin", KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port },
     };
     const { code, stderr } = await capture("sh", ["-c", command], { env: variables });
-    expect(stderr).to.equal("");
+    expect(stderr.replace(/^Looking at the stack .*\n/gm, "")).to.equal("");
     return code;
   }
 

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { deploymentList, summarise, unavailable } from "../../sandbox/summary";
+import { deploymentList, summarise, unavailable } from "../../cli/start/findings";
 
 const available = [{ type: "Available", status: "True" }];
 const { items: deployments } = deploymentList.parse({
@@ -19,12 +19,9 @@ describe("the summary of npm start", () => {
     expect(unavailable(deployments)).to.deep.equal(["a/excused", "a/new"]);
   });
 
-  it("lists objects, nodes and Deployments, and the cost if the stack has one", () => {
+  it("lists objects, nodes and Deployments", () => {
     const nodes = [{ metadata: { name: "n1" }, status: { conditions: [{ type: "Ready", status: "Unknown" }] } }];
-    const findings = { inventory: ["load balancer api"], nodes, deployments };
-    const text = summarise({ ...findings, outputs: { monthlyCost: { currency: "EUR", total: 31.5 } } });
-    for (const pattern of [/load balancer +api/, /n1 +NotReady/, /a\/up +2\/2/, /31\.50 EUR/])
-      expect(text).to.match(pattern);
-    expect(summarise({ ...findings, outputs: {} })).not.to.include("cost");
+    const text = summarise({ inventory: ["load balancer api"], nodes, deployments });
+    for (const pattern of [/load balancer +api/, /n1 +NotReady/, /a\/up +2\/2/]) expect(text).to.match(pattern);
   });
 });

@@ -1,5 +1,6 @@
-// What `npm start` says about a deployed sandbox.
+/** What `npm start` finds in a deployed sandbox. */
 import { z } from "zod";
+import { alignColumns, indent } from "../shared/table";
 
 const named = z.object({ name: z.string(), namespace: z.string().optional(), generation: z.number().optional() });
 const conditions = z.array(z.object({ type: z.string(), status: z.string() })).default([]);
@@ -16,18 +17,11 @@ export const deploymentList = z.object({
   ),
 });
 
-export const stackOutputs = z.object({
-  url: z.string().optional(),
-  adminPassword: z.string().optional(),
-  monthlyCost: z.object({ currency: z.string(), total: z.coerce.number() }).optional(),
-});
-
 export interface Findings {
   /** Hetzner objects, as "KIND NAME". */
   inventory: string[];
   nodes: z.output<typeof nodeList>["items"];
   deployments: z.output<typeof deploymentList>["items"];
-  outputs: z.output<typeof stackOutputs>;
   /** Whether containers run. */
   real?: boolean;
 }
@@ -45,13 +39,9 @@ const isAvailable = ({ spec, status }: Deployment) =>
 export const unavailable = (deployments: Deployment[]): string[] =>
   deployments.filter((d) => !isAvailable(d)).map(fullName);
 
-function section(title: string, rows: [string, string][]): string {
-  const width = Math.max(...rows.map(([left]) => left.length));
-  return [title, ...rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`)].join("\n");
-}
+const section = (title: string, rows: string[][]): string => [title, ...alignColumns(rows).map(indent)].join("\n");
 
-export function summarise({ inventory, nodes, deployments, outputs, real }: Findings): string {
-  const { url = "", adminPassword = "", monthlyCost } = outputs;
+export function summarise({ inventory, nodes, deployments, real }: Findings): string {
   const objects = inventory.map((entry): [string, string] => {
     const split = entry.lastIndexOf(" ");
     return [entry.slice(0, split), entry.slice(split + 1)];
@@ -70,9 +60,5 @@ export function summarise({ inventory, nodes, deployments, outputs, real }: Find
         : "Deployments (no container runs)",
       deployments.map((d) => [fullName(d), `${d.status.availableReplicas}/${d.spec.replicas} available`]),
     ),
-    ...(monthlyCost
-      ? [`At Hetzner this would cost about ${monthlyCost.total.toFixed(2)} ${monthlyCost.currency} a month.`]
-      : []),
-    ...(real ? [`The site is at ${url}. Log in as admin, with this sandbox's own password ${adminPassword}`] : []),
   ].join("\n\n");
 }
