@@ -10,7 +10,8 @@ import type { Repair } from "./mend";
 
 /** @param backend its URL, as `pulumi whoami` gives it */
 function cutNotes(backend: string): string[] {
-  const [, directory] = /^file:\/\/([^?]*)/.exec(backend) ?? [];
+  // On Windows a slash may come before the drive.
+  const [, directory] = /^file:\/\/(?:\/(?=[a-z]:))?([^?]*)/i.exec(backend) ?? [];
   if (directory === undefined) return [];
   const root = path.resolve(
     directory.replace(/^~/, () => userInfo().homedir),

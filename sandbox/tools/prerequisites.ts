@@ -37,7 +37,7 @@ export interface Needs {
 export function requirePrerequisites(needs: Needs, platform: NodeJS.Platform = process.platform): void {
   const linux = platform === "linux";
   const missing = [
-    !linux && "Linux. On Windows run `wsl --install` and work inside WSL 2; on macOS use a Linux virtual machine.",
+    !linux && "Linux. Use the dev container, or on Windows WSL 2; see docs/sandbox.md#macos-and-windows.",
     linux &&
       (needs.conda === true || needs.go === true) &&
       !findOnPath("flock") &&

@@ -1,9 +1,8 @@
-// Runs before the sandbox's npm scripts. They start with `exec`, so that a signal sent to npm reaches the
-// sandbox and not a shell in between, and Windows would refuse that word without saying what to do.
+// Runs before the sandbox's npm scripts and before its code is loaded, which other systems might refuse less clearly.
 if (process.platform !== "linux") {
   process.stderr.write(
-    "sandbox: The sandbox needs Linux. On Windows run `wsl --install` and work inside WSL 2; " +
-      "on macOS use a Linux virtual machine.\n",
+    "sandbox: The sandbox needs Linux. Open this project in its dev container, or on Windows in WSL 2. " +
+      "See docs/sandbox.md#macos-and-windows.\n",
   );
   process.exit(1);
 }

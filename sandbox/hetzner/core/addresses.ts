@@ -24,7 +24,10 @@ export async function reserveAddresses(): Promise<Addresses> {
       await once(claim, "listening");
       return { ...allocator(a, b), release: () => claim.close() };
     } catch (cause) {
-      if ((cause as NodeJS.ErrnoException).code === "EADDRINUSE" && attempt < 20) continue;
+      const { code } = cause as NodeJS.ErrnoException;
+      if (code === "EADDRINUSE" && attempt < 20) continue;
+      // macOS has only 127.0.0.1. No cluster runs there, and the API alone needs no claim.
+      if (code === "EADDRNOTAVAIL" && process.platform === "darwin") return { ...allocator(a, b), release: () => 0 };
       throw new Error(`Cannot listen on 127.${a}.${b}.1; the sandbox needs all of 127.0.0.0/8, as on Linux`, { cause });
     }
   }

@@ -61,6 +61,51 @@ describe("the workflows", () => {
       await stack().pulumi(["config", "rm", "hcloud:token"]);
       expect((await withStack("read")).stdout).to.match(/\ndev\n$/);
     });
+
+    describe("with deploy.ts", () => {
+      const at = (name: string) => path.join(scratch, name);
+      async function deploy(lastLine: string) {
+        const index = path.join(stack().sandbox.dir, "index.ts");
+        const program = `
+          import * as pulumi from "@pulumi/pulumi";
+          import { RandomPassword } from "@pulumi/random";
+          void pulumi.log.warn("Mind " + process.env.HCLOUD_TOKEN);
+          export const adminPassword = pulumi.secret("the admin's password");
+          export const url = "https://claw.example.com";
+          export const webAddresses = { ipv4: "203.0.113.7" };
+          new RandomPassword("one", { length: 20, keepers: { adminPassword } });
+          ${lastLine}`;
+        // It is a link to the checkout's.
+        rmSync(index);
+        writeFileSync(index, program);
+        const script = ["node", "-r", "./cli/register.cjs", ".github/scripts/deploy.ts", "--stack", "dev"];
+        const args = ["write", ...script, "--log", at("up.log"), "--summary", at("summary.md")];
+        const result = await stack().sandbox.run(WITH_STACK, args, { env: { STACK: "dev" } });
+        const log = readFileSync(at("up.log"), "utf8");
+        for (const secret of ["the admin's password", stack().hetzner.token]) {
+          expect(result.stdout + result.stderr + log).to.not.include(secret);
+        }
+        return { ...result, log };
+      }
+
+      it("shows progress and each warning once, and ends with the address and the DNS record", async () => {
+        const { code, stdout, stderr, log } = await deploy("");
+        expect(code, stderr).to.equal(0);
+        expect(stderr.match(/Warning: .*/g)).to.deep.equal(["Warning: Mind [secret]"]);
+        expect(stderr).to.match(/Your own resources\n[^]*Done: \d+ created, with 1 warning above\n$/);
+        expect(log).to.include("RandomPassword one: create done");
+        for (const text of [stdout, readFileSync(at("summary.md"), "utf8")]) {
+          expect(text).to.match(/Address +https:\/\/claw\.example\.com\n[^]*A 203\.0\.113\.7/);
+        }
+      });
+
+      it("fails with the program's error, and with no ending", async () => {
+        const { code, stdout, stderr } = await deploy('throw new Error("Out of luck");');
+        expect(code).to.not.equal(0);
+        expect(stderr).to.match(/Error: [^]*Out of luck[^]*Failed: /);
+        expect(stdout).to.not.include("is deployed");
+      });
+    });
   });
 
   describe("rehearse.ts", () => {
@@ -95,6 +140,7 @@ describe("the workflows", () => {
 
       expect(stdout, stderr).to.include("## `dev`: 2 to replace; 1 destructive and not acknowledged");
       expect(stdout).to.match(/```text\ndev replace secret first \w{8}\n```/);
+      expect(stderr).to.match(/Done: \d+ created\n::group::[^]*RandomPassword kept: create done[^]*::endgroup::/);
       expect(code).to.equal(1);
     });
   });

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { simulators } from "../../sandbox/hetzner/api";
+import { withUnpublished } from "../reference";
 import { violations } from "./openapi";
 import { readReference } from "./reference";
 
@@ -14,12 +15,14 @@ describe("the simulator's catalog", () => {
   const start = simulators();
 
   for (const name of ["locations", "images", "server_types", "load_balancer_types", "pricing"]) {
-    it(`has the recorded ${name}`, async () => {
-      const path = `/${name}?per_page=50&architecture=x86&include_deprecated=true`;
-      const answer = await (await start()).must("GET", path);
-      const of = (reply: unknown) => comparable((reply as Record<string, unknown>)[name]);
-      expect(of(answer)).to.eql(of(readReference(name)));
-      expect(violations([{ method: "GET", path, status: answer.status, reply: answer }])).to.eql([]);
+    withUnpublished(`hetzner/${name}.json`, () => {
+      it(`has the recorded ${name}`, async () => {
+        const path = `/${name}?per_page=50&architecture=x86&include_deprecated=true`;
+        const answer = await (await start()).must("GET", path);
+        const of = (reply: unknown) => comparable((reply as Record<string, unknown>)[name]);
+        expect(of(answer)).to.eql(of(readReference(name)));
+        expect(violations([{ method: "GET", path, status: answer.status, reply: answer }])).to.eql([]);
+      });
     });
   }
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Props } from "../../../sandbox/plugins/protocol/serve";
-import { referencePath } from "../reference";
+import { hasReference, referencePath } from "../reference";
 import { LEFT_OUT_EDITS, LEFT_OUT_TYPES } from "./left-out";
 
 export const readReference = (name: string): unknown =>
@@ -59,7 +59,11 @@ function withOwnAddress(server: Sample): Sample {
   return { ...without(server), outputs: without(server.outputs, 0) };
 }
 
-export const recorded = readReference("provider-traces") as Traces;
+export const TRACES = "hetzner/provider-traces.json";
+const NONE: Traces = { resources: {}, edits: [], validation: { refused: [], passesPreview: [] }, lookups: [] };
+
+/** The tests that use them are not defined if the file is missing. */
+export const recorded = hasReference(TRACES) ? (readReference("provider-traces") as Traces) : NONE;
 
 const isKept = ({ type }: { type: string }) => !LEFT_OUT_TYPES.includes(type);
 const isKeptEdit = ({ type, to }: Edit) => Object.keys(to).every((key) => !LEFT_OUT_EDITS.includes(`${type} ${key}`));

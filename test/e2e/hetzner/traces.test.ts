@@ -2,9 +2,10 @@ import { expect } from "chai";
 import { hcloudProvider } from "../../../sandbox/plugins/hcloud/provider";
 import { UNKNOWN, type Props } from "../../../sandbox/plugins/protocol/serve";
 import { Driver, failureOf } from "../../sandbox/hcloud/driver";
+import { withUnpublished } from "../reference";
 import { hcloudComponents, LEFT_OUT_EDITS, LEFT_OUT_TYPES } from "./left-out";
 import { violations } from "./openapi";
-import { recorded, samples, traces, type Edit } from "./reference";
+import { recorded, samples, traces, TRACES, type Edit } from "./reference";
 import { Fixture, resolve, sampleOf } from "./support";
 
 /** Lists whose order comes from Terraform's hashing. */
@@ -42,7 +43,9 @@ function unknownsIn(value: unknown, path = ""): string[] {
     .sort();
 }
 
-describe("the hcloud stand-in and the simulator, against the official provider's traces", () => {
+const describeTraced = (title: string, suite: () => void) => describe(title, () => withUnpublished(TRACES, suite));
+
+describeTraced("the hcloud stand-in and the simulator, against the official provider's traces", () => {
   let fixture: Fixture;
   beforeEach(async () => (fixture = await Fixture.start()));
   afterEach(() => fixture.stop());
@@ -174,7 +177,7 @@ describe("the hcloud stand-in and the simulator, against the official provider's
   });
 });
 
-describe("the traces that are left out", () => {
+describeTraced("the traces that are left out", () => {
   it("are of no resource type or data source that the program uses", () => {
     const leftOut = [...LEFT_OUT_TYPES, ...recorded.lookups.map((lookup) => lookup.function)];
     const words = hcloudComponents().match(/\w+/g) ?? [];

@@ -6,7 +6,7 @@ import type { SettableKey } from "../../../config/schema/k3s";
 import { LARGEST_SECRETS, nodeUserData } from "../../../plan/boot/user-data";
 import { capture } from "../../../sandbox/system/process";
 import { condaEnvironment } from "../../../sandbox/tools";
-import { referencePath } from "../reference";
+import { referencePath, withUnpublished } from "../reference";
 import { gatewayData, KINDS, nodeOf, sshKey, userDataOf } from "./fleet";
 import { Machine, readUserData } from "./machine";
 import { closeNamespaces, succeeded } from "./namespace";
@@ -104,14 +104,16 @@ describe("what k3s is started with", () => {
     return Object.keys(config).filter((key) => !types[flags[key] ?? ""]?.safeParse(config[key]).success);
   }
 
-  for (const kind of KINDS) {
-    it(`holds only flags of the right type for the ${kind}, with every setting in use`, async () => {
-      const { machine } = await Site.booted(await userDataOf(kind, { k3s: everySetting }));
-      const { role, version, ...config } = machine.k3s() ?? {};
-      expect(version).to.be.a("string");
-      expect(config).to.include.keys("token", "node-ip", "debug");
-      const spoilt = { ...config, "node-nmae": "a", "lb-server-port": "1" };
-      expect(unknownKeys(z.enum(["server", "agent"]).parse(role), spoilt)).to.eql(["node-nmae", "lb-server-port"]);
-    });
-  }
+  withUnpublished("k3s-flags.json", () => {
+    for (const kind of KINDS) {
+      it(`holds only flags of the right type for the ${kind}, with every setting in use`, async () => {
+        const { machine } = await Site.booted(await userDataOf(kind, { k3s: everySetting }));
+        const { role, version, ...config } = machine.k3s() ?? {};
+        expect(version).to.be.a("string");
+        expect(config).to.include.keys("token", "node-ip", "debug");
+        const spoilt = { ...config, "node-nmae": "a", "lb-server-port": "1" };
+        expect(unknownKeys(z.enum(["server", "agent"]).parse(role), spoilt)).to.eql(["node-nmae", "lb-server-port"]);
+      });
+    }
+  });
 });

@@ -78,7 +78,7 @@ describeOnLinux("getting the sandbox's tools", () => {
     writeScript(inTemp("bin", "go"), "echo go version go1.19.8 linux/amd64");
     expect(await rejection(acquire())).to.match(/micromamba.*Install.*\n.*Go 1\.21.*is 1\.19.*Install/);
     expect(said.join()).not.to.include("Installing");
-    expect(() => requirePrerequisites({}, "win32")).to.throw(/WSL 2/);
+    expect(() => requirePrerequisites({}, "win32")).to.throw(/dev container.*WSL 2/);
   });
 
   it("shows the output of an installer that fails", async () => {
