@@ -5,10 +5,11 @@ import type { AddOn, Installation, Installed, Preparation } from "./contract";
 import { csi } from "./csi";
 import { dns } from "./dns";
 import { etcdSnapshots } from "./etcd-snapshots";
+import { ingress } from "./ingress";
 import { monitoring } from "./monitoring";
 import { reboots } from "./reboots";
 
-export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager, monitoring];
+export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager, ingress, monitoring];
 
 /** Declares what add-ons need to outlive the servers. The fleet must depend on the result. */
 export const prepareAddOns = (stack: Preparation): pulumi.Resource[] =>

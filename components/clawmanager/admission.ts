@@ -2,27 +2,21 @@
  * Admission policies, which say what RBAC cannot: where the app may write, and what may run there. They match
  * namespaces by name, so they also cover those that are made later.
  */
-import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { priorityClassOf } from "../../plan/kubernetes/priority";
 import { NAMESPACE, NAMESPACE_PREFIX, PODS, SERVICE_ACCOUNT } from "../../plan/names/clawmanager";
 import { TENANT_LABEL, TENANT_OBJECT } from "../../plan/names/tenants";
 import { Step } from "../base/step";
+import { enforce, matching, type PolicySpec } from "../kubernetes/admission";
 import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 import type { ClawManagerInFull } from "./args";
-
-type PolicySpec = k8s.types.input.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 
 const isUserNamespace = (name: string): string => `${name}.matches('^${NAMESPACE_PREFIX}-user-[0-9]+$')`;
 const HERE = "request.?namespace.orValue('')";
 const IN_OUR_NAMESPACES = { name: "ours", expression: `${HERE} == '${NAMESPACE}' || ${isUserNamespace(HERE)}` };
 
 const isMarked = (namespace: string): string => `'${TENANT_LABEL}' in ${namespace}.metadata.?labels.orValue({})`;
-
-const matching = (operations: string[], apiGroups: string[], resources: string[]) => ({
-  resourceRules: [{ operations, apiGroups, apiVersions: ["*"], resources }],
-});
 
 /**
  * Each upgrade adds -u<id> to the name of the Deployment that it copies, cut to 63 characters. The pods must have that
@@ -158,21 +152,6 @@ const TENANT_PREPARED: PolicySpec = {
     },
   ],
 };
-
-function enforce(scope: Scope, name: string, spec: PolicySpec, after: pulumi.Resource[] = []): pulumi.Resource {
-  const { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } = k8s.admissionregistration.v1;
-  const metadata = { name };
-  const policy = new ValidatingAdmissionPolicy(
-    scope.name(name),
-    { metadata, spec: { failurePolicy: "Fail", ...spec } },
-    scope.options(),
-  );
-  return new ValidatingAdmissionPolicyBinding(
-    scope.name(name),
-    { metadata, spec: { policyName: name, validationActions: ["Deny"] } },
-    scope.options({ dependsOn: [policy, ...after] }),
-  );
-}
 
 /** @param preparing what fences the namespaces. A live stack's desktops could not restart if the rule came before it. */
 export const requirePreparedTenants = (scope: Scope, preparing: pulumi.Resource): pulumi.Resource =>

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { EdgePlan } from "../../plan/services";
+import type { EdgePlan, IngressPlan } from "../../plan/services";
 import type { WorkloadPlan } from "../../plan/services/workloads";
 import { defaultsOn, given, type KubernetesCluster, type WebAddresses } from "../base/cluster";
 import type { Frontend } from "../clawmanager";
@@ -27,13 +27,15 @@ interface Options {
 type Plain = Omit<EdgePlan, "domain" | "image" | "tls" | "webCidrs" | "trustedProxies">;
 
 /** Each setting that is left out has the default of the config key of the same name. */
-export interface EdgeOnCluster extends Options, Partial<Omit<Plain, "size">> {
+export interface EdgeOnCluster extends Options, Partial<Omit<Plain, "size" | "ingress">> {
   cluster: KubernetesCluster;
   /** @default the default of `release.images.traefik` */
   image?: pulumi.Input<string>;
   /** Replicas, requests and limits. @default those of `workloads.edge` */
   size?: Partial<WorkloadPlan>;
   tls?: EdgeTls;
+  /** The namespaces whose Ingress objects are served. @default none */
+  ingress?: Pick<IngressPlan, "namespaces">;
   /** Who may connect. @default everyone */
   webCidrs?: pulumi.Input<string[]>;
   /** The ranges of a CDN or proxy whose X-Forwarded headers are believed. @default none */
@@ -66,6 +68,7 @@ export function withDefaults(args: EdgeArgs): EdgeInFull {
     frontend,
     authority,
     size: { ...usual.size, ...given(args.size) },
+    ingress: usual.ingress && { ...usual.ingress, ...given(args.ingress) },
     kubeconfig: cluster.providerKubeconfig,
   };
 }

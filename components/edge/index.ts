@@ -6,18 +6,21 @@ import { LOGINS_PER_MINUTE } from "../../config/schema/access";
 import { EDGE, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
 import { PORTS } from "../../plan/names/labels";
 import { onCluster } from "../base/cluster";
-import { allow, denyAll, pods } from "../kubernetes/network-policy";
+import { allow, denyAll, pods, type Flow } from "../kubernetes/network-policy";
 import { Scope } from "../kubernetes/scope";
 import { deployment, probes, service, type Workload } from "../kubernetes/workload";
 import { HOURS_PER_YEAR, issue, type KeyPair } from "../trust/certificates";
 import { withDefaults, type EdgeArgs, type EdgeInFull } from "./args";
-import { requestCertificate } from "./lets-encrypt";
+import { INGRESS_ADDRESSES, serveIngresses, TO_INGRESS } from "./ingress";
+import { issuerOf, requestCertificate } from "./lets-encrypt";
 import { FILES, routesConfig, staticConfig, type EdgeSettings } from "./traefik-config";
 
 export type { EdgeArgs };
 
 type AllowLists = "webCidrs" | "trustedProxies";
-type Settings = Omit<EdgeSettings, AllowLists> & Record<AllowLists, pulumi.Input<string[]>>;
+type Settings = Omit<EdgeSettings, AllowLists | "domain"> &
+  Record<AllowLists, pulumi.Input<string[]>> &
+  Pick<EdgeInFull, "domain">;
 
 const POD_PORTS = { http: 8000, https: 8443, health: 8081 };
 const ENTRIES = ["http", "https", "health"] as const;
@@ -33,6 +36,8 @@ const FORWARDED = "localhost";
  */
 export class Edge extends pulumi.ComponentResource {
   readonly url: pulumi.Output<string>;
+  /** With these, an Ingress gets its certificate from Let's Encrypt. There are none unless the site's own comes from there. */
+  readonly ingressAnnotations: Record<string, string>;
 
   constructor(name: string, given: EdgeArgs, opts: pulumi.ComponentResourceOptions = {}) {
     const options = "cluster" in given ? onCluster(given.cluster, opts) : opts;
@@ -41,6 +46,7 @@ export class Edge extends pulumi.ComponentResource {
     const scope = new Scope(this, name, EDGE.namespace, options);
     const { domain, frontend } = args;
     const acmeDomain = args.tls.certificate ? undefined : domain;
+    const ingress = args.ingress?.namespaces.length ? args.ingress : undefined;
     const settings: Settings = {
       listen: { http: `:${POD_PORTS.http}`, https: `:${POD_PORTS.https}`, health: `:${POD_PORTS.health}` },
       metrics: args.metricsReaders?.length ? `:${EDGE.metricsPort}` : undefined,
@@ -52,15 +58,19 @@ export class Edge extends pulumi.ComponentResource {
       loginsPerMinute: args.loginsPerMinute ?? LOGINS_PER_MINUTE,
       app: { url: `https://${frontend.host}`, serverName: frontend.host },
       solverUrl: acmeDomain ? `http://${scope.host(SOLVER.service)}:${SOLVER.port}` : undefined,
+      ...(ingress && { domain, ingress: INGRESS_ADDRESSES }),
     };
 
     const traefik = createTraefik(scope, args, settings, [
-      ...networkPolicies(scope, args),
+      ...networkPolicies(scope, args, ingress ? [TO_INGRESS] : []),
       storeCertificate(scope, args),
     ]);
     const entrance = expose(scope, args, traefik);
     if (acmeDomain) requestCertificate(scope, args, acmeDomain, entrance);
+    const issuer = acmeDomain ? issuerOf(args.tls) : undefined;
+    if (ingress) serveIngresses(scope, args, ingress, issuer);
 
+    this.ingressAnnotations = issuer ? { "cert-manager.io/cluster-issuer": issuer } : {};
     this.url = pulumi.interpolate`https://${domain ?? hostOf(args.addresses)}`;
     this.registerOutputs({ url: this.url });
   }
@@ -80,7 +90,8 @@ function expose(scope: Scope, { service: own }: EdgeInFull, traefik: Workload): 
   return service(scope, EDGE.app, traefik, { type, externalTrafficPolicy, ports }, annotations);
 }
 
-function networkPolicies(scope: Scope, { proxyFrom, frontend, metricsReaders = [] }: EdgeInFull): pulumi.Resource[] {
+function networkPolicies(scope: Scope, args: EdgeInFull, further: Flow[]): pulumi.Resource[] {
+  const { proxyFrom, frontend, metricsReaders = [] } = args;
   const senders = proxyFrom.length > 0 ? proxyFrom : ["0.0.0.0/0", "::/0"];
   const incoming = [
     { peers: senders.map((cidr) => ({ ipBlock: { cidr } })), ports: Object.values(POD_PORTS) },
@@ -89,6 +100,7 @@ function networkPolicies(scope: Scope, { proxyFrom, frontend, metricsReaders = [
   const outgoing = [
     { peers: [pods(frontend.app, frontend.namespace)], ports: [frontend.podPort] },
     { peers: [{ podSelector: { matchLabels: SOLVER.labels } }], ports: [SOLVER.port] },
+    ...further,
   ];
   return [denyAll(scope), allow(scope, EDGE.app, incoming, outgoing)];
 }
@@ -119,8 +131,8 @@ function storeCertificate(scope: Scope, args: EdgeInFull): pulumi.Resource {
 function createTraefik(scope: Scope, args: EdgeInFull, settings: Settings, dependsOn: pulumi.Resource[]): Workload {
   const name = EDGE.app;
   const resolved = pulumi
-    .all([settings.webCidrs, settings.trustedProxies])
-    .apply(([webCidrs, trustedProxies]) => ({ ...settings, webCidrs, trustedProxies }));
+    .all([settings.webCidrs, settings.trustedProxies, settings.domain])
+    .apply(([webCidrs, trustedProxies, domain]) => ({ ...settings, webCidrs, trustedProxies, domain }));
   const data = {
     "traefik.yaml": resolved.apply((one) => stringify(staticConfig(one))),
     [FILES.routes]: resolved.apply((one) => stringify(routesConfig(one), { lineWidth: 0 })),

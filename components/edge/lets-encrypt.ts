@@ -1,12 +1,28 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { EDGE, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
+import { EDGE, INGRESS, SOLVER, TLS_SECRETS } from "../../plan/names/edge";
 import { installCertManager } from "../add-ons/cert-manager/chart";
 import { pods } from "../kubernetes/network-policy";
 import type { Scope } from "../kubernetes/scope";
-import type { EdgeInFull } from "./args";
+import type { EdgeInFull, EdgeTls } from "./args";
 
 const ISSUER = "lets-encrypt";
+
+/** The staging issuer has another name, so that a switch has the certificate issued again. */
+export const issuerOf = ({ staging }: EdgeTls): string => (staging ? `${ISSUER}-staging` : ISSUER);
+
+const FOR_THE_SITE = { http01: { ingress: { ingressClassName: "clawfleet-unused", serviceType: "ClusterIP" } } };
+
+/** A challenge arrives at an entry point of its own, where no other Ingress is, since it passes by the allow-list. */
+const FOR_INGRESSES = {
+  http01: {
+    ingress: {
+      ingressClassName: INGRESS.className,
+      serviceType: "ClusterIP",
+      ingressTemplate: { metadata: { annotations: { "traefik.ingress.kubernetes.io/router.entrypoints": "acme" } } },
+    },
+  },
+};
 
 /** cert-manager's Ingress is of no use to a Traefik that reads only files, so a standing Service finds its solver. */
 function routeChallenges(scope: Scope): void {
@@ -44,14 +60,13 @@ export function requestCertificate(
   const { certManagerVersion: version, kubeconfig, timeoutSeconds: seconds } = args;
   const { email, staging } = args.tls;
   const apiVersion = "cert-manager.io/v1";
-  // The staging issuer has another name, so that a switch has the certificate issued again.
-  const name = staging ? `${ISSUER}-staging` : ISSUER;
+  const name = issuerOf(args.tls);
   routeChallenges(scope);
   const acme = {
     server: `https://acme${staging ? "-staging" : ""}-v02.api.letsencrypt.org/directory`,
     email,
     privateKeySecretRef: { name: `${name}-account` },
-    solvers: [{ http01: { ingress: { ingressClassName: "clawfleet-unused", serviceType: "ClusterIP" } } }],
+    solvers: args.ingress?.namespaces.length ? [{ selector: { dnsNames: [domain] }, ...FOR_THE_SITE }, FOR_INGRESSES] : [FOR_THE_SITE],
   };
   const issuer = new k8s.apiextensions.CustomResource(
     scope.name(ISSUER),

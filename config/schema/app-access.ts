@@ -11,7 +11,8 @@ const namespace = scalar("but must be the name of a namespace, such as models", 
   return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text) ? text : undefined;
 });
 
-export const secretNamespaces = list(namespace)
+/** Namespaces that are neither the platform's nor those of ClawManager's users. */
+export const foreignNamespaces = list(namespace)
   .transform((names) => [...new Set(names)].sort())
   .default([]);
 

@@ -1,6 +1,6 @@
 /** ClawManager's own settings. */
 import { defaulted, flag, integer, list, word } from "../values";
-import { privateServers, secretNamespaces } from "./app-access";
+import { foreignNamespaces, privateServers } from "./app-access";
 import { appEnv } from "./app-env";
 import { certificates } from "./tls";
 
@@ -20,7 +20,7 @@ export const app = defaulted({
   caCertificates: certificates("but must be the PEM text of one or more certificates, with no key")
     .optional()
     .describe("The certificates of your own CAs, which the app then trusts beside the public ones."),
-  secretNamespaces: secretNamespaces.describe(
+  secretNamespaces: foreignNamespaces.describe(
     "Further namespaces in which the app may read Secrets, such as the keys of models.",
   ),
   upgradePools: flag

@@ -14,6 +14,7 @@ import { CONTROL_PLANE_RULES, controlPlane } from "./control-plane";
 import { csi, CSI_RULES } from "./csi";
 import { dns, DNS_RULES } from "./dns";
 import { domain } from "./domain";
+import { ingress } from "./ingress";
 import { k3s } from "./k3s";
 import { monitoring, MONITORING_RULES, MONITORING_SECRETS } from "./monitoring";
 import { name } from "./name";
@@ -69,6 +70,7 @@ const TABLE = {
   domain: { schema: domain.optional() },
   tls: { schema: tls, rules: TLS_RULES, secret: ["certificate", "privateKey"] },
   dns: { schema: dns, rules: DNS_RULES, fleetOnly: true },
+  ingress: { schema: ingress },
   protect: { schema: protect },
   confirm: { schema: confirm },
   release: { schema: release, rules: RELEASE_RULES },

@@ -54,7 +54,7 @@ export function siteOf(config: Config, nodes: NodePlan[], addOns: Footprint[], c
     })),
     platform: [
       ...ours.map(([, workload]) => ({ ...sizeOf(workload), count: workload.replicas })),
-      ...added.map(({ requests }) => ({ ...requests, pools: open, count: 1 })),
+      ...added.map(({ requests, replicas = 1 }) => ({ ...requests, pools: open, count: replicas })),
       { ...K3S_POD, pools: open, count: dnsReplicas(nodes) + 1 },
       { ...LONGHORN_PODS, pools: open },
     ],

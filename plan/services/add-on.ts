@@ -15,6 +15,8 @@ export interface AddOnWorkload {
   imageKeys: string[];
   /** The sum over one pod's containers. */
   requests: Room;
+  /** How many pods a Deployment has. @default 1 */
+  replicas?: number;
 }
 
 export interface AddOnSpec {

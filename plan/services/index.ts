@@ -65,6 +65,11 @@ export interface Entrance {
   service?: { type: string; annotations: Record<string, string> };
 }
 
+export interface IngressPlan extends Pick<AppPlan, "apiServers"> {
+  /** Where the Ingress objects that are served may be. With none, nothing is deployed for them. */
+  namespaces: string[];
+}
+
 export interface EdgePlan extends Entrance {
   image: string;
   size: WorkloadPlan;
@@ -80,6 +85,8 @@ export interface EdgePlan extends Entrance {
   /** With a domain, the certificate is the user's own or from Let's Encrypt. @default the balancer's public address */
   domain?: string;
   tls: Config["tls"];
+  /** The user's own Ingress objects. @default none is served */
+  ingress?: IngressPlan;
   /** The version of cert-manager that k3s is to install. @default the one that the cluster has */
   certManagerVersion?: string;
   /** How long to wait for cert-manager. */
@@ -154,6 +161,7 @@ export function planServices(
       openRegistration: app.openRegistration,
       domain: config.domain,
       tls: config.tls,
+      ingress: { namespaces: config.ingress.namespaces, apiServers: network.apiServers },
       certManagerVersion: release.certManager,
       timeoutSeconds,
     },

@@ -2,6 +2,7 @@ import type { OpenBucket } from "../s3/client";
 import { messageOf } from "../system/log";
 import { ControlPlane } from "./control-plane";
 import { placeholderDumps } from "./dumps";
+import { ingressStatus } from "./ingress-status";
 import { addons } from "./k3s/addons";
 import { apiSettingsOf } from "./k3s/api-server";
 import { loadAuthorities, type Authorities } from "./k3s/authorities";
@@ -238,6 +239,7 @@ export class Cluster {
       addons(context, config),
       ...storage.controllers,
       () => certManager.reconcile(),
+      ingressStatus(context),
       ...(extras?.(context) ?? []),
     );
     if (!config["disable-helm-controller"]) controllers.add(helmController(context));

@@ -33,6 +33,7 @@ export const Deployment = kind<k8s.V1Deployment>("apps/v1", "Deployment", "names
 export const DisruptionBudget = kind<k8s.V1PodDisruptionBudget>("policy/v1", "PodDisruptionBudget", "namespaced");
 export const EndpointSlice = kind<k8s.V1EndpointSlice>("discovery.k8s.io/v1", "EndpointSlice", "namespaced");
 export const Event = kind<k8s.CoreV1Event>("v1", "Event", "namespaced");
+export const Ingress = kind<k8s.V1Ingress>("networking.k8s.io/v1", "Ingress", "namespaced");
 export const Lease = kind<k8s.V1Lease>("coordination.k8s.io/v1", "Lease", "namespaced");
 export const Namespace = kind<k8s.V1Namespace>("v1", "Namespace", "cluster");
 export const Node = kind<k8s.V1Node>("v1", "Node", "cluster");
@@ -53,6 +54,7 @@ export const watchedKinds: Kind[] = [
   Deployment,
   DisruptionBudget,
   EndpointSlice,
+  Ingress,
   Namespace,
   Node,
   PersistentVolume,
