@@ -78,15 +78,19 @@ export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
       [["mysql-dump"], ["internet", "web balancer", "API balancer", ...NODES, ...UNFENCED], "443"],
     ],
   },
-  "with a domain, in other address ranges": {
+  "with a domain and Ingress objects, in other address ranges": {
     settings: {
       domain: "claw.example.com",
+      ingress: { namespaces: ["models"] },
       network: { cidr: "192.168.0.0/24", podCidr: "172.20.0.0/22", serviceCidr: "172.21.0.0/16" },
     },
-    rows: [...USUAL, BUILT_IN_STORE, [["traefik"], ["ACME solver"], "8089"]],
+    rows: [...USUAL, BUILT_IN_STORE, [["traefik"], ["ACME solver"], "8089"],
+[["traefik"], ["ingress"], "8000 8443"],
+[["ingress"], ["node"], "6443"],
+[["ingress"], ["model server"], ANY]],
   },
 };
 
 export const isFenced = ({ pod }: Endpoint): boolean =>
-  /^(clawmanager-system|clawmanager-user-\d+|clawfleet-dumps|clawfleet-edge)$/.test(pod?.namespace ?? "");
+  /^(clawmanager-system|clawmanager-user-\d+|clawfleet-(dumps|edge|ingress))$/.test(pod?.namespace ?? "");
 export const isGuarded = (party: Endpoint): boolean => isFenced(party) || party.pod?.namespace === "longhorn-system";

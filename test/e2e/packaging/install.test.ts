@@ -1,14 +1,20 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "chai";
-import { startSandbox } from "../../../sandbox/sandbox";
+import { startSandbox, type Sandbox } from "../../../sandbox/sandbox";
 import { CHECKOUT } from "../../../sandbox/system/paths";
 import { capture } from "../../../sandbox/system/process";
 import { removeOnExit } from "../../../sandbox/system/watchdog";
 import { FIXTURES } from "../../support/fixtures";
+import { describeFrontDoor } from "./front-door";
+import { expectMerge } from "./merge";
 import { expectMove, movedProject } from "./move";
-import { consumer, publishWorkingTree, quickSettings, succeed } from "./support";
+import { openSandbox, type OpenSandbox } from "./open-sandbox";
+import { blockOf, lockedVersion, newProject, publishWorkingTree, quickSettings, succeed } from "./support";
+
+const LIBRARY = "docs/library.md";
+const EXAMPLE = "Add resources of your own";
 
 const TYPED = `
 import * as pulumi from "@pulumi/pulumi";
@@ -23,13 +29,6 @@ export async function check(): Promise<[pulumi.Output<string>, Config["controlPl
   return [(await deploy()).url, config.controlPlane.count];
 }
 `;
-
-/** The example of docs/library.md, with resources and a config key of the user's own. */
-function extendedProgram(): string {
-  const page = readFileSync(path.join(CHECKOUT, "docs/library.md"), "utf8");
-  const [, example = ""] = /## Add resources of your own[^]*?```ts\n([^]*?)```/.exec(page) ?? [];
-  return example;
-}
 
 describe("clawfleet outside its checkout", () => {
   const { env } = process;
@@ -54,11 +53,16 @@ describe("clawfleet outside its checkout", () => {
     before(async () => {
       symlinkSync(path.join(CHECKOUT, "node_modules"), at("repository.tree", "node_modules"));
       const tarball = await succeed(at("repository.tree"), "npm", "pack", "--silent", "--pack-destination", root);
-      await consumer(at("acme"), at(tarball.trim()), {
-        "Pulumi.yaml": "name: acme\nruntime: nodejs\nconfig:\n  team: { type: string, default: nobody }\n",
-        "Pulumi.dev.yaml": "config:\n  acme:controlPlane: { locations: [hel1] }\n  acme:team: billing\n",
-        "index.ts": extendedProgram(),
+      newProject(at("acme"), {
+        "Pulumi.yaml": blockOf(LIBRARY, "Install the package", "yaml"),
+        "Pulumi.dev.yaml": blockOf(LIBRARY, EXAMPLE, "yaml"),
+        "index.ts": blockOf(LIBRARY, EXAMPLE, "ts"),
       });
+      const install = blockOf(LIBRARY, "Install the package", "sh")
+        .replace("../clawfleet/", `${root}/`)
+        .replace(/@pulumi\/\w+/g, (name) => `${name}@${lockedVersion(name)}`);
+      expect(install).to.include(tarball.trim());
+      await succeed(at("acme"), "sh", "-ec", install);
     });
     after(() => rmSync(at("acme"), { recursive: true, force: true }));
 
@@ -94,75 +98,89 @@ describe("clawfleet outside its checkout", () => {
       expect([code, stderr.includes("There is no Pulumi.yaml")], stderr).to.deep.equal([1, true]);
     });
 
-    it("deploys under the policy pack, is healthy, and is destroyed", async () => {
-      const script = [
-        "export PULUMI_SKIP_CHECKPOINTS=true",
-        "pulumi up --yes --skip-preview --policy-pack node_modules/clawfleet/dist/policy",
-        "npx --no -- clawfleet status",
-        "kubectl get namespace billing",
-        `pulumi stack export --show-secrets --file '${at("state.json")}'`,
-        // With no program running, only the pointer in state leads to the steps' code.
-        "pulumi destroy --yes --skip-preview",
-      ];
-      const printed = await clawfleet("sandbox", "--", "sh", "-ec", script.join("\n"));
-      expect(printed)
-        .to.match(/acme-dev-control-1-\w+/)
-        .and.match(/\d+ deleted/)
-        .and.include("clawfleet@v");
-      const stubs = readFileSync(at("state.json"), "utf8").match(/exports\.handler.*/g) ?? [];
-      expect(stubs).not.to.have.length(0);
-      for (const stub of stubs) expect(stub).to.include("clawfleet/steps").and.not.include(root);
-    });
+    describe("with the manual's example deployed under the policy pack", () => {
+      let sandbox: OpenSandbox;
+      let printed: string;
 
-    it("takes over a stack from a checkout that pulumi new made under another name", async () => {
-      const sandbox = await startSandbox({ settings: FIXTURES, log: () => undefined });
-      try {
-        const pulumiIn = async (dir: string, ...args: string[]) => {
-          const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
-          const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
-          expect(code, stdout.slice(-3000) + stderr).to.equal(0);
-          return stdout;
-        };
-        const pulumi = (...args: string[]) => pulumiIn("initech", ...args);
-        mkdirSync(at("initech"));
-        await pulumi("new", at("repository"), "--name", "initech", "--stack", "dev", "--yes");
-        expect(existsSync(at("initech", "dist")), "npm install in a checkout builds nothing").to.equal(false);
-        await pulumi("config", "set", "hcloud:pollInterval", "50ms");
-        await pulumi("config", "set", "--path", "controlPlane.generation", "2");
-        await pulumi("up", "--yes", "--skip-preview");
-        // Pulumi.dev.yaml asks for hel1, and the default is fsn1.
-        const servers = [...sandbox.hetzner.project.servers.values()];
-        expect(servers.map(({ name, location }) => `${name} ${location.name}`).join()).to.match(
-          /^initech-dev-control-1-\w+ hel1$/,
-        );
+      before(async () => {
+        sandbox = await openSandbox(at("acme"));
+        await sandbox.succeed("pulumi", "config", "set", "hcloud:pollInterval", "50ms");
+        const up = "pulumi up --yes --skip-preview --policy-pack node_modules/clawfleet/dist/policy 2>&1";
+        printed = await sandbox.succeed("sh", "-c", up);
+      });
+      after(() => sandbox.close());
 
-        movedProject(at("initech"), at("moved"), at("acme", "node_modules"));
+      it("has taken one up, with no warning, and is healthy", async () => {
+        expect(printed).to.include("clawfleet@v");
+        // The provider says this of every Deployment whose pods are still starting.
+        const lines = printed.split("\n").filter((line) => !line.includes("[MinimumReplicasUnavailable]"));
+        expect(lines.filter((line) => /warning|^Diagnostics:/i.test(line))).to.deep.equal([]);
+        expect(await sandbox.succeed("npx", "--no", "--", "clawfleet", "status")).to.match(/acme-dev-control-1-\w+/);
+      });
 
-        // The engine hands the program an 8, so only the file can tell it what was typed.
-        const stackFile = at("initech", "Pulumi.dev.yaml");
-        const slip = "$&  release: { images: { mysql: 8.0 } }\n";
-        writeFileSync(stackFile, readFileSync(stackFile, "utf8").replace(/^config:\n/m, slip));
-        const refused = await sandbox.run("pulumi", ["preview", "--cwd", at("initech")]);
-        expect(refused.stdout + refused.stderr).to.include('release.images.mysql is "8.0", but without quotes');
+      it("has no path of this machine in its steps' state", async () => {
+        const state = await sandbox.succeed("pulumi", "stack", "export", "--show-secrets");
+        const stubs = state.match(/exports\.handler.*/g) ?? [];
+        expect(stubs).not.to.have.length(0);
+        for (const stub of stubs) expect(stub).to.include("clawfleet/steps").and.not.include(root);
+      });
 
-        await expectMove((...args) => pulumiIn("moved", ...args));
-        expect(sandbox.hetzner.project.servers.size).to.equal(0);
-      } finally {
-        await sandbox.stop();
-      }
+      describeFrontDoor(
+        () => sandbox,
+        () => at("acme", "Pulumi.dev.yaml"),
+      );
     });
   });
 
-  it("installs from a git URL into a JavaScript project, and deploys", async () => {
-    await consumer(at("globex"), `git+file://${at("repository")}`, {
-      "Pulumi.yaml": "name: globex\nruntime: { name: nodejs, options: { typescript: false } }\n",
-      "Pulumi.dev.yaml": "config:\n  controlPlane: { locations: [hel1] }\n",
-      "index.js": 'module.exports = require("clawfleet").deploy;\n',
+  describe("as a copy that pulumi new made under another name", () => {
+    let sandbox: Sandbox;
+    const pulumiIn = async (dir: string, ...args: string[]) => {
+      const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
+      const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
+      expect(code, stdout.slice(-3000) + stderr).to.equal(0);
+      return stdout;
+    };
+    const pulumi = (...args: string[]) => pulumiIn("initech", ...args);
+
+    before(async () => {
+      sandbox = await startSandbox({ settings: FIXTURES, log: () => undefined });
+      mkdirSync(at("initech"));
+      await pulumi("new", at("repository"), "--name", "initech", "--stack", "dev", "--yes");
     });
-    const printed = await succeed(at("globex"), "npx", "--no", "--", "clawfleet", "start");
-    expect(printed)
-      .to.match(/globex-dev-control-1-\w+/)
-      .and.match(/clawmanager-app +1\/1 available/);
-    rmSync(at("globex"), { recursive: true });
+    after(() => sandbox.stop());
+
+    it("takes a later release by the manual's steps, though it shares no commit with it", () =>
+      expectMerge(at("initech"), at("repository")));
+
+    it("deploys from source, with a resource of the user's own", async () => {
+      expect(existsSync(at("initech", "dist")), "npm install in a checkout builds nothing").to.equal(false);
+      writeFileSync(at("initech", "main.ts"), blockOf(LIBRARY, "Start from the template", "ts"));
+      appendFileSync(at("initech", "Pulumi.yaml"), "main: main.ts\n");
+      await pulumi("config", "set", "hcloud:pollInterval", "50ms");
+      await pulumi("config", "set", "--path", "controlPlane.generation", "2");
+      await pulumi("up", "--yes", "--skip-preview");
+      // Pulumi.dev.yaml asks for hel1, and the default is fsn1.
+      const servers = [...sandbox.hetzner.project.servers.values()];
+      expect(servers.map(({ name, location }) => `${name} ${location.name}`).join()).to.match(
+        /^initech-dev-control-1-\w+ hel1$/,
+      );
+      expect((await sandbox.run("kubectl", ["get", "namespace", "team"])).stdout).to.include("Active");
+    });
+
+    it("refuses a version that YAML has read as a number", async () => {
+      // The engine hands the program an 8, so only the file can tell it what was typed.
+      const stackFile = at("initech", "Pulumi.dev.yaml");
+      const typed = readFileSync(stackFile, "utf8");
+      writeFileSync(stackFile, typed.replace(/^config:\n/m, "$&  release: { images: { mysql: 8.0 } }\n"));
+      const refused = await sandbox.run("pulumi", ["preview", "--cwd", at("initech")]);
+      writeFileSync(stackFile, typed);
+      expect(refused.stdout + refused.stderr).to.include('release.images.mysql is "8.0", but without quotes');
+    });
+
+    it("hands its stack to a JavaScript project that has the package from a git URL, which destroys it", async () => {
+      await movedProject(at("initech"), at("moved"), `git+file://${at("repository")}`);
+      await expectMove((...args) => pulumiIn("moved", ...args));
+      expect(sandbox.hetzner.project.servers.size).to.equal(0);
+    });
   });
 });

@@ -1,8 +1,9 @@
 /** A stack's move from a checkout to the package, as docs/library.md describes it. */
-import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import path from "node:path";
 import { expect } from "chai";
 import { parseDocument } from "yaml";
+import { newProject, succeed } from "./support";
 
 interface Resource {
   urn: string;
@@ -10,16 +11,26 @@ interface Resource {
   outputs?: Record<string, unknown>;
 }
 
-/** A project with the checkout's name and stack file, none of its code, and the package in `modules`. */
-export function movedProject(checkout: string, dir: string, modules: string): void {
-  const project = parseDocument(readFileSync(path.join(checkout, "Pulumi.yaml"), "utf8"));
+/** The page's main.ts, in JavaScript. */
+const PROGRAM = `
+const k8s = require("@pulumi/kubernetes");
+const extend = ({ cluster }) => new k8s.core.v1.Namespace("team", { metadata: { name: "team" } }, cluster.options);
+module.exports = () => require("clawfleet").deploy({ extend });
+`;
+
+/** A project with the checkout's name and stack file, none of its code, and the package from `source`. */
+export async function movedProject(checkout: string, dir: string, source: string): Promise<void> {
+  const read = (file: string) => readFileSync(path.join(checkout, file), "utf8");
+  const project = parseDocument(read("Pulumi.yaml"));
   project.deleteIn(["runtime", "options", "nodeargs"]);
-  mkdirSync(dir);
-  writeFileSync(path.join(dir, "Pulumi.yaml"), project.toString());
-  writeFileSync(path.join(dir, "package.json"), "{}");
-  writeFileSync(path.join(dir, "index.js"), 'module.exports = require("clawfleet").deploy;\n');
-  copyFileSync(path.join(checkout, "Pulumi.dev.yaml"), path.join(dir, "Pulumi.dev.yaml"));
-  symlinkSync(modules, path.join(dir, "node_modules"));
+  project.delete("main");
+  newProject(dir, {
+    "Pulumi.yaml": project.toString(),
+    "Pulumi.dev.yaml": read("Pulumi.dev.yaml"),
+    "package.json": JSON.stringify({ name: path.basename(dir) }),
+    "index.js": PROGRAM,
+  });
+  await succeed(dir, "npm", "install", source);
 }
 
 /** Moves the stack, and then destroys it. `pulumi` runs in the new project and must succeed. */
@@ -45,6 +56,7 @@ export async function expectMove(pulumi: (...args: string[]) => Promise<string>)
   for (const { urn, outputs } of moved) expect(outputs?.__provider, urn).to.include("clawfleet/steps");
 
   await pulumi("refresh", "--yes", "--skip-preview", ...moved.flatMap(({ urn }) => ["--target", urn]));
+  // With no program running, only the pointer in state leads to the steps' code.
   await pulumi("destroy", "--yes", "--skip-preview");
   // A preview does not know an updated step's outputs, so it expects to replace the Jobs that read them.
   expect(planned.filter((line) => !/^(same|update|read|replace kubernetes:batch\/v1:Job:)/.test(line))).to.deep.equal(

@@ -39,20 +39,28 @@ export async function publishWorkingTree(dir: string): Promise<void> {
   await git("clone", "--quiet", ".", dir);
 }
 
-/** A project that installs the package from `source`, and has only these files of its own. */
-export async function consumer(dir: string, source: string, files: Record<string, string>): Promise<void> {
+const { packages } = JSON.parse(readFileSync(path.join(CHECKOUT, "package-lock.json"), "utf8")) as {
+  packages: Record<string, { version: string }>;
+};
+
+export const lockedVersion = (name: string): string => packages[`node_modules/${name}`]?.version ?? "";
+
+/** A project with only these files, in which npm has yet to run. */
+export function newProject(dir: string, files: Record<string, string>): void {
   const name = path.basename(dir);
   // Our locked versions, so that no new release of someone else's decides the test. npm drops those that nothing needs.
-  const { packages } = JSON.parse(readFileSync(path.join(CHECKOUT, "package-lock.json"), "utf8")) as {
-    packages: object;
-  };
+  const lock = JSON.stringify({ name, lockfileVersion: 3, packages: { ...packages, "": { name } } });
   mkdirSync(dir);
-  for (const [file, text] of Object.entries({
-    "package.json": JSON.stringify({ name }),
-    "package-lock.json": JSON.stringify({ name, lockfileVersion: 3, packages: { ...packages, "": { name } } }),
-    ...files,
-  })) {
+  for (const [file, text] of Object.entries({ "package-lock.json": lock, ...files })) {
     writeFileSync(path.join(dir, file), text);
   }
-  await succeed(dir, "npm", "install", source);
+}
+
+/** A block of code in this language below a heading of one of the manual's pages, by default the first. */
+export function blockOf(page: string, heading: string, language: string, index = 0): string {
+  const [, section = ""] = readFileSync(path.join(CHECKOUT, page), "utf8").split(`## ${heading}\n`);
+  const blocks = section.split(/^##+ /m)[0]?.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm")) ?? [];
+  const block = [...blocks][index]?.[1];
+  if (!block) throw new Error(`${page} has no such block of ${language} below "${heading}"`);
+  return block;
 }

@@ -37,7 +37,8 @@ function problemsOf(object: KubeObject, definition: KubeObject | undefined): str
 
 const STACKS = {
   "a domain": { domain: "claw.example.com" },
-  "a domain, an e-mail address and staging": {
+  "a domain, an e-mail address, staging and Ingress objects": {
+    ingress: { namespaces: ["help"] },
     domain: "claw.example.com",
     tls: { email: "ops@example.com", staging: true },
   },

@@ -21,6 +21,8 @@ export const CLIENT = "198.51.100.7";
 export interface Request extends Caller {
   /** @default https */
   entry?: "http" | "https" | "health" | "metrics";
+  /** The name that the client asks for, in TLS and in HTTP. @default the site's */
+  host?: string;
   headers?: Record<string, string>;
   body?: Iterable<Buffer> | AsyncIterable<Buffer>;
 }
@@ -36,6 +38,8 @@ export interface EdgeOptions {
   appCertificate?: (authority: KeyPair, names: string[]) => Promise<KeyPair>;
   /** Changes a config file, to show what a setting does. */
   edit?: (file: string) => string;
+  /** The ports on loopback of the Traefik that serves Ingress objects. */
+  ingress?: Record<"websecure" | "acme", number>;
 }
 
 export const serverCertificate = (authority: KeyPair, names: string[], subject = "server"): Promise<KeyPair> =>
@@ -71,7 +75,7 @@ export class Edge {
     );
     const files = Object.entries(declaredObject(declared, ["ConfigMap"], "traefik").data as Files);
     const balancer = planOf(settings).fleet.network.webAddress;
-    edge.objects.traefik = Object.fromEntries(files.map(([name, file]) => [name, edit(edge.relocate(file, balancer))]));
+    edge.objects.traefik = Object.fromEntries(files.map(([name, file]) => [name, edit(edge.relocate(file, balancer, options))]));
     await edge.renewOwnCertificate("first");
     edge.running = edge.container().start();
     return edge;
@@ -83,7 +87,7 @@ export class Edge {
     return edge;
   }
 
-  private relocate(file: string, balancer: string): string {
+  private relocate(file: string, balancer: string, { ingress }: EdgeOptions): string {
     const listeners = containerOf(this.declared, "traefik").ports ?? [];
     const changes = [
       ...listeners.map(({ name = "", containerPort }) => [
@@ -94,6 +98,8 @@ export class Edge {
       ["/etc/edge/", `${this.image.root}/etc/edge/`],
       ["https://clawmanager-frontend.clawmanager-system.svc.cluster.local\n", `${this.app.url}\n`],
       ["http://acme-solver.clawfleet-edge.svc.cluster.local:8089\n", `${this.solver.url}\n`],
+      ["ingress.clawfleet-ingress.svc.cluster.local:8443\n", `127.0.0.1:${ingress?.websecure ?? 0}\n`],
+      ["ingress.clawfleet-ingress.svc.cluster.local:8000\n", `127.0.0.1:${ingress?.acme ?? 0}\n`],
     ];
     const moved = changes.reduce((result, [from = "", to = ""]) => result.replaceAll(from, to), file);
     const elsewhere = /\b(address: (?!127\.)|url: (?!https?:\/\/127\.)).*/.exec(moved);
@@ -155,12 +161,12 @@ export class Edge {
 
   /** Sends the target byte for byte, on a connection of its own. */
   async send(target: string, given: Request = {}): Promise<Reply> {
-    const { entry = "https", headers, body = [], ...caller } = { client: CLIENT, ...given };
-    const socket = entry === "https" ? await this.connect(caller) : await dial(this.portOf(entry), caller);
+    const { entry = "https", host = DOMAIN, headers, body = [], ...caller } = { client: CLIENT, ...given };
+    const socket = entry === "https" ? await this.connect(caller, { servername: host }) : await dial(this.portOf(entry), caller);
     const request = http.request({
       method: entry === "https" ? "POST" : "GET",
       path: target,
-      headers: { host: DOMAIN, ...headers },
+      headers: { host, ...headers },
       createConnection: () => socket,
     });
     try {
