@@ -1,6 +1,6 @@
 /** What is deployed to a cluster that the user brings. */
 import type { Config } from "../config/schema";
-import { LONGHORN_RELEASES } from "../config/schema/release";
+import { longhornMinors } from "../config/schema/release";
 import { refuse, suggest, type Problem } from "../config/values/problems";
 import { recordOwnCluster, type Invariants } from "./checks/invariants";
 import type { MonthlyCost } from "./fleet/cost";
@@ -57,7 +57,7 @@ export function suitableCluster({ cluster, release, storage }: Config): OwnClust
   return {
     kubeconfig: "",
     id: "<the cluster's id>",
-    minor: LONGHORN_RELEASES[release.longhorn]?.minors[1] ?? OLDEST_MINOR,
+    minor: longhornMinors(release.longhorn)?.[1] ?? OLDEST_MINOR,
     openNodes: storage.replicas ?? 3,
     hostRanges: ["192.0.2.0/24"],
     apiServers: { cidrs: ["192.0.2.1/32"], ports: [6443] },
@@ -79,7 +79,7 @@ function* clusterProblems(config: Config, own: OwnCluster, found: OwnClusterFact
     if (name === LONGHORN_NAMESPACE && !storageClasses)
       yield aboutCluster("but that cluster has a Longhorn of its own; name its classes in cluster.storageClasses");
   }
-  const supported = storageClasses ? undefined : LONGHORN_RELEASES[config.release.longhorn]?.minors;
+  const supported = storageClasses ? undefined : longhornMinors(config.release.longhorn);
   const [oldest = OLDEST_MINOR, newest = Infinity] = supported ?? [];
   if (found.minor < oldest) yield aboutCluster(`but it runs Kubernetes 1.${found.minor}; upgrade it to 1.${oldest}`);
   if (found.minor > newest) {

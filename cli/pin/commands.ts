@@ -1,6 +1,6 @@
 /** `pin` and `pin --check`. Each returns the lines to print, or throws with every problem. */
 import { commandLine } from "../../config/environment/invocation";
-import type { Release } from "../../config/schema/release";
+import { LONGHORN_RELEASES, type Release } from "../../config/schema/release";
 import { fromJson, isRecord } from "../../config/values";
 import type { Problem } from "../../config/values/problems";
 import type { AddOnSpec } from "../../plan/services/add-on";
@@ -24,10 +24,18 @@ function staleChecksums(stack: string, release: Release, published: Release["k3s
   });
 }
 
+function staleManifest(stack: string, { longhorn, longhornSha256: value }: Release, pinned: Release): Problem[] {
+  const actual = LONGHORN_RELEASES[longhorn]?.sha256 ?? pinned.longhornSha256;
+  const isSound = value === actual || (value === undefined && longhorn in LONGHORN_RELEASES);
+  const fix = `but the manifest of Longhorn ${longhorn} has ${actual ?? ""}; if you changed release.longhorn, run \`${commandLine("pin", stack)}\``;
+  return isSound ? [] : [{ key: "release.longhornSha256", value: value ?? "not set", fix }];
+}
+
 export async function check(stack: string, release: Release, request: Request): Promise<string[]> {
   const { pinned, problems, notes } = await resolveRelease(release, request);
   fail(`The release of ${stack} cannot be installed:`, [
     ...staleChecksums(stack, release, pinned.k3sSha256),
+    ...staleManifest(stack, release, pinned),
     ...problems,
   ]);
   const others = Object.values(request.addOnImages ?? {});

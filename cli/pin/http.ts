@@ -1,5 +1,6 @@
 /** GET with the retries and redirects that public registries need. */
 import { setTimeout as sleep } from "node:timers/promises";
+import type { z } from "zod";
 import { isSafe } from "./mirrors";
 
 const TRIES = 3;
@@ -66,5 +67,14 @@ export async function get(url: URL, headers: Record<string, string> = {}): Promi
       throw new Unavailable(`${host} ${what} (HTTP ${status}); try again ${when}, or use --mirror`);
     }
     await sleep((asked ?? attempt) * 1000);
+  }
+}
+
+/** The JSON in a reply. */
+export function read<T>(schema: z.ZodType<T>, { body, host }: Reply, what: string): T {
+  try {
+    return schema.parse(JSON.parse(body.toString()));
+  } catch {
+    throw new Unavailable(`what ${host} sent is not ${what}; check the name, and any mirror or proxy`);
   }
 }

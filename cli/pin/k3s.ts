@@ -1,14 +1,13 @@
 /** The checksums that a k3s release publishes. */
 import { get, Unavailable } from "./http";
-import { mirrorOf, type Mirrors } from "./mirrors";
+import { mirrored, type Mirrors } from "./mirrors";
 
 const BINARIES = { amd64: "k3s", arm64: "k3s-arm64" };
 export type Architecture = keyof typeof BINARIES;
 
 async function checksum(version: string, architecture: Architecture, mirrors: Mirrors): Promise<string> {
-  const base = mirrorOf(mirrors, "github.com") ?? "https://github.com";
   const file = `sha256sum-${architecture}.txt`;
-  const url = new URL(`${base}/k3s-io/k3s/releases/download/${encodeURIComponent(version)}/${file}`);
+  const url = mirrored(`https://github.com/k3s-io/k3s/releases/download/${encodeURIComponent(version)}/${file}`, mirrors);
   const { status, body, host } = await get(url);
   if (status === 404) throw new Unavailable(`${host} has no such release, or no ${file} in it; name one that exists`);
   if (status !== 200) throw new Unavailable(`${host} answers with HTTP ${status} for its ${file}; try a --mirror`);

@@ -9,7 +9,7 @@ export const isSafe = (url: URL): boolean => url.protocol === "https:" || (url.p
 
 export const mirrorOption = new Option(
   "--mirror <host=url>",
-  "ask URL in place of HOST (docker.io, ghcr.io, github.com, or * for all); may be repeated, or set in CLAWFLEET_MIRRORS",
+  "ask URL in place of HOST (such as docker.io, ghcr.io or github.com, or * for all); may be repeated, or set in CLAWFLEET_MIRRORS",
 ).argParser((entry, earlier: string[] | undefined) => [...(earlier ?? []), entry]);
 
 /** Flags win over the environment. */
@@ -30,3 +30,9 @@ export function parseMirrors(flags: string[] = [], environment = process.env.CLA
 }
 
 export const mirrorOf = (mirrors: Mirrors, host: string): string | undefined => mirrors.get(host) ?? mirrors.get("*");
+
+/** Where to ask for this URL. */
+export function mirrored(url: string, mirrors: Mirrors): URL {
+  const { host, origin, pathname, search } = new URL(url);
+  return new URL(`${mirrorOf(mirrors, host) ?? origin}${pathname}${search}`);
+}

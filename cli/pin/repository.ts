@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Reference } from "../../plan/kubernetes/image-reference";
-import { get, Unavailable, type Reply } from "./http";
+import { get, read, Unavailable, type Reply } from "./http";
 import { mirrorOf, type Mirrors } from "./mirrors";
 
 const MANIFEST_TYPES = [
@@ -18,6 +18,7 @@ const manifest = z.union([
   z.object({ manifests: z.array(z.object({ digest, platform: platform.optional() })) }),
   z.object({ config: z.object({ digest }) }),
 ]);
+const tagList = z.object({ tags: z.array(z.string()).nullable() });
 const grant = z.union([z.object({ token: z.string() }), z.object({ access_token: z.string() })]);
 
 export interface ImageManifest {
@@ -26,14 +27,6 @@ export interface ImageManifest {
 }
 
 class NotFound extends Unavailable {}
-
-function read<T>(schema: z.ZodType<T>, { body, host }: Reply, what: string): T {
-  try {
-    return schema.parse(JSON.parse(body.toString()));
-  } catch {
-    throw new Unavailable(`what ${host} sent is not ${what}; check the image's name, and any mirror or proxy`);
-  }
-}
 
 export class Repository {
   private token?: string;
@@ -72,29 +65,52 @@ export class Repository {
     });
   }
 
+  async tags(): Promise<string[]> {
+    const all: string[] = [];
+    const asked = new Set<string>();
+    for (let query: string | undefined = "?n=1000"; query !== undefined; ) {
+      asked.add(query);
+      const reply = await this.ask("tags", "list", query);
+      all.push(...(read(tagList, reply, "a list of tags").tags ?? []));
+      // Only the query of the next page is taken, since a mirror's link may name the registry behind it.
+      query = /<[^>?]*(\?[^>]*)>\s*;\s*rel="?next/.exec(reply.headers.get("link") ?? "")?.[1];
+      if (query && asked.has(query)) throw new Unavailable(`${reply.host} lists its tags without end; try a --mirror`);
+    }
+    return all;
+  }
+
   private async fetch(kind: "manifests" | "blobs", id: string): Promise<Reply & { digest: string }> {
+    const reply = await this.ask(kind, id);
+    const { host, body, headers } = reply;
+    const actual = `sha256:${createHash("sha256").update(body).digest("hex")}`;
+    const claimed = id.startsWith("sha256:") ? id : (headers.get("docker-content-digest") ?? actual);
+    if (claimed === actual) return { ...reply, digest: actual };
+    throw new Unavailable(`${host} sent content with the digest ${actual} for ${claimed}; check any mirror or proxy`);
+  }
+
+  private async ask(kind: "manifests" | "blobs" | "tags", id: string, query = ""): Promise<Reply> {
     const { registry, repository } = this.reference;
     const mirror = mirrorOf(this.mirrors, registry);
     const base = mirror ?? `https://${registry === "docker.io" ? "registry-1.docker.io" : registry}`;
+    const url = new URL(`${base}/v2/${repository}/${kind}/${id}${query}`);
     // A mirror is told which registry is meant, as containerd does, so that one mirror can serve several.
-    const url = new URL(`${base}/v2/${repository}/${kind}/${id}${mirror ? `?ns=${registry}` : ""}`);
+    if (mirror) url.searchParams.set("ns", registry);
+    const accept = kind === "tags" ? "application/json" : MANIFEST_TYPES.join(", ");
     const ask = () =>
-      get(url, { accept: MANIFEST_TYPES.join(", "), ...(this.token && { authorization: `Bearer ${this.token}` }) });
+      get(url, { accept, ...(this.token && { authorization: `Bearer ${this.token}` }) });
     let reply = await ask();
     if (reply.status === 401 && (await this.signIn(reply))) reply = await ask();
 
-    const { status, host, body, headers } = reply;
+    const { status, host } = reply;
     if (status === 401 || status === 403) {
       throw new Unavailable(
         `${host} refuses anonymous pulls of it (HTTP ${status}), so it is private or gone; name a public image`,
       );
     }
-    if (status === 404) throw new NotFound(`${host} has no ${id} in ${repository} (HTTP 404); name one that exists`);
+    const what = kind === "tags" ? kind : id;
+    if (status === 404) throw new NotFound(`${host} has no ${what} in ${repository} (HTTP 404); name one that exists`);
     if (status !== 200) throw new Unavailable(`${host} answers with HTTP ${status}; check the image's name`);
-    const actual = `sha256:${createHash("sha256").update(body).digest("hex")}`;
-    const claimed = id.startsWith("sha256:") ? id : (headers.get("docker-content-digest") ?? actual);
-    if (claimed === actual) return { ...reply, digest: actual };
-    throw new Unavailable(`${host} sent content with the digest ${actual} for ${claimed}; check any mirror or proxy`);
+    return reply;
   }
 
   /** Asks for the anonymous token that a 401 answer offers, and says whether it got one. */

@@ -1,12 +1,13 @@
 /** Asks the registries and GitHub about everything that a release names. */
 import type { Config } from "../../config/schema";
-import { UPSTREAM_DESKTOPS, type Release } from "../../config/schema/release";
+import { LONGHORN_RELEASES, UPSTREAM_DESKTOPS, type Release } from "../../config/schema/release";
 import type { Problem } from "../../config/values/problems";
 import { planNodes } from "../../plan/fleet/nodes";
 import { emptyProject, findType, type Catalog } from "../../plan/fleet/project";
 import { parseReference, withDigest } from "../../plan/kubernetes/image-reference";
 import { Unavailable } from "./http";
 import { k3sChecksums, type Architecture } from "./k3s";
+import { manifestChecksum } from "./longhorn";
 import type { Mirrors } from "./mirrors";
 import { Repository } from "./repository";
 
@@ -53,6 +54,11 @@ async function resolveImage(image: string, request: Request): Promise<{ pinned: 
   return { pinned, note: `the tag ${tag} now names ${tagged.digest}; the pinned digest is what runs, until --update` };
 }
 
+/** A release that clawfleet knows needs none in the stack file. */
+const longhornChecksum = async ({ longhorn }: Release, mirrors: Mirrors) => ({
+  sha256: LONGHORN_RELEASES[longhorn] ? undefined : await manifestChecksum(longhorn, mirrors),
+});
+
 export async function resolveRelease(release: Release, request: Request): Promise<Resolution> {
   const failure = (key: string, value: string) => (error: unknown) => {
     if (!(error instanceof Unavailable)) throw error;
@@ -67,8 +73,9 @@ export async function resolveRelease(release: Release, request: Request): Promis
     })),
     ...Object.entries(request.addOnImages ?? {}).map(([key, image]) => ({ name: undefined, key, image })),
   ];
-  const [k3s, ...images] = await Promise.all([
+  const [k3s, longhorn, ...images] = await Promise.all([
     k3sChecksums(release.k3s, request.mirrors).catch(failure("release.k3s", release.k3s)),
+    longhornChecksum(release, request.mirrors).catch(failure("release.longhorn", release.longhorn)),
     ...wanted.map(({ name, key, image }) =>
       resolveImage(image, request).then((found) => ({ name, key, ...found }), failure(key, image)),
     ),
@@ -78,13 +85,14 @@ export async function resolveRelease(release: Release, request: Request): Promis
     pinned: {
       ...release,
       k3sSha256: "problem" in k3s ? release.k3sSha256 : k3s,
+      longhornSha256: "problem" in longhorn ? release.longhornSha256 : longhorn.sha256,
       images: {
         ...release.images,
         ...Object.fromEntries(resolved.flatMap(({ name, pinned }) => (name ? [[name, pinned]] : []))),
       },
     },
     pinnedAddOnImages: Object.fromEntries(resolved.flatMap(({ name, key, pinned }) => (name ? [] : [[key, pinned]]))),
-    problems: [k3s, ...images].flatMap((result) => ("problem" in result ? [result.problem] : [])),
+    problems: [k3s, longhorn, ...images].flatMap((result) => ("problem" in result ? [result.problem] : [])),
     notes: resolved.flatMap(({ key, note }) => (note ? [`Note: ${key}: ${note}.`] : [])),
   };
 }

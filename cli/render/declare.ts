@@ -20,8 +20,8 @@ export const NO_MANIFEST = require.resolve("./empty.yaml");
 export const OFFLINE: Lookups = {
   lookUpProject: () => Promise.resolve(emptyProject()),
   lookUpOwnCluster: (config) => Promise.resolve(suitableCluster(config)),
-  fetchManifest(version) {
-    const file = cachedManifest(version);
+  fetchManifest(version, checksum) {
+    const file = cachedManifest(version, checksum);
     if (!file) console.error("Longhorn's own objects are left out: set LONGHORN_MANIFEST to a copy of its manifest.");
     return Promise.resolve(file ?? NO_MANIFEST);
   },

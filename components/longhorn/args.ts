@@ -6,7 +6,7 @@ import { defaultsOn, given, type KubernetesCluster } from "../base/cluster";
 import type { Live } from "../base/live";
 
 interface Options {
-  /** The path of that version's manifest. @default downloaded, and checked against a pinned SHA-256 */
+  /** The path of that version's manifest, which a patch release that we do not know needs. @default downloaded, and checked against a pinned SHA-256 */
   manifest?: string;
   /** Where volumes are backed up. @default nowhere */
   backups?: BackupStore;

@@ -23,7 +23,7 @@ export interface Lookups {
   look?: typeof look;
   /** @default no watch */
   watch?: typeof watchWorkloads;
-  fetchManifest: (version: string) => Promise<string>;
+  fetchManifest: (version: string, checksum?: string) => Promise<string>;
   /** A stack file's config, in place of what the engine hands over. */
   config?: Record<string, unknown>;
 }
@@ -69,7 +69,8 @@ export async function loadPlan(lookups: Lookups = ONLINE): Promise<LoadedPlan> {
         await pulumi.log.warn("With cluster.storageClasses, backups covers the database and no volume.");
       return { ...stack, plan, manifest: undefined };
     }
-    const manifest = localManifest(config) ?? (await lookups.fetchManifest(config.release.longhorn));
+    const { longhorn, longhornSha256 } = config.release;
+    const manifest = localManifest(config) ?? (await lookups.fetchManifest(longhorn, longhornSha256));
     return { ...stack, plan, manifest };
   } catch (error) {
     if (!(error instanceof ConfigError || error instanceof StackFileError || error instanceof HetznerError))

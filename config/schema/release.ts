@@ -1,12 +1,13 @@
 /** The versions that a stack runs, which `promote` moves from one stack to the next. */
 import type { z } from "zod";
+import { commandLine } from "../environment/invocation";
 import { defaulted, eachOf, Refusal, scalar, word } from "../values";
 import { rule, type Rule } from "./rule";
 
 export const DEFAULT_K3S = "v1.36.5+k3s1";
 export const DEFAULT_LONGHORN = "v1.12.0";
 
-/** For each supported release, the SHA-256 of its manifest and the Kubernetes 1.x minors it is tested on. */
+/** For each tested release, oldest first, the SHA-256 of its manifest and the Kubernetes 1.x minors it is tested on. */
 export const LONGHORN_RELEASES: Record<string, { sha256: string; minors: [number, number] }> = {
   "v1.12.0": { sha256: "7923a570a6b59f8f4e3933ddac2352969d4ddb32fe180192cd2a49b02c81fa86", minors: [33, 36] },
   "v1.12.1": { sha256: "41648963af867ac1d0c85755fb53cf61cacd57c9bb22e1942e3fb0439eeb04fd", minors: [33, 36] },
@@ -49,6 +50,14 @@ export function isOlder(version: string, than: string): boolean {
   );
 }
 
+/** A patch release that is later than those we know is taken to support the same Kubernetes as the last of them. */
+export function longhornMinors(version: string): [number, number] | undefined {
+  const [, series] = /^(v\d+\.\d+\.)(0|[1-9]\d*)$/.exec(version) ?? [];
+  if (!series) return undefined;
+  const known = Object.keys(LONGHORN_RELEASES).filter((one) => one.startsWith(series) && !isOlder(version, one));
+  return LONGHORN_RELEASES[known.at(-1) ?? ""]?.minors;
+}
+
 export const sha256 = word(/^[0-9a-f]{64}$/, "but must be a SHA-256 checksum of 64 hexadecimal digits");
 
 const k3s = scalar(`but must be a k3s release such as ${DEFAULT_K3S}`, (text) => {
@@ -58,9 +67,11 @@ const k3s = scalar(`but must be a k3s release such as ${DEFAULT_K3S}`, (text) =>
   return new Refusal(`but k3s may have several builds of it; name one, such as v${kubernetes}+k3s1`);
 });
 
-const longhorn = scalar(`but must be one of ${Object.keys(LONGHORN_RELEASES).join(", ")}`, (text) => {
+const LONGHORN_KNOWN = Object.keys(LONGHORN_RELEASES).join(", ");
+
+const longhorn = scalar(`but must be one of ${LONGHORN_KNOWN}, or a later patch release of theirs`, (text) => {
   const version = text.replace(/^v?/i, "v");
-  return version in LONGHORN_RELEASES ? version : undefined;
+  return longhornMinors(version) ? version : undefined;
 });
 
 const certManager = scalar("but must be a release of cert-manager, such as v1.21.1", (text) =>
@@ -105,6 +116,9 @@ export const release = defaulted({
     arm64: sha256.optional().describe("Of the binary for Arm servers."),
   }).describe("The checksums of k3s, which `pin` writes; left out, its release's own checksum file is used."),
   longhorn: longhorn.default(DEFAULT_LONGHORN).describe("The version of Longhorn."),
+  longhornSha256: sha256
+    .optional()
+    .describe("The checksum of the manifest of a Longhorn patch release that clawfleet does not know; `pin` writes it."),
   certManager: certManager
     .default("v1.21.1")
     .describe("The version of cert-manager, which runs only for Let's Encrypt."),
@@ -120,11 +134,23 @@ export const release = defaulted({
 export type Release = z.output<typeof release>;
 
 const versionsGoTogether = rule(["release"], function* ({ release }) {
-  const [oldest, newest] = LONGHORN_RELEASES[release.longhorn]?.minors ?? [0, Infinity];
+  const [oldest, newest] = longhornMinors(release.longhorn) ?? [0, Infinity];
   const [, minor = 0] = versionParts(release.k3s);
   if (minor >= oldest && minor <= newest) return;
   const fix = `but Longhorn ${release.longhorn} supports Kubernetes 1.${oldest} to 1.${newest}; use one of those`;
   yield { key: "release.k3s", value: release.k3s, fix };
 });
 
-export const RELEASE_RULES: Rule[] = [versionsGoTogether];
+const longhornHasAChecksum = rule(["release"], function* ({ release: { longhorn, longhornSha256 } }) {
+  const known = LONGHORN_RELEASES[longhorn]?.sha256;
+  const key = "release.longhornSha256";
+  if (!known && !longhornSha256) {
+    const fix = `but clawfleet has no checksum for Longhorn ${longhorn}; run \`${commandLine("pin", "STACK")}\`, which writes it`;
+    yield { key, value: undefined, fix };
+  }
+  if (known && longhornSha256 && longhornSha256 !== known) {
+    yield { key, value: longhornSha256, fix: `which is not that of Longhorn ${longhorn}; remove it, since clawfleet has that one` };
+  }
+});
+
+export const RELEASE_RULES: Rule[] = [versionsGoTogether, longhornHasAChecksum];

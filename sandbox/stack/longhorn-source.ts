@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { cacheDir } from "../../config/environment/cache";
 import { userPath } from "../../config/environment/invocation";
-import { DEFAULT_LONGHORN, LONGHORN_RELEASES } from "../../config/schema/release";
+import { DEFAULT_LONGHORN, LONGHORN_RELEASES, longhornMinors } from "../../config/schema/release";
 import { cachedManifest, fetchManifest } from "../../operations/longhorn/manifest";
 import { writeStandInManifest } from "../cluster/longhorn/manifest";
 import { messageOf, type Log } from "../system/log";
@@ -14,16 +14,16 @@ import { configText } from "./needs";
 
 const RETRY_AFTER_MS = 24 * 3_600_000;
 
-type Download = (version: string) => Promise<unknown>;
+type Download = (version: string, checksum: string) => Promise<unknown>;
 
-async function isAvailable(version: string, log: Log, download: Download): Promise<boolean> {
-  if (cachedManifest(version)) return true;
+async function isAvailable(version: string, checksum: string, log: Log, download: Download): Promise<boolean> {
+  if (cachedManifest(version, checksum)) return true;
   const failure = path.join(cacheDir(), `longhorn-${version}.unavailable`);
   const failedAt = statSync(failure, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (Date.now() - failedAt < RETRY_AFTER_MS) return false;
   try {
     log(`Downloading the manifest of Longhorn ${version} ...`);
-    await download(version);
+    await download(version, checksum);
     return true;
   } catch (error) {
     mkdirSync(cacheDir(), { recursive: true });
@@ -44,8 +44,9 @@ export async function longhornEnvironment(
   if (configText(stack, "storage", "manifest")) return {};
 
   const version = (configText(stack, "release", "longhorn") ?? DEFAULT_LONGHORN).replace(/^v?/i, "v");
+  const checksum = LONGHORN_RELEASES[version]?.sha256 ?? configText(stack, "release", "longhornSha256")?.toLowerCase();
   // The program refuses an unknown version, with a better message than a failed download would give.
-  if (!Object.hasOwn(LONGHORN_RELEASES, version) || (await isAvailable(version, log, download))) return {};
+  if (!checksum || !longhornMinors(version) || (await isAvailable(version, checksum, log, download))) return {};
 
   log(`The manifest of Longhorn ${version} could not be downloaded; using a stand-in. LONGHORN_MANIFEST names a copy.`);
   const file = writeStandInManifest(dir);

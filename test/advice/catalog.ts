@@ -13,6 +13,7 @@ export const ADVICE =
   /commandLine\(|\b[Rr]un(?:ning)? (?:\\?`|\$\{up\}|(?:this|it|the command) again)|\\?`pulumi (?:up|destroy|config set|stack import)|next \\?`up|set PULUMI_/g;
 
 const [MODEL, FOLLOWED, REPAIR] = ["model/ways-out", "advice/followed", "cli/repair"];
+const PINS_LONGHORN = "writes the checksum of a Longhorn patch release";
 const [KILLED, BACKUPS, PROMOTE] = ["e2e/stack/killed", "e2e/stack/backups", "e2e/delivery/promote"];
 const ACCESS = "e2e/stack/access";
 const API_STOPS = { [MODEL]: ["wherever the API has stopped"] };
@@ -38,9 +39,10 @@ export const CATALOG: Record<string, Advice> = {
   },
   "cli/main.ts": { mentions: 3, otherwise: NO_WAY_OUT },
   "cli/pin/commands.ts": {
-    mentions: 4,
-    followedBy: { "cli/pin": ["finds checksums left over"], [PROMOTE]: ["is pinned and deployed in dev"] },
+    mentions: 6,
+    followedBy: { "cli/pin": ["finds checksums left over", PINS_LONGHORN], [PROMOTE]: ["is pinned and deployed in dev"] },
   },
+  "cli/pin/newer/index.ts": { mentions: 3, followedBy: { "cli/pin-newer": ["gives steps that can each be pinned"] } },
   "cli/promote/add-ons.ts": { mentions: 1, otherwise: NO_WAY_OUT },
   "cli/promote/index.ts": { mentions: 3, followedBy: { [PROMOTE]: ["but for the images", "reaches staging"] } },
   "cli/promote/source.ts": {
@@ -100,6 +102,7 @@ export const CATALOG: Record<string, Advice> = {
   "components/clawmanager/tenants.ts": { mentions: 1, followedBy: PREPARES_MORE },
   "components/fleet/parallelism.ts": { mentions: 2, followedBy: { [FOLLOWED]: ["runs with the parallelism"] } },
   "components/program/find-live.ts": { mentions: 2, followedBy: API_IS_BACK },
+  "config/schema/release.ts": { mentions: 2, followedBy: { "cli/pin": [PINS_LONGHORN] } },
   "config/environment/hetzner.ts": { mentions: 1, followedBy: SETS_TOKEN },
   "config/environment/invocation.ts": { mentions: 1, otherwise: "It defines commandLine." },
   "config/schema/restore.ts": { mentions: 1, otherwise: NO_WAY_OUT },
@@ -143,6 +146,7 @@ export const CATALOG: Record<string, Advice> = {
   },
   "operations/kubernetes/client.ts": { mentions: 1, followedBy: { [FOLLOWED]: ["gives up a cluster that is gone"] } },
   "operations/kubernetes/job.ts": { mentions: 1, followedBy: REFRESHES },
+  "operations/longhorn/manifest.ts": { mentions: 2, followedBy: { "cli/pin": [PINS_LONGHORN] } },
   "operations/longhorn/uninstall.step.ts": {
     mentions: 1,
     followedBy: { "e2e/stack/own-cluster": ["and then uninstalls it"] },

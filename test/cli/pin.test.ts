@@ -169,6 +169,32 @@ describe("pin", () => {
     expect(await checked()).to.include("k3s v1.36.6+k3s1 is there");
   });
 
+  it("writes the checksum of a Longhorn patch release that config has asked for, and keeps it up to date", async () => {
+    const [second, third] = [registry.releaseLonghorn("v1.12.2"), registry.releaseLonghorn("v1.12.3")];
+    const goingTo = (version: string) => files.read().replace(/longhorn: \S+/, `longhorn: ${version}`);
+    const text = "config:\n  clawfleet:release:\n    longhorn: 1.12.2\n";
+    expect(await failure(checked(text))).to.match(/longhornSha256 is not set, .* `npm run pin -- dev`/);
+    expect(() => configOf(files.open().settings)).to.throw("`npm run pin -- STACK`");
+    await pinned();
+    expect(configOf(files.open().settings).release.longhornSha256).to.equal(second);
+
+    expect(await failure(checked(goingTo("v1.12.3")))).to.include(`is ${second}, but the manifest of Longhorn v1.12.3`);
+    await pinned();
+    expect(release().longhornSha256).to.equal(third);
+    expect(await checked()).to.include("can be pulled");
+
+    expect(await failure(checked(goingTo("v1.12.1")))).to.include(`longhornSha256 is ${third}`);
+    await pinned();
+    expect(files.read()).not.to.include("longhornSha256");
+  });
+
+  it("takes no checksum of a Longhorn that is not there, or of another's manifest", async () => {
+    const text = "config:\n  clawfleet:release: { longhorn: v1.12.2 }\n";
+    expect(await failure(pinned(text))).to.match(/release\.longhorn is v1\.12\.2, but .* has no such release/);
+    registry.releaseLonghorn("v1.12.2", "v1.12.20");
+    expect(await failure(pinned())).to.include("does not install that version");
+  });
+
   it("says so of a proxy's page, and of a registry that does not answer", async () => {
     registry.content.set(keyOf(app), { status: 200, body: "<html>Log in</html>" });
     expect(await failure(checked(PLAIN))).to.include("is not an OCI or Docker manifest");

@@ -72,6 +72,13 @@ describe("writing a release into a stack file", () => {
     expect(promoted(promoted(HEAD), configOf().release)).to.not.include("k3sSha256");
   });
 
+  it("carries the checksum of a Longhorn patch release from the source's output, and drops it with that release", () => {
+    const output = configOf({ release: { longhorn: "v1.12.2", longhornSha256: "2".repeat(64) } }).release;
+    const deployed = configOf({ release: JSON.parse(JSON.stringify(output)) as unknown }).release;
+    expect(promoted(HEAD, deployed)).to.match(/longhornSha256: "?2{64}/);
+    expect(promoted(files.read())).to.not.include("longhornSha256");
+  });
+
   it("fills a file that is empty, has no config or lacks its last newline", () => {
     for (const text of ["", "# Soon.", "config:", "encryptionsalt: x\n", "config:\n  a:b: c", '{"config": {}}']) {
       expect(promoted(text)).to.include(NEXT.k3s);

@@ -24,8 +24,8 @@ describe("Longhorn's manifest", () => {
       .writeHead(request.url === "/missing" ? 404 : 200, { Connection: "close" })
       .end(request.url === "/good" ? TEXT : "other");
   });
-  const from = (name: string) =>
-    fetchManifest("v0", `http://127.0.0.1:${(server.address() as AddressInfo).port}/${name}`);
+  const from = (name: string, version = "v0", checksum?: string) =>
+    fetchManifest(version, checksum, `http://127.0.0.1:${(server.address() as AddressInfo).port}/${name}`);
 
   before(async () => {
     process.env = { ...env, CLAWFLEET_CACHE: dir };
@@ -53,6 +53,28 @@ describe("Longhorn's manifest", () => {
     writeFileSync(file, "damaged");
     await from("good");
     expect(served).to.equal(2);
+  });
+
+  it("is held to the stack's checksum, if it is of a patch release that we do not know", async () => {
+    const [version, stale] = ["v1.12.99", "0".repeat(64)];
+    expect(await from("good", version, stale).catch(String)).to.match(/longhornSha256 is .* has \w{64}; if you changed/);
+    const manifest = await from("good", version, SHA256);
+    expect([cachedManifest(version, SHA256), cachedManifest(version, stale)]).to.deep.equal([manifest, undefined]);
+    const copy = (longhornSha256: string) =>
+      localManifest(configOf({ storage: { manifest }, release: { longhorn: version, longhornSha256 } }));
+    expect(copy(SHA256)).to.equal(manifest);
+    expect(() => copy(stale)).to.throw("not the one pinned");
+  });
+
+  it("needs a checksum for such a release, no other for ours, and a minor version that we know", () => {
+    const problems = (release: object) => problemsOf(() => configOf({ release })).join();
+    expect(problems({ longhorn: "1.12.99" })).to.include("no checksum for Longhorn v1.12.99");
+    expect(problems({ longhornSha256: SHA256 })).to.include("not that of Longhorn v1.12.0");
+    expect(problems({ longhornSha256: LONGHORN_RELEASES["v1.12.0"]?.sha256 })).to.equal("");
+    for (const longhorn of ["v1.13.0", "v1.11.9", "v1.12", "v1.12.2-rc1", "v1.12.02", "v1.1.22", "constructor"])
+      expect(problems({ longhorn, longhornSha256: SHA256 }), longhorn).to.include("or a later patch release");
+    const tooNew = { longhorn: "v1.12.99", longhornSha256: SHA256, k3s: "v1.37.0+k3s1" };
+    expect(problems(tooNew)).to.include("Longhorn v1.12.99 supports Kubernetes 1.33 to 1.36");
   });
 
   it("may be a local copy, held to a checksum", () => {

@@ -107,6 +107,23 @@ export class Registry {
     }
   }
 
+  /** Publishes a manifest that installs `installs` under the tag `version`, and returns its checksum. */
+  releaseLonghorn(version: string, installs = version): string {
+    const body = `image: docker.io/longhornio/longhorn-manager:${installs}\n`;
+    this.content.set(`/longhorn/longhorn/${version}/deploy/longhorn.yaml`, { status: 200, body });
+    return sha256(body);
+  }
+
+  /** Two tags a page, in the order of their text, as the OCI distribution API has it. */
+  private tags(repository: string, last: string): Answer {
+    const prefix = `${repository}/manifests/`;
+    const all = [...this.content.keys()].flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+    const left = all.filter((tag) => !tag.startsWith("sha256:") && tag > last).sort();
+    const tags = left.slice(0, 2);
+    const link = `</v2/${repository.replace(/^[^/]+\//, "")}/tags/list?last=${tags[1] ?? ""}&n=2>; rel="next"`;
+    return { status: all.length > 0 ? 200 : 404, headers: left.length > 2 ? { link } : {}, body: JSON.stringify({ tags }) };
+  }
+
   private find(key: string): Answer {
     return this.mishaps.get(key)?.shift() ?? this.content.get(key) ?? { status: 404 };
   }
@@ -117,7 +134,7 @@ export class Registry {
       const token = `${searchParams.get("service") ?? ""} ${searchParams.get("scope") ?? ""}`;
       return { status: 200, body: JSON.stringify({ token: sha256(token) }) };
     }
-    const [, path, kind, id] = /^\/v2\/(.+)\/(manifests|blobs)\/([^/]+)$/.exec(pathname) ?? [];
+    const [, path, kind, id] = /^\/v2\/(.+)\/(manifests|blobs|tags)\/([^/]+)$/.exec(pathname) ?? [];
     if (!path || !kind || !id) return this.find(pathname);
     const [service, scope] = [searchParams.get("ns") ?? "", `repository:${path}:pull`];
     const repository = `${service}/${path}`;
@@ -128,6 +145,7 @@ export class Registry {
       return { status: 401, headers: { "www-authenticate": challenge } };
     }
     const key = `${repository}/${kind}/${id}`;
+    if (kind === "tags") return this.content.get(key) ?? this.tags(repository, searchParams.get("last") ?? "");
     if (kind === "blobs") return { status: 307, headers: { location: `${this.blobStore}/${key}` } };
     const found = this.find(key);
     return headers.accept?.includes(found.headers?.["content-type"] ?? "") ? found : { status: 404 };
