@@ -38,7 +38,10 @@ export function define(command: Command): void {
     .option("--check", "write nothing; fail unless every image can be pulled and the k3s release is there")
     .addOption(new Option("--update", "follow tags that have moved since they were pinned").conflicts("check"))
     .addOption(
-      new Option("--newer", "write nothing; list newer versions, and the order to take them in").conflicts(["check", "update"]),
+      new Option("--newer", "write nothing; list newer versions, and the order to take them in").conflicts([
+        "check",
+        "update",
+      ]),
     )
     .addOption(mirrorOption)
     .action(async (stack: string | undefined, options: Options) => {

@@ -7,7 +7,10 @@ export type Architecture = keyof typeof BINARIES;
 
 async function checksum(version: string, architecture: Architecture, mirrors: Mirrors): Promise<string> {
   const file = `sha256sum-${architecture}.txt`;
-  const url = mirrored(`https://github.com/k3s-io/k3s/releases/download/${encodeURIComponent(version)}/${file}`, mirrors);
+  const url = mirrored(
+    `https://github.com/k3s-io/k3s/releases/download/${encodeURIComponent(version)}/${file}`,
+    mirrors,
+  );
   const { status, body, host } = await get(url);
   if (status === 404) throw new Unavailable(`${host} has no such release, or no ${file} in it; name one that exists`);
   if (status !== 200) throw new Unavailable(`${host} answers with HTTP ${status} for its ${file}; try a --mirror`);

@@ -68,7 +68,7 @@ export class Repository {
   async tags(): Promise<string[]> {
     const all: string[] = [];
     const asked = new Set<string>();
-    for (let query: string | undefined = "?n=1000"; query !== undefined; ) {
+    for (let query: string | undefined = "?n=1000"; query !== undefined;) {
       asked.add(query);
       const reply = await this.ask("tags", "list", query);
       all.push(...(read(tagList, reply, "a list of tags").tags ?? []));
@@ -96,8 +96,7 @@ export class Repository {
     // A mirror is told which registry is meant, as containerd does, so that one mirror can serve several.
     if (mirror) url.searchParams.set("ns", registry);
     const accept = kind === "tags" ? "application/json" : MANIFEST_TYPES.join(", ");
-    const ask = () =>
-      get(url, { accept, ...(this.token && { authorization: `Bearer ${this.token}` }) });
+    const ask = () => get(url, { accept, ...(this.token && { authorization: `Bearer ${this.token}` }) });
     let reply = await ask();
     if (reply.status === 401 && (await this.signIn(reply))) reply = await ask();
 

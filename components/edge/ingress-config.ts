@@ -54,7 +54,12 @@ export function routesConfig({ domain }: IngressSettings): object {
   // A browser reuses a connection for every name that its certificate covers, and would bring the site's cookies here.
   const site = domain && {
     routers: {
-      site: { priority: HIGHEST_PRIORITY, rule: `Host(\`${domain}\`)`, service: "noop@internal", middlewares: ["misdirected"] },
+      site: {
+        priority: HIGHEST_PRIORITY,
+        rule: `Host(\`${domain}\`)`,
+        service: "noop@internal",
+        middlewares: ["misdirected"],
+      },
     },
     middlewares: { misdirected: answering(421) },
   };

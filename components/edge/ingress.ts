@@ -49,7 +49,11 @@ const IN_LISTED = [
  */
 function openNamespaces(scope: Scope, namespaces: string[]): pulumi.Resource[] {
   const name = "clawfleet-ingress-reader";
-  const role = new k8s.rbac.v1.ClusterRole(scope.name("reader"), { metadata: { name }, rules: IN_LISTED }, scope.options());
+  const role = new k8s.rbac.v1.ClusterRole(
+    scope.name("reader"),
+    { metadata: { name }, rules: IN_LISTED },
+    scope.options(),
+  );
   const binding = {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },
     subjects: [{ kind: "ServiceAccount", name: INGRESS.app, namespace: scope.namespace }],

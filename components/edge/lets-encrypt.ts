@@ -66,7 +66,9 @@ export function requestCertificate(
     server: `https://acme${staging ? "-staging" : ""}-v02.api.letsencrypt.org/directory`,
     email,
     privateKeySecretRef: { name: `${name}-account` },
-    solvers: args.ingress?.namespaces.length ? [{ selector: { dnsNames: [domain] }, ...FOR_THE_SITE }, FOR_INGRESSES] : [FOR_THE_SITE],
+    solvers: args.ingress?.namespaces.length
+      ? [{ selector: { dnsNames: [domain] }, ...FOR_THE_SITE }, FOR_INGRESSES]
+      : [FOR_THE_SITE],
   };
   const issuer = new k8s.apiextensions.CustomResource(
     scope.name(ISSUER),

@@ -118,7 +118,9 @@ export const release = defaulted({
   longhorn: longhorn.default(DEFAULT_LONGHORN).describe("The version of Longhorn."),
   longhornSha256: sha256
     .optional()
-    .describe("The checksum of the manifest of a Longhorn patch release that clawfleet does not know; `pin` writes it."),
+    .describe(
+      "The checksum of the manifest of a Longhorn patch release that clawfleet does not know; `pin` writes it.",
+    ),
   certManager: certManager
     .default("v1.21.1")
     .describe("The version of cert-manager, which runs only for Let's Encrypt."),
@@ -149,7 +151,11 @@ const longhornHasAChecksum = rule(["release"], function* ({ release: { longhorn,
     yield { key, value: undefined, fix };
   }
   if (known && longhornSha256 && longhornSha256 !== known) {
-    yield { key, value: longhornSha256, fix: `which is not that of Longhorn ${longhorn}; remove it, since clawfleet has that one` };
+    yield {
+      key,
+      value: longhornSha256,
+      fix: `which is not that of Longhorn ${longhorn}; remove it, since clawfleet has that one`,
+    };
   }
 });
 

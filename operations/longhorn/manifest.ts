@@ -34,7 +34,8 @@ export async function fetchManifest(
     const response = await fetch(url, { signal: AbortSignal.timeout(30_000) });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     bytes = new Uint8Array(await response.arrayBuffer());
-    if (pinned(version) && sha256(bytes) !== checksum) throw new Error(`its SHA-256 is ${sha256(bytes)}, not the pinned one`);
+    if (pinned(version) && sha256(bytes) !== checksum)
+      throw new Error(`its SHA-256 is ${sha256(bytes)}, not the pinned one`);
   } catch (error) {
     const reason = error instanceof Error ? error.message : String(error);
     const fix = `but ${url} could not be had (${reason}); name a copy in storage.manifest or LONGHORN_MANIFEST`;

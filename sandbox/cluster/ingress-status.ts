@@ -17,9 +17,12 @@ export function ingressStatus({ kube }: ClusterContext): Controller {
     return kube.list(Deployment).flatMap(({ metadata: { namespace }, spec, status }) => {
       const { volumes = [], serviceAccountName = "default" } = spec?.template.spec ?? {};
       return (status?.readyReplicas ? volumes : []).flatMap(({ configMap }) => {
-        const text = kube.get(ConfigMap, configMap?.name ?? "", namespace)?.data?.["traefik.yaml"] ?? "{}";
-        const provider = (parse(text) as { providers?: { kubernetesIngress?: Provider } }).providers?.kubernetesIngress;
-        return provider ? [{ ...provider, user: `system:serviceaccount:${namespace ?? ""}:${serviceAccountName}` }] : [];
+        const text = kube.get(ConfigMap, configMap?.name ?? "", namespace)?.data?.["traefik.yaml"] ?? "";
+        const provider = (parse(text) as { providers?: { kubernetesIngress?: Provider } } | null)?.providers
+          ?.kubernetesIngress;
+        return provider
+          ? [{ ...provider, user: `system:serviceaccount:${namespace ?? ""}:${serviceAccountName}` }]
+          : [];
       });
     });
   }
@@ -33,7 +36,13 @@ export function ingressStatus({ kube }: ClusterContext): Controller {
         const traefik = running().find(
           ({ namespaces = [namespace], ingressClass }) => ingressClass === className && namespaces.includes(namespace),
         );
-        const write = { namespace, verb: "update", group: "networking.k8s.io", resource: "ingresses", subresource: "status" };
+        const write = {
+          namespace,
+          verb: "update",
+          group: "networking.k8s.io",
+          resource: "ingresses",
+          subresource: "status",
+        };
         if (!traefik?.ingressEndpoint || !(await kube.allows(traefik.user, write))) return;
         await kube.setStatus(Ingress, ingress, { loadBalancer: { ingress: [traefik.ingressEndpoint] } });
       },

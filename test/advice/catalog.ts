@@ -40,7 +40,10 @@ export const CATALOG: Record<string, Advice> = {
   "cli/main.ts": { mentions: 3, otherwise: NO_WAY_OUT },
   "cli/pin/commands.ts": {
     mentions: 6,
-    followedBy: { "cli/pin": ["finds checksums left over", PINS_LONGHORN], [PROMOTE]: ["is pinned and deployed in dev"] },
+    followedBy: {
+      "cli/pin": ["finds checksums left over", PINS_LONGHORN],
+      [PROMOTE]: ["is pinned and deployed in dev"],
+    },
   },
   "cli/pin/newer/index.ts": { mentions: 3, followedBy: { "cli/pin-newer": ["gives steps that can each be pinned"] } },
   "cli/promote/add-ons.ts": { mentions: 1, otherwise: NO_WAY_OUT },

@@ -11,7 +11,8 @@ import { Registry } from "./pin/registry";
 
 const { app, mysql, redis, traefik, objectStore, kured } = DEFAULT_IMAGES;
 const tagged = (image: string, tag: string): string => image.replace(/[^:]+$/, tag);
-const stackWith = (...lines: string[]): string => ["config:", ...lines.map((line) => `  clawfleet:${line}`), ""].join("\n");
+const stackWith = (...lines: string[]): string =>
+  ["config:", ...lines.map((line) => `  clawfleet:${line}`), ""].join("\n");
 const OLD = stackWith("release: { k3s: v1.34.1+k3s1 }");
 const CHANNELS = "/v1-release/channels";
 
@@ -21,7 +22,8 @@ describe("pin --newer", () => {
   before(async () => (registry = await Registry.start()));
   after(() => registry.stop());
 
-  const publish = (path: string, body: unknown) => registry.content.set(path, { status: 200, body: JSON.stringify(body) });
+  const publish = (path: string, body: unknown) =>
+    registry.content.set(path, { status: 200, body: JSON.stringify(body) });
   function publishK3s(...versions: string[]): void {
     publish(CHANNELS, { data: [{ id: "empty" }, ...versions.map((latest) => ({ id: latest.slice(0, 5), latest }))] });
     for (const version of versions) registry.releaseK3s(version);
@@ -32,7 +34,8 @@ describe("pin --newer", () => {
       [...tags, ...candidates].map((tag) => ({ tag_name: tag, prerelease: candidates.includes(tag) })),
     );
   const push = (image: string, ...tags: string[]) => tags.forEach((tag) => registry.push(tagged(image, tag)));
-  const listed = async (text = stackWith("protect: true")) => (await newer(files.open(text), registry.mirrors)).lines.join("\n");
+  const listed = async (text = stackWith("protect: true")) =>
+    (await newer(files.open(text), registry.mirrors)).lines.join("\n");
 
   beforeEach(() => {
     registry.reset();
@@ -113,7 +116,9 @@ describe("pin --newer", () => {
       expect(isComplete).to.equal(false);
       expect(lines.join("\n"))
         .to.include("mysql:8.4.10")
-        .and.match(/looked up:\n.*app: .*private or gone.*\n.*redis: .*without end.*\n.*k3s: .*not a list.*\n.*longhorn: .*403/);
+        .and.match(
+          /looked up:\n.*app: .*private or gone.*\n.*redis: .*without end.*\n.*k3s: .*not a list.*\n.*longhorn: .*403/,
+        );
     });
 
     it("leaves out what a cluster of the user's own does not get from clawfleet", async () => {

@@ -57,7 +57,9 @@ describe("Longhorn's manifest", () => {
 
   it("is held to the stack's checksum, if it is of a patch release that we do not know", async () => {
     const [version, stale] = ["v1.12.99", "0".repeat(64)];
-    expect(await from("good", version, stale).catch(String)).to.match(/longhornSha256 is .* has \w{64}; if you changed/);
+    expect(await from("good", version, stale).catch(String)).to.match(
+      /longhornSha256 is .* has \w{64}; if you changed/,
+    );
     const manifest = await from("good", version, SHA256);
     expect([cachedManifest(version, SHA256), cachedManifest(version, stale)]).to.deep.equal([manifest, undefined]);
     const copy = (longhornSha256: string) =>

@@ -20,7 +20,10 @@ function lineOf(tag: string): string | undefined {
 function limitOf(key: string, tag: string): { shared: number; reason: string } {
   if (key === "release.images.mysql")
     return { shared: 2, reason: "it is another series of MySQL, which converts the data for good" };
-  return { shared: isDate(tag) ? 0 : 1, reason: "it is a new major version, and clawfleet's settings are for this one" };
+  return {
+    shared: isDate(tag) ? 0 : 1,
+    reason: "it is a new major version, and clawfleet's settings are for this one",
+  };
 }
 
 /** The newest tag that can be taken, and the newest that cannot. Undefined if the image's tag is no version. */

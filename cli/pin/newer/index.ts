@@ -42,7 +42,10 @@ function withImages({ steps, heldBack }: Path, images: Offer[]): Path {
   const free = images.filter((offer) => !offer.heldBack);
   const groups = [
     { title: "The platform's images", offers: free.filter(({ key }) => !OF_CLAWMANAGER.test(key)) },
-    { title: "ClawManager, whose migrations cannot be undone", offers: free.filter(({ key }) => OF_CLAWMANAGER.test(key)) },
+    {
+      title: "ClawManager, whose migrations cannot be undone",
+      offers: free.filter(({ key }) => OF_CLAWMANAGER.test(key)),
+    },
   ];
   return {
     steps: [...steps, ...groups.filter(({ offers }) => offers.length > 0)],
@@ -86,11 +89,16 @@ export async function newer(file: StackFile, mirrors: Mirrors): Promise<{ lines:
 
   const images = Object.entries({ ...flatten(config.release.images, "release.images"), ...readAddOnImages(file) });
   const [published, offers] = await Promise.all([
-    Promise.all(sourcesOf(file, mirrors).map(async ([part, all]) => [part, await orNothing(`release.${part}`, all)] as const)),
+    Promise.all(
+      sourcesOf(file, mirrors).map(async ([part, all]) => [part, await orNothing(`release.${part}`, all)] as const),
+    ),
     Promise.all(images.map(([key, image]) => orNothing(key, imageOffers(key, String(image), request)))),
   ]);
   const cluster = clusterPath(config.release, Object.fromEntries(published), !isSet(file, "cluster"));
-  const path = withImages(cluster, offers.flatMap((ofImage) => ofImage ?? []));
+  const path = withImages(
+    cluster,
+    offers.flatMap((ofImage) => ofImage ?? []),
+  );
   const unversioned = images.flatMap(([key], i) => (offers[i] ? [] : [`  ${key}`]));
   const isComplete = failures.length === 0;
   const lines = [

@@ -121,7 +121,11 @@ export class Registry {
     const left = all.filter((tag) => !tag.startsWith("sha256:") && tag > last).sort();
     const tags = left.slice(0, 2);
     const link = `</v2/${repository.replace(/^[^/]+\//, "")}/tags/list?last=${tags[1] ?? ""}&n=2>; rel="next"`;
-    return { status: all.length > 0 ? 200 : 404, headers: left.length > 2 ? { link } : {}, body: JSON.stringify({ tags }) };
+    return {
+      status: all.length > 0 ? 200 : 404,
+      headers: left.length > 2 ? { link } : {},
+      body: JSON.stringify({ tags }),
+    };
   }
 
   private find(key: string): Answer {

@@ -84,10 +84,14 @@ export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
       ingress: { namespaces: ["models"] },
       network: { cidr: "192.168.0.0/24", podCidr: "172.20.0.0/22", serviceCidr: "172.21.0.0/16" },
     },
-    rows: [...USUAL, BUILT_IN_STORE, [["traefik"], ["ACME solver"], "8089"],
-[["traefik"], ["ingress"], "8000 8443"],
-[["ingress"], ["node"], "6443"],
-[["ingress"], ["model server"], ANY]],
+    rows: [
+      ...USUAL,
+      BUILT_IN_STORE,
+      [["traefik"], ["ACME solver"], "8089"],
+      [["traefik"], ["ingress"], "8000 8443"],
+      [["ingress"], ["node"], "6443"],
+      [["ingress"], ["model server"], ANY],
+    ],
   },
 };
 

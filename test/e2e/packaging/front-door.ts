@@ -30,7 +30,9 @@ const ingress = (name: string, spec: object, metadata: object = {}) => ({
 });
 
 interface Issuer {
-  spec: { acme: { solvers: { http01: { ingress: { ingressClassName: string; ingressTemplate?: { metadata: object } } } }[] } };
+  spec: {
+    acme: { solvers: { http01: { ingress: { ingressClassName: string; ingressTemplate?: { metadata: object } } } }[] };
+  };
 }
 
 export function describeFrontDoor(sandbox: () => OpenSandbox, stackFile: () => string): void {

@@ -4,7 +4,8 @@ import path from "node:path";
 import { expect } from "chai";
 import { blockOf, succeed } from "./support";
 
-const AS_SOMEONE = "export GIT_{AUTHOR,COMMITTER}_NAME=t GIT_{AUTHOR,COMMITTER}_EMAIL=t@invalid GIT_CONFIG_GLOBAL=/dev/null";
+const AS_SOMEONE =
+  "export GIT_{AUTHOR,COMMITTER}_NAME=t GIT_{AUTHOR,COMMITTER}_EMAIL=t@invalid GIT_CONFIG_GLOBAL=/dev/null";
 const shell = (dir: string, script: string) => succeed(dir, "bash", "-ec", `${AS_SOMEONE}\n${script}`);
 
 /** Both sides change after the copy was made, and the copy must end with both changes. */

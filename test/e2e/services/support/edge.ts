@@ -75,7 +75,9 @@ export class Edge {
     );
     const files = Object.entries(declaredObject(declared, ["ConfigMap"], "traefik").data as Files);
     const balancer = planOf(settings).fleet.network.webAddress;
-    edge.objects.traefik = Object.fromEntries(files.map(([name, file]) => [name, edit(edge.relocate(file, balancer, options))]));
+    edge.objects.traefik = Object.fromEntries(
+      files.map(([name, file]) => [name, edit(edge.relocate(file, balancer, options))]),
+    );
     await edge.renewOwnCertificate("first");
     edge.running = edge.container().start();
     return edge;
@@ -162,7 +164,8 @@ export class Edge {
   /** Sends the target byte for byte, on a connection of its own. */
   async send(target: string, given: Request = {}): Promise<Reply> {
     const { entry = "https", host = DOMAIN, headers, body = [], ...caller } = { client: CLIENT, ...given };
-    const socket = entry === "https" ? await this.connect(caller, { servername: host }) : await dial(this.portOf(entry), caller);
+    const socket =
+      entry === "https" ? await this.connect(caller, { servername: host }) : await dial(this.portOf(entry), caller);
     const request = http.request({
       method: entry === "https" ? "POST" : "GET",
       path: target,
