@@ -36,6 +36,21 @@ async function readTarget(stack: string) {
   return { running, notes: [note] };
 }
 
+/** The first and the last line. A file can be written with no difference, since its defaults are then spelled out. */
+export function describeOutcome(
+  { name, stack }: Pick<StackFile, "name" | "stack">,
+  what: string,
+  { differs, written }: { differs: boolean; written: boolean },
+): [string, string] {
+  const first = differs ? `${name}, given ${what}:` : `${name} amounts to ${what} already.`;
+  if (!written) return [first, "Nothing was written."];
+  if (differs) return [first, `Wrote ${name}. Open a pull request with it, or run \`pulumi up --stack ${stack}\`.`];
+  return [
+    `${name} had the same versions as ${what}, but left some of them to defaults, which can change.`,
+    `Wrote them out in ${name}. Commit it; this edit changes nothing that runs.`,
+  ];
+}
+
 async function promote(from: string, to: string, { imagesOnly, dryRun }: Options): Promise<void> {
   if (from === to) throw new Error(`Both stacks are ${from}; name the source, then the target, as in \`dev staging\`.`);
   const file = StackFile.open(to);
@@ -57,14 +72,10 @@ async function promote(from: string, to: string, { imagesOnly, dryRun }: Options
 
   const changes = [...difference(old, next), ...showChanges(oldAddOnImages, { ...oldAddOnImages, ...addOns.images })];
   const what = `the ${imagesOnly ? "images" : "release"} of ${from}`;
-  const spelledOut = `${file.name} had ${what} by default. It now names each version, so that no later default changes one.`;
-  const same = written ? spelledOut : `${file.name} amounts to ${what} already.`;
-  console.log(changes.length > 0 ? `${file.name}, given ${what}:` : same);
-  for (const line of [...changes, ...addOns.notes, ...notes]) console.log(line);
+  const [first, last] = describeOutcome(file, what, { differs: changes.length > 0, written });
+  for (const line of [first, ...changes, ...addOns.notes, ...notes]) console.log(line);
   for (const warning of [...source.warnings, ...rollbackWarnings(running, next)]) console.error(`Warning: ${warning}`);
-  if (!written) console.log("Nothing was written.");
-  else if (changes.length === 0) console.log(`Wrote ${file.name}. Commit it; this edit changes nothing that runs.`);
-  else console.log(`Wrote ${file.name}. Open a pull request with it, or run \`pulumi up --stack ${to}\`.`);
+  console.log(last);
 }
 
 export function define(command: Command): void {

@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
+import { describeOutcome } from "../../cli/promote";
 import { StackFile, stackFrom } from "../../cli/stack-file";
 import { difference, readConfig, writeRelease } from "../../cli/stack-file/release";
 import { configOf } from "../support/stack";
@@ -130,5 +131,18 @@ describe("writing a release into a stack file", () => {
     }
     expect(() => StackFile.open("deb", files.dir())).to.throw("did you mean dev?");
     expect(() => stackFrom("../dev")).to.throw("is not a stack's name");
+  });
+});
+
+describe("what promote says of the file", () => {
+  const said = (differs: boolean, written: boolean) =>
+    describeOutcome({ name: "Pulumi.qa.yaml", stack: "qa" }, "the release of dev", { differs, written }).join("\n");
+
+  it("asks for a deployment only if a version differs, and says why it wrote a file in which none does", () => {
+    expect(said(true, true)).to.include("pulumi up --stack qa");
+    expect(said(false, false)).to.match(/already\.\nNothing was written\.$/);
+    expect(said(false, true))
+      .to.match(/defaults[^]*changes nothing that runs/)
+      .and.not.match(/already|pulumi up/);
   });
 });
