@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { argumentOrStack, stackOption } from "../shared/flags";
 import { StackFile, stackFrom } from "../stack-file";
 import { readAddOnImages } from "../stack-file/add-on-images";
 import { readConfig } from "../stack-file/release";
@@ -8,6 +9,7 @@ import { newer } from "./newer";
 import { architecturesOf } from "./resolve";
 
 interface Options {
+  stack?: string;
   check?: boolean;
   update?: boolean;
   newer?: boolean;
@@ -35,6 +37,7 @@ export function define(command: Command): void {
   command
     .description("Write the digest of every image, and the checksums of k3s and Longhorn, to a stack's file.")
     .argument("[stack]", "a stack with a file in this project, such as dev, which is the default for --newer")
+    .addOption(stackOption("the same, as a flag"))
     .option("--check", "write nothing; fail unless every image can be pulled and the k3s release is there")
     .addOption(new Option("--update", "follow tags that have moved since they were pinned").conflicts("check"))
     .addOption(
@@ -44,7 +47,8 @@ export function define(command: Command): void {
       ]),
     )
     .addOption(mirrorOption)
-    .action(async (stack: string | undefined, options: Options) => {
+    .action(async (argument: string | undefined, options: Options) => {
+      const stack = argumentOrStack(argument, options.stack);
       if (stack === undefined && !options.newer) command.error("error: missing required argument 'stack'");
       console.log((await main(stack ?? "dev", options)).join("\n"));
     });

@@ -23,7 +23,7 @@ const PHASES: Record<string, string[]> = {
   Checks: ["Guard", "Origin", "BackupStore"],
   [SECRETS]: ["Secrets", "Trust", "WebAuthority"],
   "Network, load balancers and servers": ["Fleet"],
-  Kubernetes: ["Cluster", "OwnCluster", "Gate"],
+  Kubernetes: ["Cluster", "OwnCluster", "Access", "Gate"],
   Storage: ["Longhorn", "RestoredVolumes"],
   ClawManager: ["ClawManager"],
   "The edge, which serves the site": ["Edge"],
@@ -40,7 +40,7 @@ export function phaseOf({ types }: Resource): string {
 
 const GOALS: Partial<Record<string, string>> = {
   ApiReady: "the first server to boot and the Kubernetes API to answer",
-  Hosts: "the nodes to take their settings, one at a time",
+  Hosts: "the nodes to take their settings",
   StorageReady: "Longhorn to be ready on every node",
   RestoredVolumes: "the volumes to be restored",
   UpgradeDump: "a dump of the database",

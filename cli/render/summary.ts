@@ -1,5 +1,6 @@
 /** A stack file on one screen: its servers, room, cost and problems. */
 import type { LoadedPlan } from "../../components/program/load-plan";
+import { autoscaledPools } from "../../config/schema/pools";
 import { describeCapacity, describeRoom, countOf } from "../../plan/capacity/output";
 import type { StackPlan } from "../../plan/stack";
 import { describeCost } from "../shared/cost";
@@ -20,10 +21,17 @@ function serverRows({ fleet: { nodes, gateway } }: StackPlan): string[][] {
   ]);
 }
 
-function fleetLines(plan: StackPlan, { capacity }: LoadedPlan["config"]): string[] {
+const autoscaledRows = (config: LoadedPlan["config"]): string[][] =>
+  autoscaledPools(config).map(({ name, serverType, locations, autoscale: { min, max, fallbackType } }) => [
+    name,
+    `${min} to ${max} x ${serverType}${fallbackType ? ` or ${fallbackType}` : ""}`,
+    [...new Set(locations.slice(0, max))].join(", "),
+  ]);
+
+function fleetLines(plan: StackPlan, config: LoadedPlan["config"]): string[] {
   return [
-    ...["", "Servers:", ...alignColumns(serverRows(plan)).map(indent)],
-    ...["", "Room:", indent(describeRoom(describeCapacity(plan.site, capacity)))],
+    ...["", "Servers:", ...alignColumns([...serverRows(plan), ...autoscaledRows(config)]).map(indent)],
+    ...["", "Room:", indent(describeRoom(describeCapacity(plan.site, config.capacity)))],
     ...["", "Cost, by recorded prices:", indent(describeCost(plan.cost))],
   ];
 }

@@ -52,7 +52,9 @@ async function ending(sandbox: Sandbox, staysUp: boolean): Promise<string> {
     : `admin; on a real stack, the password comes from \`${passwordCommand(stack)}\``;
   const kubectl = `${quote(path.join(binDir, "kubectl"))} --kubeconfig ${quote(cluster.kubeconfigPath)}`;
   const next = [
-    `${staysUp ? "Look at the cluster from another terminal" : "In a terminal the sandbox stays up, and you can look at its cluster"}:\n    ${kubectl} get pods -A`,
+    staysUp
+      ? `Look at the cluster from another terminal:\n    ${kubectl} get pods -A`
+      : "Run this in a terminal, where the sandbox stays up and you can look at its cluster.",
     ...(containers ? [] : [`Open the site in a browser: \`${commandLine("start", "--containers")}\`, as root.`]),
     `Rehearse a change in a shell that has pulumi and kubectl: \`${commandLine("sandbox", "--", "bash")}\`.`,
     `Write a stack file of your own, to deploy for real: \`${commandLine("init", "NAME")}\`.`,

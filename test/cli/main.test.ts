@@ -47,7 +47,7 @@ describe("what commands share", () => {
   it("is -s and --stack, wherever one stack is meant", async () => {
     // A command gets its flags when it is asked for, and this stops it there.
     const program = createProgram().hook("preSubcommand", () => Promise.reject(new Error("stopped")));
-    for (const command of program.commands.filter((one) => !["help", "pin", "promote"].includes(one.name()))) {
+    for (const command of program.commands.filter((one) => !["help", "promote"].includes(one.name()))) {
       expect(await program.parseAsync([command.name()], { from: "user" }).catch(String)).to.include("stopped");
       expect(
         command.options.map(({ flags }) => flags),

@@ -130,6 +130,11 @@ describe("the ending of an up", () => {
       .and.not.include("hush");
   });
 
+  it("gives the cost as a range if pools are autoscaled", () => {
+    const monthlyCost = { currency: "EUR", least: 31.5, total: 90 };
+    expect(ending({ ...site, monthlyCost })).to.include("31.50 to 90.00 EUR a month");
+  });
+
   it("asks for a domain, backups and monitoring only where they are missing", () => {
     for (const url of ["https://203.0.113.7", "https://[2001:db8::7]"]) {
       expect(ending({ url })).to.match(/Set domain[^]*Set backups[^]*Set monitoring/);
