@@ -89,7 +89,7 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
   const { log = logToStderr, project = CHECKOUT, settings = project } = options;
   // The user's mistakes come to light before any long install.
   const namespace = projectName(settings);
-  const firstStack = readStackFile(options.stackFile ?? path.join(settings, "Pulumi.dev.yaml"), namespace);
+  const firstStack = readStackFile(options.stackFile ?? path.join(settings, "Pulumi.dev.yaml"), namespace, log);
   const plugins = userPlugins();
   if (options.containers) checkContainers(firstStack);
   const [{ engine, binDir }, cipher] = await Promise.all([acquireTools(log), newCipher()]);
@@ -173,6 +173,6 @@ async function assemble(options: SandboxOptions, defer: (cleanup: Cleanup) => vo
     cluster,
     containers,
     run,
-    addStack: async (file) => initStack(readStackFile(file, namespace), "--no-select"),
+    addStack: async (file) => initStack(readStackFile(file, namespace, log), "--no-select"),
   };
 }

@@ -142,25 +142,25 @@ function listen(monitor: MockMonitor): Declared[] {
   return declared;
 }
 
-/** Every resource that the program declares for a stack, sorted by type and name, with secrets masked. */
-export async function declare(input: StackInput, lookups: Lookups): Promise<Declared[]> {
-  return (await planAndDeclare(input, lookups)).declared;
-}
+/** Takes each of the program's warnings. */
+export type Warn = (text: string) => void;
 
-/** The same, with the plan that they come from. */
-export async function planAndDeclare({ config, ...names }: StackInput, lookups: Lookups) {
+/** A stack's plan, and every resource that the program declares for it, sorted by type and name, with secrets masked. */
+export async function declare({ config, ...names }: StackInput, lookups: Lookups, warn: Warn) {
   let loaded!: LoadedPlan;
-  const declared = await recordResources(names, async () => {
+  const declareAll = async () => {
     loaded = await loadPlan({ ...lookups, config });
     await program({ stack: loaded });
-  });
+  };
+  const declared = await recordResources(names, declareAll, warn);
   return { loaded, declared };
 }
 
-/** The same for any program. */
+/** The resources of any program. */
 export async function recordResources(
   { project, stack }: Omit<StackInput, "config">,
   declareAll: () => unknown,
+  warn: Warn,
 ): Promise<Declared[]> {
   await pulumi.runtime.setMocks(mocks, project, stack);
   const declared = listen(pulumi.runtime.getMonitor() as unknown as MockMonitor);
@@ -169,11 +169,15 @@ export async function recordResources(
   // The SDK records a stack trace for each of its promises, which is half of the work and is never shown here.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
+  // With no engine to take them, the SDK gives the program's warnings to the console.
+  const consoleWarn = console.warn;
+  console.warn = (text: unknown) => warn(String(text).replace(/^warning: \[runtime\] /, ""));
   try {
     await declareAll();
     await pulumi.runtime.disconnect();
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
+    console.warn = consoleWarn;
   }
   const key = ({ type, name }: Declared): string => `${type} ${name}`;
   return declared.sort((a, b) => (key(a) < key(b) ? -1 : 1));

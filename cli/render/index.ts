@@ -5,7 +5,7 @@ import { userKeys } from "../../config/namespaces";
 import { noticesAlone, openStackFile, stackName } from "../../config/stack-file";
 import { declaredKeys, projectName, requireStackFile } from "../../config/stack-file/project";
 import { stackOption } from "../shared/flags";
-import { declare, NO_MANIFEST, OFFLINE, planAndDeclare, type StackInput } from "./declare";
+import { declare, NO_MANIFEST, OFFLINE, type StackInput } from "./declare";
 import { summarise } from "./summary";
 
 function open(file: string): { input: StackInput; notices: string[] } {
@@ -22,25 +22,23 @@ function open(file: string): { input: StackInput; notices: string[] } {
   return { input: { project, stack: stackName(file), config }, notices };
 }
 
+const printWarning = (text: string): void => console.error(`Warning: ${text}`);
+
 async function printResources(file: string): Promise<void> {
   const { input, notices } = open(file);
-  for (const notice of notices) console.error(notice);
-  console.log(JSON.stringify(await declare(input, OFFLINE), null, 2));
+  notices.forEach(printWarning);
+  console.log(JSON.stringify((await declare(input, OFFLINE, printWarning)).declared, null, 2));
 }
 
 async function printSummary(file: string): Promise<void> {
   const { input, notices: warnings } = open(file);
-  // With no engine to take them, Pulumi's SDK gives the program's warnings to the console.
-  const { warn } = console;
-  console.warn = (text: string) => warnings.push(text.replace(/^warning: \[runtime\] /, ""));
+  const lookups = { ...OFFLINE, fetchManifest: () => Promise.resolve(NO_MANIFEST) };
   try {
-    const { loaded } = await planAndDeclare(input, { ...OFFLINE, fetchManifest: () => Promise.resolve(NO_MANIFEST) });
+    const { loaded } = await declare(input, lookups, (text) => warnings.push(text));
     console.log(summarise(path.basename(file), loaded, warnings));
   } catch (error) {
-    for (const warning of warnings) console.error(warning);
+    warnings.forEach(printWarning);
     throw error;
-  } finally {
-    console.warn = warn;
   }
 }
 

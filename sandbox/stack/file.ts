@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { isMap, isScalar, parse, parseAllDocuments, parseDocument, Scalar, visit, YAMLMap, type Document } from "yaml";
 import { noticesAlone, openStackFile, readText, stackName, withPlainLineEnds } from "../../config/stack-file";
-import { logToStderr, messageOf, SandboxError, type Log } from "../system/log";
+import { messageOf, SandboxError, type Log } from "../system/log";
 import type { Cipher } from "./passphrase";
 
 /** These would tie the copy to the user's own secrets provider or to Pulumi's service. */
@@ -35,7 +35,7 @@ export const isNull = (value: unknown) =>
   value === null || (typeof value === "string" && /^\s*(~|null)?\s*$/.test(value));
 const isBlank = (node: unknown) => !node || (isScalar(node) && isNull(node.value));
 
-export function readStackFile(file: string, project: string, log: Log = logToStderr): StackFile {
+export function readStackFile(file: string, project: string, log: Log): StackFile {
   // With this schema every scalar stays as it was typed, so that Pulumi alone decides what `0123` or `1.10` is.
   const [first] = parseAllDocuments(checkedText(file, log), { schema: "failsafe" });
   const document: Document = first ?? parseDocument("", { schema: "failsafe" });

@@ -36,7 +36,7 @@ describe("render", () => {
     );
     const all = JSON.parse(stdout) as Declared[];
     expect(status).to.equal(0);
-    expect(stderr).to.include("Pulumi ESC").and.include("decrypt secrets.jwt-secret");
+    expect(stderr).to.include("Pulumi ESC").and.include("Warning: Only Pulumi can decrypt secrets.jwt-secret");
     for (const resource of all) expect(resource).to.have.all.keys("type", "name", "inputs", "options");
     expect(all.find(({ type }) => type.endsWith(":Server"))?.inputs.name).to.match(/^clawfleet-qa-control-1-/);
   });
@@ -54,7 +54,7 @@ describe("render", () => {
 
   it("refuses a key in another namespace, which Pulumi would pass over", async () => {
     const stack = { project: "clawfleet", stack: "qa", config: { "clawflet:access": {} } };
-    expect(await declare(stack, OFFLINE).catch(String)).to.include("rename it to clawfleet:access");
+    expect(await declare(stack, OFFLINE, expect.fail).catch(String)).to.include("rename it to clawfleet:access");
   });
 
   it("reads files as Windows saves them", () => {
@@ -71,12 +71,15 @@ describe("render", () => {
   });
 
   it("sums a file up on one screen, with what it cannot see or decrypt among the warnings", () => {
-    const config = "domain: claw.example.com\n  csi: { token: { secure: v1:a } }\n  nodePools: { big: { count: 2 } }";
+    const pools = "nodePools: { big: { count: 2 }, burst: { autoscale: { max: 3 } } }";
+    const config = `domain: claw.example.com\n  csi: { token: { secure: v1:a } }\n  ${pools}`;
     const { status, stdout, stderr } = render(`environment: [acme/prod]\nconfig:\n  ${config}\n`, "--summary");
     expect([status, stderr]).to.deep.equal([0, ""]);
     expect(stdout)
       .to.match(/^Pulumi\.qa\.yaml has no errors, and 2 warnings\./)
-      .and.match(/big +2 x cpx\d+ +fsn1[^]*room for \d+ more Lite[^]*\d\.\d\d EUR a month/)
+      .and.match(
+        /big +2 x cpx\d+ +fsn1\n +burst +0 to 3 x cpx\d+ +fsn1[^]*room for \d+ more Lite[^]*\d\.\d\d EUR a month/,
+      )
       .and.match(/Warnings:\n.*Pulumi ESC.*cannot see them.*\n {2}- Only Pulumi can decrypt csi\.token/)
       .and.include("Point claw.example.com at the site");
     expect(stdout.split("\n")).to.have.length.below(25);

@@ -17,10 +17,10 @@ describe("the sandbox's choice of Longhorn manifest", () => {
     said = [];
   });
 
-  function choose(config: string, online = false) {
+  function choose(config = "clawfleet:protect: true", online = false) {
     writeFileSync(inTemp("stack.yaml"), `config: { ${config} }`);
     return longhornEnvironment(
-      readStackFile(inTemp("stack.yaml"), "clawfleet"),
+      readStackFile(inTemp("stack.yaml"), "clawfleet", expect.fail),
       inTemp(),
       (line) => said.push(line),
       (version) => {
@@ -33,7 +33,7 @@ describe("the sandbox's choice of Longhorn manifest", () => {
   it("downloads nothing if the user names a copy", async () => {
     expect(await choose("clawfleet:storage: { manifest: own.yaml }")).to.deep.equal({});
     Object.assign(process.env, { LONGHORN_MANIFEST: "own.yaml", INIT_CWD: inTemp() });
-    expect(await choose("")).to.deep.equal({ LONGHORN_MANIFEST: inTemp("own.yaml") });
+    expect(await choose()).to.deep.equal({ LONGHORN_MANIFEST: inTemp("own.yaml") });
     expect(asked).to.deep.equal([]);
   });
 
@@ -43,17 +43,17 @@ describe("the sandbox's choice of Longhorn manifest", () => {
   });
 
   it("falls back to the stand-in, says so, and tries again only after a day", async () => {
-    const { LONGHORN_MANIFEST = "", LONGHORN_MANIFEST_SHA256 } = await choose("");
+    const { LONGHORN_MANIFEST = "", LONGHORN_MANIFEST_SHA256 } = await choose();
     expect(createHash("sha256").update(readFileSync(LONGHORN_MANIFEST)).digest("hex")).to.equal(
       LONGHORN_MANIFEST_SHA256,
     );
     expect(said.join()).to.include("stand-in");
 
-    await choose("");
+    await choose();
     expect(asked).to.have.length(1);
     const yesterday = new Date(Date.now() - 25 * 3_600_000);
     for (const file of readdirSync(inTemp("cache"))) utimesSync(inTemp("cache", file), yesterday, yesterday);
-    await choose("");
+    await choose();
     expect(asked).to.have.length(2);
   });
 });

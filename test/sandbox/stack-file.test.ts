@@ -79,7 +79,9 @@ config:
   });
 
   it("says what is wrong with a missing or malformed file", () => {
-    expect(() => readStackFile(inTemp("none.yaml"), "clawfleet")).to.throw(/none\.yaml: there is no such file/);
+    expect(() => readStackFile(inTemp("none.yaml"), "clawfleet", expect.fail)).to.throw(
+      /none\.yaml: there is no such file/,
+    );
     expect(() => read("config:\n  a: 1\n  a: 2\n")).to.throw(/Pulumi\.a\.yaml is not valid YAML at line 3/);
     expect(() => read("config:\n  a: *missing\n")).to.throw(/line 2: .* has no anchor/);
     expect(() => read("- a")).to.throw(/must be a map/);

@@ -1,4 +1,4 @@
-import { NO_MANIFEST, recordResources, type Declared } from "../../cli/render/declare";
+import { NO_MANIFEST, recordResources, type Declared, type Warn } from "../../cli/render/declare";
 import { ADD_ONS } from "../../components/add-ons";
 import type { Lookups } from "../../components/program/load-plan";
 import { deploy, prepare } from "../../library";
@@ -40,10 +40,19 @@ export function configOf(settings: Settings = {}): Config {
 export const planOf = (settings: Settings = {}, project = emptyProject()): StackPlan =>
   planStack(configOf(settings), project, ADD_ONS);
 
-/** What a program declares, by default our own. Not for two calls at once: Pulumi's runtime is global. */
+/**
+ * What a program declares, by default our own. Its warnings go to `lookups.warn`, and are otherwise left out.
+ * Not for two calls at once: Pulumi's runtime is global.
+ */
 export async function declaredBy(
   settings: Settings = {},
-  lookups: { project?: HetznerProject; cluster?: Partial<OwnClusterFacts>; manifest?: string; seen?: LiveCluster } = {},
+  lookups: {
+    project?: HetznerProject;
+    cluster?: Partial<OwnClusterFacts>;
+    manifest?: string;
+    seen?: LiveCluster;
+    warn?: Warn;
+  } = {},
   program: (stack: Awaited<ReturnType<typeof prepare>>) => unknown = (stack) => deploy({ stack }),
 ): Promise<Declared[]> {
   const config = { ...namespaced(settings), "hcloud:token": "0".repeat(64) };
@@ -58,7 +67,8 @@ export async function declaredBy(
       look: () => Promise.resolve(lookups.seen ?? EMPTY_CLUSTER),
       fetchManifest: () => Promise.resolve(lookups.manifest ?? NO_MANIFEST),
     };
-    return await recordResources({ project: "clawfleet", stack: "test" }, async () => program(await prepare(offline)));
+    const names = { project: "clawfleet", stack: "test" };
+    return await recordResources(names, async () => program(await prepare(offline)), lookups.warn ?? (() => undefined));
   } finally {
     process.env = env;
   }
