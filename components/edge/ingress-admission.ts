@@ -1,4 +1,4 @@
-/** What the API server refuses, so that the author of an Ingress learns at once that it would not be served. */
+/** What the API server refuses: an Ingress that would not be served, and the ways to the site's name that need none. */
 import * as pulumi from "@pulumi/pulumi";
 import { EDGE, INGRESS } from "../../plan/names/edge";
 import { Step } from "../base/step";
@@ -7,6 +7,7 @@ import { checksum } from "../kubernetes/env";
 import type { Scope } from "../kubernetes/scope";
 
 const quoted = (text: pulumi.Input<string>) => pulumi.output(text).apply((one) => JSON.stringify(one));
+const isListed = (namespaces: string[]) => `request.namespace in ${JSON.stringify(namespaces)}`;
 
 function servedIngresses(namespaces: string[], domain: pulumi.Input<string> | undefined): PolicySpec {
   const leavesTheSiteAlone = domain && {
@@ -29,7 +30,7 @@ function servedIngresses(namespaces: string[], domain: pulumi.Input<string> | un
     ],
     validations: [
       {
-        expression: `request.namespace in ${JSON.stringify(namespaces)}`,
+        expression: isListed(namespaces),
         message: `The class ${INGRESS.className} does not serve this namespace; add it to the stack's ingress.namespaces`,
         reason: "Forbidden",
       },
@@ -63,6 +64,21 @@ function ordersOfOthers(domain: pulumi.Input<string>, issuer: string): PolicySpe
   };
 }
 
+/** With a node's address and the edge's node port, such a Service would get the site's traffic, and its challenges. */
+function externalAddresses(namespaces: string[]): PolicySpec {
+  return {
+    matchConstraints: matching(["CREATE", "UPDATE"], [""], ["services"]),
+    matchConditions: [{ name: "listed", expression: isListed(namespaces) }],
+    validations: [
+      {
+        expression: "size(object.spec.?externalIPs.orValue([])) == 0",
+        message: "externalIPs could draw the site's traffic into this namespace; remove them, and use an Ingress",
+        reason: "Forbidden",
+      },
+    ],
+  };
+}
+
 export function createAdmission(
   scope: Scope,
   namespaces: string[],
@@ -70,6 +86,7 @@ export function createAdmission(
 ): void {
   const policies = {
     "clawfleet-ingresses": servedIngresses(namespaces, domain),
+    "clawfleet-ingress-services": externalAddresses(namespaces),
     ...(domain && issuer && { "clawfleet-certificates": ordersOfOthers(domain, issuer) }),
   };
   const bindings = Object.entries(policies).map(([name, spec]) => enforce(scope, name, spec));

@@ -18,9 +18,15 @@ const IN_HELP = ["--namespace", "help"];
 const ROUTER = "traefik.ingress.kubernetes.io/router";
 
 const toService = (name: string) => ({ service: { name, port: { number: 80 } } });
-const rule = (host: string | undefined, at = "/", service = "help") => ({
+const rule = (host: string | undefined, at = "/", target = "help") => ({
   host,
-  http: { paths: [{ path: at, pathType: "Prefix", backend: toService(service) }] },
+  http: { paths: [{ path: at, pathType: "Prefix", backend: toService(target) }] },
+});
+const service = (name: string, spec: object) => ({
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { name, namespace: "help" },
+  spec: { ports: [{ port: 80 }], ...spec },
 });
 const ingress = (name: string, spec: object, metadata: object = {}) => ({
   apiVersion: "networking.k8s.io/v1",
@@ -143,6 +149,10 @@ export function describeFrontDoor(sandbox: () => OpenSandbox, stackFile: () => s
       await apply(ingress("foreign", { ingressClassName: "another", rules: [rule(DOMAIN)] }, elsewhere));
     });
 
+    it("refuses a Service that claims an address", async () => {
+      expect(await refusalOf(service("claim", { externalIPs: ["192.0.2.1"] }))).to.include("draw the site's traffic");
+    });
+
     it("lets only the edge order a certificate for the site's name", async () => {
       const Order = kind("acme.cert-manager.io/v1", "Order", "namespaced");
       await apply(looseCrd(Order));
@@ -175,12 +185,7 @@ export function describeFrontDoor(sandbox: () => OpenSandbox, stackFile: () => s
         const borrowing = { annotations: { [`${ROUTER}.middlewares`]: "loginRate@file" } };
         await apply(
           await secret("greedy", [DOMAIN, "*.example.com", "zzz.example"]),
-          {
-            apiVersion: "v1",
-            kind: "Service",
-            metadata: { name: "alias", namespace: "help" },
-            spec: { type: "ExternalName", externalName: "app.invalid", ports: [{ port: 80 }] },
-          },
+          service("alias", { type: "ExternalName", externalName: "app.invalid" }),
           ingress("alias", { rules: [rule(OTHER, "/alias", "alias")] }),
           ingress("borrowing", { rules: [rule(OTHER, "/borrowing")] }, borrowing),
           ingress("fallback", { defaultBackend: toService("help") }),

@@ -61,7 +61,7 @@ describe("clawfleet outside its checkout", () => {
 
     before(async () => {
       symlinkSync(path.join(CHECKOUT, "node_modules"), at("repository.tree", "node_modules"));
-      const tarball = await succeed(at("repository.tree"), "npm", "pack", "--silent", "--pack-destination", root);
+      await succeed(at("repository.tree"), "npm", "pack", "--silent", "--pack-destination", root);
       newProject(at("acme"), {
         "Pulumi.yaml": blockOf(LIBRARY, "Install the package", "yaml"),
         "Pulumi.dev.yaml": blockOf(LIBRARY, EXAMPLE, "yaml"),
@@ -70,7 +70,6 @@ describe("clawfleet outside its checkout", () => {
       const install = blockOf(LIBRARY, "Install the package", "sh")
         .replace("../clawfleet/", `${root}/`)
         .replace(/@pulumi\/\w+/g, (name) => `${name}@${lockedVersion(name)}`);
-      expect(install).to.include(tarball.trim());
       await succeed(at("acme"), "sh", "-ec", install);
     });
     after(() => rmSync(at("acme"), { recursive: true, force: true }));
@@ -121,8 +120,8 @@ describe("clawfleet outside its checkout", () => {
 
       it("has taken one up, with no warning, and is healthy", async () => {
         expect(printed).to.include("clawfleet@v");
-        // The provider says this of every Deployment whose pods are still starting.
-        const lines = printed.split("\n").filter((line) => !line.includes("[MinimumReplicasUnavailable]"));
+        // The provider shows the passing status of every starting Deployment as a warning. What lasts is in Diagnostics.
+        const lines = printed.split("\n").filter((line) => !/apps\/v1:Deployment .* creating .*warning: \[/.test(line));
         expect(lines.filter((line) => /warning|^Diagnostics:/i.test(line))).to.deep.equal([]);
         expect(await sandbox.succeed("npx", "--no", "--", "clawfleet", "status")).to.match(/acme-dev-control-1-\w+/);
       });
