@@ -10,7 +10,7 @@ import { registriesFile } from "./k3s/registries";
 import { nodeOf } from "./kubelet/registration";
 import { within } from "./model/addresses";
 import type { Host } from "./model/context";
-import { readSetup, type Founding, type NodeSetup } from "./model/setup";
+import { INSTANCE_ID, readSetup, type Founding, type NodeSetup } from "./model/setup";
 import { parseEnv, writtenFiles } from "./model/user-data";
 
 /** What a booting server can reach. */
@@ -93,6 +93,7 @@ export class Machine {
     this.say("booting");
     if (this.surroundings.bootFails(this.server)) throw new Error("a fault was injected");
     const files = (this.files = new Map(writtenFiles(this.server.user_data)));
+    files.set(INSTANCE_ID, String(this.server.id));
     this.forwardsTo = parseEnv(files.get("/etc/clawfleet/gateway.env") ?? "").API_ADDRESS;
     const masquerades = files.get("/etc/clawfleet/gateway.nft")?.includes("ip saddr $NODES masquerade");
     if (masquerades)

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Hetzner, Server } from "../hetzner";
 import { bucketsBehind } from "../s3/client";
 import { messageOf } from "../system/log";
+import { clusterAutoscaler } from "./autoscaler";
 import { Balancers } from "./balancers";
 import { bareControllers, bareHosts, type BareCluster, type BareOptions } from "./bare";
 import { Cluster, type ClusterOptions } from "./cluster";
@@ -150,7 +151,11 @@ export class Simulation implements Surroundings {
     }
 
     journal.event("cluster-founded", founder.name);
-    return this.start(network, name, founder, founding, (context) => hetznerCsi(context, this.options.hetzner));
+    const { hetzner } = this.options;
+    return this.start(network, name, founder, founding, (context) => [
+      ...hetznerCsi(context, hetzner),
+      clusterAutoscaler(context, hetzner.endpoint, this.report),
+    ]);
   }
 
   /** Starts a cluster that belongs to no Hetzner network, and waits until its nodes are ready. */

@@ -1,7 +1,7 @@
 import { Node, Pod, type Kind, type NodeObject, type PodObject, type Stored } from "./kube/kinds";
 import type { Kube } from "./kube/kube";
 import { namespace, Replica, Volume, type ReplicaObject } from "./kube/longhorn";
-import { holds, isFinished, isReady, ownerOf } from "./kube/objects";
+import { holds, isAutoscaled, isDoomed, isFinished, isReady, ownerOf } from "./kube/objects";
 import { isHealthy } from "./longhorn/placement";
 import { k3sRuns, type Host } from "./model/context";
 import type { Journal } from "./model/journal";
@@ -19,6 +19,7 @@ export class Watcher {
   /** The pods that were still running on a host when its Node was deleted, or it was powered off under a cordon. */
   private readonly abandoned = new Map<string, string[]>();
   private readonly lostDisks = new Set<string>();
+  private readonly deleted = new Set<string>();
   private readonly poweredOff = new Set<string>();
   private down: string[] = [];
 
@@ -34,10 +35,14 @@ export class Watcher {
     kube.observeOwn((kind, object) => this.checkManagers(kind, object));
   }
 
-  /** A node is down while its k3s is, or once it is being drained, until its Node is deleted. */
+  /**
+   * A node is down while its k3s is, or once it is being drained, until its Node is deleted. One that the autoscaler is
+   * removing was not needed, and one whose server it has deleted is only a record.
+   */
   private countDownNodes(): void {
     const down = this.kube
       .list(Node)
+      .filter((node) => !isDoomed(node) && !(isAutoscaled(node) && this.deleted.has(node.metadata.name)))
       .map((node) => node.metadata.name)
       .filter((name) => !k3sRuns(this.hosts.get(name) ?? { live: true }) || this.draining.has(name));
     const isAllowed = this.journal.allowedDown.some(
@@ -65,8 +70,11 @@ export class Watcher {
   /** Call when a host's server is deleted or rebuilt. */
   diskLost({ name, diskId }: Pick<Host, "name" | "diskId">, how: "deleted" | "rebuilt"): void {
     const pods = this.abandoned.get(name) ?? [];
-    const inService = this.hosts.get(name)?.live !== false || this.workloadsOn(name).length > 0;
-    if (how === "deleted" && this.kube.get(Node, name) && inService) {
+    const node = this.kube.get(Node, name);
+    // The autoscaler deletes a server that still runs, once it has tainted and emptied its node.
+    const inService = (this.hosts.get(name)?.live !== false && !isDoomed(node)) || this.workloadsOn(name).length > 0;
+    if (how === "deleted") this.deleted.add(name);
+    if (how === "deleted" && node && inService) {
       this.journal.incident("deleted-undrained", `server ${name} was deleted while its Node still existed`);
     } else if (how === "deleted" && pods.length > 0) {
       this.journal.incident("deleted-undrained", `server ${name} was deleted while it still ran ${pods.join(", ")}`);

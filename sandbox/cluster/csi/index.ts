@@ -3,7 +3,7 @@ import { inTurn, type Controller } from "../kube/controllers";
 import { Claim, Event, PersistentVolume, Pod, type PodObject, type Stored } from "../kube/kinds";
 import { claimNames, isFinished, now, quantity } from "../kube/objects";
 import type { ClusterContext } from "../model/context";
-import { DriverError, VolumeApi } from "./api";
+import { ClientError, HetznerClient } from "../model/hetzner-client";
 import { registration, type Registered } from "./nodes";
 import { containerOf, driver, driverPods, environmentOf, reachesMetadata } from "./pods";
 import { attach, expand, provision, reclaim, wantedGb, type Running, type VolumeObject } from "./volumes";
@@ -60,7 +60,7 @@ class CsiController {
     return {
       kube,
       // Whatever HCLOUD_ENDPOINT says: nothing leaves the sandbox.
-      api: new VolumeApi(this.hetzner.endpoint, env.HCLOUD_TOKEN),
+      api: new HetznerClient(this.hetzner.endpoint, env.HCLOUD_TOKEN),
       labels: Object.fromEntries(pairs.map((pair) => pair.split("=")).map(([key = "", value = ""]) => [key, value])),
       namesClaims: containerOf(pod, "csi-provisioner")?.args?.includes("--extra-create-metadata") ?? false,
     };
@@ -110,7 +110,7 @@ class CsiController {
     try {
       await run(running);
     } catch (error) {
-      if (!(error instanceof DriverError)) throw error;
+      if (!(error instanceof ClientError)) throw error;
       this.failures.set(key, failures + 1);
       this.context.elapsed(`${key} ${failures + 1}`, retryMs);
       await this.context.kube.upsert(Event, {

@@ -3,14 +3,14 @@ import type { V1PersistentVolume } from "@kubernetes/client-node";
 import { Claim, type ClaimObject, Node, PersistentVolume, StorageClass, type Stored } from "../kube/kinds";
 import type { Kube } from "../kube/kube";
 import { quantity } from "../kube/objects";
-import { DriverError, type VolumeApi } from "./api";
+import { ClientError, type HetznerClient } from "../model/hetzner-client";
 import { driver, locationKey } from "./pods";
 
 export type VolumeObject = Stored<V1PersistentVolume>;
 
 export interface Running {
   kube: Kube;
-  api: VolumeApi;
+  api: HetznerClient;
   /** From HCLOUD_VOLUME_EXTRA_LABELS. */
   labels: Record<string, string>;
   /** Whether the provisioner passes on the names of the claim. */
@@ -25,7 +25,7 @@ export const wantedGb = (claim: ClaimObject): number =>
 export async function provision({ kube, api, labels, namesClaims }: Running, claim: ClaimObject): Promise<void> {
   const { name: claimName, namespace, uid, annotations } = claim.metadata;
   const { accessModes = [], storageClassName = "", volumeMode } = claim.spec ?? {};
-  if (accessModes.some((mode) => mode.endsWith("Many"))) throw new DriverError("a volume attaches to one server only");
+  if (accessModes.some((mode) => mode.endsWith("Many"))) throw new ClientError("a volume attaches to one server only");
   const storageClass = kube.get(StorageClass, storageClassName);
   const selected = annotations?.["volume.kubernetes.io/selected-node"];
   const allowed = storageClass?.allowedTopologies?.[0]?.matchLabelExpressions?.find(({ key }) => key === locationKey);
@@ -34,13 +34,13 @@ export async function provision({ kube, api, labels, namesClaims }: Running, cla
     .filter(({ metadata }) => metadata.name === (selected ?? metadata.name))
     .map(({ metadata }) => metadata.labels?.[locationKey])
     .find((place) => place && (allowed?.values.includes(place) ?? true));
-  if (!location) throw new DriverError("no node that the claim may use has registered the driver");
+  if (!location) throw new ClientError("no node that the claim may use has registered the driver");
 
   const name = `pvc-${uid}`;
   const names = namesClaims && { "pvc-name": claimName, "pvc-namespace": namespace, "pv-name": name };
   const order = { name, size: wantedGb(claim), location, labels: { "managed-by": "csi-driver", ...labels, ...names } };
   const volume = (await api.named(name)) ?? (await api.call("POST", "/volumes", order)).volume;
-  if (!volume) throw new DriverError("Hetzner's reply holds no volume");
+  if (!volume) throw new ClientError("Hetzner's reply holds no volume");
   const inLocation = { key: locationKey, operator: "In", values: [volume.location.name] };
   await kube.ensure(PersistentVolume, {
     metadata: { name, annotations: { "pv.kubernetes.io/provisioned-by": driver } },
@@ -60,7 +60,7 @@ export async function provision({ kube, api, labels, namesClaims }: Running, cla
 /** Moves the volume to a server, or to none. */
 export async function attach({ api }: Running, pv: VolumeObject, server: number | null): Promise<void> {
   const volume = await api.named(pv.metadata.name);
-  if (!volume && server !== null) throw new DriverError("volume not found");
+  if (!volume && server !== null) throw new ClientError("volume not found");
   if (!volume || volume.server === server) return;
   if (volume.server !== null) await api.call("POST", `/volumes/${volume.id}/actions/detach`);
   if (server !== null) await api.call("POST", `/volumes/${volume.id}/actions/attach`, { server });
@@ -69,7 +69,7 @@ export async function attach({ api }: Running, pv: VolumeObject, server: number 
 export async function expand({ kube, api }: Running, pv: VolumeObject, claim: ClaimObject): Promise<void> {
   const size = wantedGb(claim);
   const volume = await api.named(pv.metadata.name);
-  if (!volume) throw new DriverError("volume not found");
+  if (!volume) throw new ClientError("volume not found");
   if (volume.size < size) await api.call("POST", `/volumes/${volume.id}/actions/resize`, { size });
   const capacity = { storage: `${size}Gi` };
   await kube.patch(PersistentVolume, pv, { spec: { capacity } });

@@ -40,8 +40,9 @@ export class ApiConnection {
     this.watches = new https.Agent({ ca, cert, key });
   }
 
-  async request(method: string, path: string, body?: object): Promise<unknown> {
-    const response = await this.send(this.requests, method, path, body);
+  /** @param user whose rights count, in place of those of the connection */
+  async request(method: string, path: string, body?: object, user?: string): Promise<unknown> {
+    const response = await this.send(this.requests, method, path, body, user);
     const reply = await text(response);
     return response.headers["content-type"]?.includes("json") ? JSON.parse(reply) : reply;
   }
@@ -58,13 +59,20 @@ export class ApiConnection {
     this.watches.destroy();
   }
 
-  private async send(agent: https.Agent, method: string, path: string, body?: object): Promise<IncomingMessage> {
+  private async send(
+    agent: https.Agent,
+    method: string,
+    path: string,
+    body?: object,
+    user?: string,
+  ): Promise<IncomingMessage> {
     if (this.closed) throw new ApiError(503, "the connection is closed");
     const headers = { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" };
     const payload = body ? JSON.stringify(body) : "";
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const request = https.request({ host: "127.0.0.1", port: this.credentials.port, agent, method, path, headers });
       request.setHeader("content-length", Buffer.byteLength(payload));
+      if (user) request.setHeader("impersonate-user", user);
       request.on("response", resolve).on("error", (error) => reject(new ApiError(503, error.message)));
       request.end(payload);
     });

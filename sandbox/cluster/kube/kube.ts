@@ -14,6 +14,7 @@ export type Manifest = { metadata: { name: string; namespace?: string } & Record
   string,
   unknown
 >;
+export type Request = (method: string, path: string, body?: object) => Promise<unknown>;
 type Patch = { metadata?: object } & Record<string, unknown>;
 
 /** Reads from mirrors and writes to the API server, for the simulated controllers. */
@@ -89,6 +90,11 @@ export class Kube implements Objects {
     if (metadata.deletionGracePeriodSeconds === 0) return;
     const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } };
     await this.api.request("DELETE", pathOf(kind, metadata), options).catch(ignore(404));
+  }
+
+  /** Plain requests with the rights of a user. */
+  as(user: string): Request {
+    return (method, path, body) => this.api.request(method, path, body, user);
   }
 
   /** Whether RBAC lets a user do this. */

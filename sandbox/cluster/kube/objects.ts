@@ -1,4 +1,4 @@
-import type { PodObject } from "./kinds";
+import type { NodeObject, PodObject } from "./kinds";
 
 export interface Condition {
   type: string;
@@ -83,3 +83,11 @@ export function workload({ name, namespace, labels, replicas, pod }: Workload) {
     spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pod } },
   };
 }
+
+/** The taint of a node that the autoscaler is removing. */
+export const DOOMED = "ToBeDeletedByClusterAutoscaler";
+
+export const isAutoscaled = (node: NodeObject | undefined) => node?.spec?.providerID?.startsWith("hcloud://") ?? false;
+
+export const isDoomed = (node: NodeObject | undefined) =>
+  node?.spec?.taints?.some(({ key }) => key === DOOMED) ?? false;

@@ -97,7 +97,7 @@ export function nodeOf(host: Host) {
         ? { "etcd.k3s.cattle.io/node-name": memberName(host), "etcd.k3s.cattle.io/node-address": address }
         : {},
     },
-    spec: { providerID: `k3s://${name}`, taints: taintsOf(setup.config) },
+    spec: { providerID: kubeletArg(setup.config, "provider-id") ?? `k3s://${name}`, taints: taintsOf(setup.config) },
     status: {
       ...resourcesOf(host),
       addresses: [

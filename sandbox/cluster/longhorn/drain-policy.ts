@@ -31,7 +31,9 @@ export function cordonEvicts(objects: Objects, replica: ReplicaObject, hasSpare:
 export function holdsDrain(objects: Objects, node: string): boolean {
   const attachedTo = (volume: string) => objects.get(Volume, volume, namespace)?.status?.currentNodeID;
   const runsEngine = objects.list(Volume).some(({ status }) => status?.currentNodeID === node);
-  if (!isCordoned(objects, node) || runsEngine) return true;
+  // With this setting, Longhorn judges every node as it does a cordoned one (syncInstanceManagerPDB).
+  const mayGo = isCordoned(objects, node) || setting(objects, "kubernetes-cluster-autoscaler-enabled") === "true";
+  if (!mayGo || runsEngine) return true;
 
   const here = objects.list(Replica).filter(({ spec }) => spec.nodeID === node);
   const last = here.filter((replica) => isLast(objects, replica));

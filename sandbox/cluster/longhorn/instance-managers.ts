@@ -1,7 +1,7 @@
 import { each } from "../kube/controllers";
 import { DisruptionBudget, Node, Pod, type NodeObject, type Stored } from "../kube/kinds";
 import { InstanceManager, LonghornNode, namespace } from "../kube/longhorn";
-import { isReady, quantity } from "../kube/objects";
+import { isAutoscaled, isReady, quantity } from "../kube/objects";
 import type { ClusterContext } from "../model/context";
 import { placementOf } from "./csi";
 import { holdsDrain, instanceManagerName } from "./drain-policy";
@@ -13,8 +13,10 @@ function podFor({ kube }: ClusterContext, node: NodeObject, { metadata: { name, 
   const cpu = quantity(node.status?.allocatable?.cpu) * Number(setting(kube, "guaranteed-instance-manager-cpu"));
   const resources = { requests: { cpu: `${Math.round(cpu * 10)}m` } };
   const owner = { apiVersion: InstanceManager.apiVersion, kind: InstanceManager.kind, name, uid, controller: true };
+  const isSafe = setting(kube, "kubernetes-cluster-autoscaler-enabled") === "true";
+  const annotations = isSafe ? { "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" } : undefined;
   return {
-    metadata: { name, namespace, labels: labelsFor(node.metadata.name), ownerReferences: [owner] },
+    metadata: { name, namespace, labels: labelsFor(node.metadata.name), annotations, ownerReferences: [owner] },
     spec: {
       ...placementOf(kube),
       nodeName: node.metadata.name,
@@ -28,7 +30,9 @@ function podFor({ kube }: ClusterContext, node: NodeObject, { metadata: { name, 
 export async function reconcileInstanceManagers(context: ClusterContext): Promise<void> {
   const { kube } = context;
   await each(kube.list(LonghornNode), async ({ metadata, spec, status }) => {
-    if (!isReady({ status }) || Object.keys(spec.disks ?? {}).length === 0 || !kube.get(Node, metadata.name)) return;
+    const node = kube.get(Node, metadata.name);
+    // The real one runs on every node. Without a disk it matters only to the autoscaler, whose node it can hold.
+    if (!isReady({ status }) || !node || (Object.keys(spec.disks ?? {}).length === 0 && !isAutoscaled(node))) return;
     await kube.ensure(InstanceManager, {
       metadata: { name: instanceManagerName(metadata.name), namespace },
       spec: { nodeID: metadata.name, type: "aio", dataEngine: "v1" },

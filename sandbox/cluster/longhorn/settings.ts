@@ -13,6 +13,7 @@ const defaults = {
   "default-replica-count": "3",
   "deleting-confirmation-flag": "false",
   "guaranteed-instance-manager-cpu": "12",
+  "kubernetes-cluster-autoscaler-enabled": "false",
   "node-down-pod-deletion-policy": "do-nothing",
   "node-drain-policy": "block-if-contains-last-replica",
   "offline-replica-rebuilding": "false",

@@ -78,6 +78,19 @@ export interface Founding {
 
 const tlsDir = "/etc/clawfleet/found/tls/";
 
+/** Where cloud-init notes the server's id. */
+export const INSTANCE_ID = "/var/lib/cloud/data/instance-id";
+
+/** The kubelet's flags from the scripts that drop-ins run before k3s. Of each, only the line that writes one is read. */
+function providerIdArgs(files: Files): string[] {
+  return [...files]
+    .filter(([path]) => path.startsWith("/etc/systemd/system/k3s.service.d/"))
+    .map(([, unit]) => files.get(/^ExecStartPre=(\S+)/m.exec(unit)?.[1] ?? "") ?? "")
+    .filter((script) => script.includes(INSTANCE_ID))
+    .flatMap((script) => /kubelet-arg\+:.*(provider-id=\S*%s)/.exec(script)?.[1] ?? [])
+    .map((arg) => arg.replace("%s", files.get(INSTANCE_ID) ?? ""));
+}
+
 /** Undefined if the files are not a node's; throws if they are broken. */
 export function readSetup(files: Files, hostname: string): NodeSetup | undefined {
   const envText = files.get("/etc/clawfleet/node.env");
@@ -95,6 +108,7 @@ export function readSetup(files: Files, hostname: string): NodeSetup | undefined
     parseConfig(JSON.stringify(Object.assign({}, ...[main, ...dropIns, path].map(read))));
 
   const config = configWith("/etc/clawfleet/join.yaml");
+  config["kubelet-arg"].push(...providerIdArgs(files));
   const start = "/etc/clawfleet/found/start.yaml";
   const tls = [...files].filter(([path]) => path.startsWith(tlsDir));
   return {
