@@ -3,7 +3,7 @@ import { FLEET_ONLY, ruleProblemsOf, SECTIONS, type Config } from "./schema";
 import { MAX_SERVERS } from "./schema/fleet";
 import { NAME_PATTERN } from "./schema/name";
 import { NO_FLEET } from "./schema/own-cluster";
-import { allPools, countNodes } from "./schema/pools";
+import { allPools, mostNodes } from "./schema/pools";
 import { toProblems, unknownKey } from "./values/issues";
 import { excessOf } from "./values/limits";
 import { HIDDEN, refuse, type Problem } from "./values/problems";
@@ -43,7 +43,7 @@ function refuseExcess(raw: Record<string, unknown>): void {
 const isVast = ({ controlPlane, nodePools }: Partial<Config>): boolean =>
   controlPlane !== undefined &&
   nodePools !== undefined &&
-  countNodes(allPools({ controlPlane, nodePools, app: { agentPools: [] } })) > 2 * MAX_SERVERS;
+  mostNodes(allPools({ controlPlane, nodePools, app: { agentPools: [] } })) > 2 * MAX_SERVERS;
 
 /**
  * Validates the keys of the Pulumi project's namespace.

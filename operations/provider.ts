@@ -5,6 +5,7 @@ import { hetznerAccess } from "../config/environment/hetzner";
 import { operatorCertificate } from "./access/certificate.step";
 import { rights } from "./access/rights.step";
 import { separation } from "./agents/separation.step";
+import { AUTOSCALER_STEPS } from "./autoscaler/steps";
 import { backupStore } from "./backups/store.step";
 import type { StepContext, StepLogic } from "./base/step";
 import { finalCheck } from "./checks/final-check.step";
@@ -35,6 +36,7 @@ export const STEPS = {
   Seal: finalCheck,
   ...CLUSTER_STEPS,
   ...CSI_STEPS,
+  ...AUTOSCALER_STEPS,
   OperatorCertificate: operatorCertificate,
   Rights: rights,
   Prefetch: prefetch,

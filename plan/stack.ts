@@ -13,6 +13,7 @@ import { recordInvariants, type Invariants } from "./checks/invariants";
 import { lonePlaneProblems } from "./checks/risks";
 import { planFleet, type FleetPlan } from "./fleet";
 import { balancerProblems } from "./fleet/balancer-problems";
+import { fullestNodes } from "./fleet/fullest";
 import { planCost, withItems, type MonthlyCost } from "./fleet/cost";
 import { findType, type HetznerProject, type LiveFleet } from "./fleet/project";
 import { privateServerProblems } from "./fleet/private-servers";
@@ -59,15 +60,16 @@ export function planStack(
 ): StackPlan {
   const { catalog } = project;
   const fleet = planFleet(config, project.fleet);
-  const { nodes, gateway } = fleet;
+  const { nodes, groups, gateway } = fleet;
   const servers = gateway ? [...nodes, gateway] : nodes;
   const boot = planBoot(config, fleet, project);
   const storage = planStorage(config);
   const workloads = planWorkloads(config);
   const [installed, footprints] = [switchedOn(addOns, config), footprintsOf(addOns, config)];
-  const sized = nodes.every((node) => findType(catalog, node.serverType));
-  const site = siteOf(config, nodes, footprints, catalog);
-  const unavailable = stockProblems(servers, project);
+  const fullest = fullestNodes(config);
+  const sized = fullest.every((node) => findType(catalog, node.serverType));
+  const site = siteOf(config, fullest, footprints, catalog);
+  const unavailable = stockProblems([...servers, ...groups], project);
   // No edit of the fleet's size can be tried on a fleet that is refused anyway.
   const isSound = sized && ruleProblems.length + unavailable.length === 0;
   const problems = [
@@ -78,7 +80,7 @@ export function planStack(
     ...routeProblems(config, fleet.network, project.fleet),
     ...privateServerProblems(config, fleet.network),
     ...balancerProblems(config, fleet, project.fleet),
-    ...(sized ? requestProblems(config, nodes, workloads, footprints, catalog) : []),
+    ...(sized ? requestProblems(config, fullest, workloads, footprints, catalog) : []),
     ...(sized ? volumeProblems(config, nodes, storage, footprints, catalog) : []),
     ...(isSound ? capacityProblems(config, site, project, footprints) : []),
     ...k3sFlagProblems(config, fleet, catalog),

@@ -14,6 +14,8 @@ import { requestProblems } from "../../plan/capacity/requests";
 import { siteOf } from "../../plan/capacity/site";
 import { planFleet } from "../../plan/fleet";
 import { planCost, type MonthlyCost } from "../../plan/fleet/cost";
+import { fullestNodes } from "../../plan/fleet/fullest";
+import { planGroups } from "../../plan/fleet/groups";
 import { planNodes } from "../../plan/fleet/nodes";
 import type { HetznerProject, ServerType } from "../../plan/fleet/project";
 import { stockProblems } from "../../plan/fleet/stock";
@@ -122,9 +124,9 @@ export class Offers {
   private sizeUp(layout: Layout) {
     const { config } = this.parse(layout, this.needs && ROOM_FOR);
     const { catalog } = this.hetzner;
-    const [nodes, addOns] = [planNodes(config), footprintsOf(ADD_ONS, config)];
+    const [nodes, addOns] = [fullestNodes(config), footprintsOf(ADD_ONS, config)];
     const problems = () => [
-      ...stockProblems(nodes, this.hetzner),
+      ...stockProblems([...planNodes(config), ...planGroups(config)], this.hetzner),
       ...requestProblems(config, nodes, planWorkloads(config), addOns, catalog),
       ...volumeProblems(config, nodes, planStorage(config), addOns, catalog),
     ];

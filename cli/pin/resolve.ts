@@ -2,6 +2,7 @@
 import type { Config } from "../../config/schema";
 import { LONGHORN_RELEASES, UPSTREAM_DESKTOPS, type Release } from "../../config/schema/release";
 import type { Problem } from "../../config/values/problems";
+import { planGroups } from "../../plan/fleet/groups";
 import { planNodes } from "../../plan/fleet/nodes";
 import { emptyProject, findType, type Catalog } from "../../plan/fleet/project";
 import { parseReference, withDigest } from "../../plan/kubernetes/image-reference";
@@ -32,7 +33,8 @@ export interface Resolution {
 export function architecturesOf(config: Config, catalog: Catalog = emptyProject().catalog): Architecture[] {
   // A type that is newer than the catalog is known by its family.
   const isArm = (type: string) => (findType(catalog, type)?.architecture ?? (/^cax/.test(type) ? "arm" : "")) === "arm";
-  return [...new Set(planNodes(config).map(({ serverType }) => (isArm(serverType) ? "arm64" : "amd64")))].sort();
+  const servers = [...planNodes(config), ...planGroups(config)];
+  return [...new Set(servers.map(({ serverType }) => (isArm(serverType) ? "arm64" : "amd64")))].sort();
 }
 
 async function resolveImage(image: string, request: Request): Promise<{ pinned: string; note?: string }> {

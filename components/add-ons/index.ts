@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { switchedOn } from "../../plan/services/add-on";
+import { autoscaler } from "./autoscaler";
 import { certManager } from "./cert-manager";
 import type { AddOn, Installation, Installed, Preparation } from "./contract";
 import { csi } from "./csi";
@@ -9,7 +10,7 @@ import { ingress } from "./ingress";
 import { monitoring } from "./monitoring";
 import { reboots } from "./reboots";
 
-export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager, ingress, monitoring];
+export const ADD_ONS: AddOn[] = [csi, etcdSnapshots, reboots, dns, certManager, ingress, monitoring, autoscaler];
 
 /** Declares what add-ons need to outlive the servers. The fleet must depend on the result. */
 export const prepareAddOns = (stack: Preparation): pulumi.Resource[] =>

@@ -4,6 +4,7 @@ import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../../plan/fleet";
 import type { NodePlan } from "../../plan/fleet/nodes";
 import { PORTS } from "../../plan/names/labels";
+import { Step } from "../base/step";
 import { createBalancers, type Balancer } from "./balancers";
 import { createExtraBalancer } from "./extra-balancers";
 import { createFirewall, createNetwork, proveProject } from "./network";
@@ -34,6 +35,11 @@ export class Fleet extends pulumi.ComponentResource {
   readonly plan: FleetPlan;
   readonly objects: HetznerObjects = {};
   readonly network: hcloud.Network;
+  /** The firewall of the nodes that have a public address. */
+  readonly firewall: hcloud.Firewall;
+  readonly placeholderKey: hcloud.SshKey;
+  /** If the plan has autoscaled groups, the step whose delete takes their servers away. */
+  readonly sweep?: pulumi.Resource;
   readonly nodes: FleetNode[];
   readonly gateway?: Server;
   /** The network's default route, if it has one. */
@@ -64,12 +70,25 @@ export class Fleet extends pulumi.ComponentResource {
 
     const key = createPlaceholderKey(scope);
     const firewall = createFirewall(scope, "nodes", { 22: plan.sshCidrs });
+    this.placeholderKey = key;
+    this.firewall = firewall;
+    if (plan.groups.length > 0) {
+      const dependsOn = [subnet, firewall, key, ...(this.defaultRoute ? [this.defaultRoute] : [])];
+      this.sweep = new Step(
+        "AutoscaledServers",
+        `${name}-autoscaled`,
+        { fleet: plan.name },
+        { parent: this, dependsOn },
+      );
+    }
     const groups = createPlacementGroups(scope);
     this.nodes = plan.nodes.map((node) => {
       const setting = {
         userData: userData[node.id],
         volumeGib: node.volumeGib,
         group: groups.get(node.placementGroup),
+        // The autoscaler runs on the control plane, and would replace the servers that `destroy` took before those.
+        dependsOn: node.role === "server" ? this.sweep : undefined,
       };
       return {
         plan: node,

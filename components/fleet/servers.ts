@@ -20,6 +20,7 @@ export interface ServerSetting {
   group?: hcloud.PlacementGroup;
   ip?: string;
   volumeGib?: number;
+  dependsOn?: pulumi.Resource;
 }
 
 /**
@@ -64,7 +65,7 @@ function createVolume(scope: FleetScope, server: ServerPlan, size: number, host:
 }
 
 export function createServer(scope: FleetScope, server: ServerPlan, setting: ServerSetting): Server {
-  const { userData, subnet, firewall, key, group, ip, volumeGib } = setting;
+  const { userData, subnet, firewall, key, group, ip, volumeGib, dependsOn } = setting;
   if (userData === undefined) throw new Error(`Fleet's userData has no entry for ${server.id}`);
   const resource = new hcloud.Server(
     // Two servers cannot hold one address, so such a server keeps its URN and is deleted before it is replaced.
@@ -84,6 +85,7 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
     },
     {
       parent: scope.parent,
+      dependsOn,
       // Both are used only at the first boot, and an edit of either would replace every server at once.
       ignoreChanges: ["userData", "sshKeys"],
       // A preview would otherwise show the user data in this output.

@@ -1,6 +1,7 @@
 /** Deployments, Jobs and Services from one description, so that labels, selectors and restarts cannot disagree. */
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { OFF_AUTOSCALED_NODES } from "../../plan/kubernetes/affinity";
 import { toToleration } from "../../plan/kubernetes/tolerations";
 import type { WorkloadPlan } from "../../plan/services/workloads";
 import { checksum, secretKeysOf, toEnvVars, type Env } from "./env";
@@ -85,14 +86,17 @@ export function restartAnnotations(pod: Pod): Record<string, pulumi.Output<strin
 
 export function podTemplate(pod: Pod, more: Partial<core.PodSpec> = {}): core.PodTemplateSpec {
   const { size, container, initContainers } = pod;
+  const holding = size.autoscaled === "hold" && { "cluster-autoscaler.kubernetes.io/safe-to-evict": "false" };
+  const annotations = restartAnnotations(pod);
   return {
-    metadata: { labels: selectorOf(pod), annotations: restartAnnotations(pod) },
+    metadata: { labels: selectorOf(pod), annotations: holding ? { ...annotations, ...holding } : annotations },
     spec: {
       automountServiceAccountToken: pod.spec?.serviceAccountName !== undefined,
       // A Service named mysql would otherwise set MYSQL_PORT to a URL, and one named minio MINIO_PORT.
       enableServiceLinks: false,
       nodeSelector: Object.keys(size.nodeSelector).length > 0 ? size.nodeSelector : undefined,
       tolerations: size.tolerates.length > 0 ? size.tolerates.map(toToleration) : undefined,
+      ...(size.autoscaled === "avoid" && { affinity: OFF_AUTOSCALED_NODES }),
       initContainers: initContainers?.map((one) => toContainer(one, size)),
       containers: [toContainer(container, size)],
       ...pod.spec,

@@ -33,6 +33,8 @@ export interface LonghornOnCluster extends Options {
   hostRanges?: pulumi.Input<string[]>;
   /** Pods that may read its metrics, and so also reach its API, which has no login. @default none */
   metricsReaders?: LonghornPlan["metricsReaders"];
+  /** Whether an autoscaler removes nodes, which Longhorn then allows where they have no volume. @default false */
+  autoscaled?: boolean;
   /** How long to wait for it to start. @default the default of `timeouts.joinSeconds` */
   timeoutSeconds?: number;
 }

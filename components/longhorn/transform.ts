@@ -16,7 +16,7 @@ export interface ManifestObject {
   spec?: { template?: { spec: { tolerations?: unknown; containers?: { image: string }[] } } };
 }
 
-export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "guest"> {
+export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes" | "guest" | "autoscaled"> {
   tolerates: pulumi.Output<Taint[]>;
   /** What both classes get. */
   classParameters: Record<string, string>;
@@ -24,7 +24,7 @@ export interface Settings extends Pick<LonghornPlan, "replicas" | "storageNodes"
   resources: pulumi.Input<string>;
 }
 
-function settings({ replicas, storageNodes, guest }: Settings, tolerates: Taint[]): Record<string, string> {
+function settings({ replicas, storageNodes, guest, autoscaled }: Settings, tolerates: Taint[]): Record<string, string> {
   return {
     "default-replica-count": String(replicas),
     "create-default-disk-labeled-nodes": String(!guest),
@@ -40,6 +40,8 @@ function settings({ replicas, storageNodes, guest }: Settings, tolerates: Taint[
     "node-drain-policy": storageNodes > 1 ? "block-for-eviction-if-contains-last-replica" : "always-allow",
     // Otherwise volumes stay on the old engine after an upgrade.
     "concurrent-automatic-engine-upgrade-per-node-limit": "1",
+    // Otherwise a disruption budget holds every node's instance manager, and no node is ever scaled away.
+    ...(autoscaled && { "kubernetes-cluster-autoscaler-enabled": "true" }),
     // The upgrade checker would report to Longhorn's makers.
     "upgrade-checker": "false",
   };

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { listGrants } from "../../plan/access";
 import { describeCapacity } from "../../plan/capacity/output";
+import { describeGroups } from "../../plan/fleet/groups";
 import type { BackupStore } from "../backups";
 import type { KubernetesCluster } from "../base/cluster";
 import type { ClawManager } from "../clawmanager";
@@ -47,6 +48,7 @@ export function stackOutputs({ config, plan }: LoadedPlan, parts: StackParts) {
     webCa: authority.cert,
     ...clusterOutputs(cluster, volumes),
     ...(cluster instanceof Cluster && { access: listGrants(config) }),
+    ...(plan.kind === "fleet" && plan.fleet.groups.length > 0 && { autoscaled: describeGroups(plan.fleet.groups) }),
     release: config.release,
     addOns: plan.addOns,
     ...(plan.kind === "fleet" && { capacity: describeCapacity(plan.site, config.capacity) }),

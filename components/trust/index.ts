@@ -4,7 +4,14 @@ import * as tls from "@pulumi/tls";
 import { eachOf } from "../../config/values";
 import type { Oidc } from "../../config/schema/oidc";
 import { renderKubeconfig } from "../../plan/boot/kubeconfig";
-import { AUTHORITIES, gatewayUserData, nodeUserData, type BootPlan, type BootSecrets } from "../../plan/boot/user-data";
+import {
+  AUTHORITIES,
+  gatewayUserData,
+  groupUserData,
+  nodeUserData,
+  type BootPlan,
+  type BootSecrets,
+} from "../../plan/boot/user-data";
 import { keyGroup } from "../../plan/names/cluster";
 import { authority, CA_HOURS, HOURS_PER_YEAR, issue, privateKey, type KeyPair, type LeafArgs } from "./certificates";
 
@@ -92,6 +99,13 @@ export class Trust extends pulumi.ComponentResource {
       documents[node.id] = needed.apply((secrets) => nodeUserData(boot, node, secrets));
     }
     return documents;
+  }
+
+  /** The user data of each autoscaled group, by its name. */
+  groupUserData(boot: BootPlan): pulumi.Output<Record<string, string>> {
+    return this.joinSecrets.apply((secrets) =>
+      Object.fromEntries(boot.fleet.groups.map((group) => [group.name, groupUserData(boot, group, secrets)])),
+    );
   }
 
   kubeconfig(user: "pulumi" | "operator", address: pulumi.Input<string>): pulumi.Output<string> {

@@ -2,7 +2,7 @@
 import { suggest } from "../values/problems";
 import { CONTROL_PLANE } from "./fleet";
 import { NO_FLEET } from "./own-cluster";
-import { agentPools, countNodes, POOL_KEYS, RUNS_AGENTS } from "./pools";
+import { agentPools, mostNodes, POOL_KEYS, RUNS_AGENTS } from "./pools";
 import { rule, type Rule } from "./rule";
 
 const KEY = "app.agentPools";
@@ -24,7 +24,7 @@ const poolsExist = rule([...POOL_KEYS], function* (config) {
         : `but there is no such pool; ${other}`;
     yield { key: `${KEY}[${named.indexOf(name)}]`, value: name, fix };
   }
-  if (unknown.length === 0 && countNodes(agentPools(config)) === 0) {
+  if (unknown.length === 0 && mostNodes(agentPools(config)) === 0) {
     yield { key: KEY, value: named, fix: "but those pools have no nodes; raise a count, or remove the key" };
   }
 });

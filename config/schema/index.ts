@@ -6,6 +6,7 @@ import { AGENT_POOL_RULES } from "./agent-pools";
 import { app } from "./app";
 import { APP_ACCESS_RULES } from "./app-access";
 import { AUTOSCALE_RULES } from "./autoscale";
+import { autoscaler, AUTOSCALER_RULES } from "./autoscaler";
 import { backups } from "./backups";
 import { BALANCER_RULES, loadBalancers } from "./balancers";
 import { capacity, CAPACITY_RULES } from "./capacity";
@@ -52,6 +53,7 @@ const TABLE = {
   network: { schema: network, rules: NETWORK_RULES, fleetOnly: true },
   controlPlane: { schema: controlPlane, rules: CONTROL_PLANE_RULES, fleetOnly: true },
   nodePools: { schema: nodePools, rules: [...NODE_POOL_RULES, ...AUTOSCALE_RULES], fleetOnly: true },
+  autoscaler: { schema: autoscaler, rules: AUTOSCALER_RULES, fleetOnly: true, secret: ["token"] },
   loadBalancers: { schema: loadBalancers, rules: BALANCER_RULES, fleetOnly: true },
   nodes: { schema: nodes, rules: NODE_RULES, fleetOnly: true },
   k3s: { schema: k3s, fleetOnly: true },

@@ -3,7 +3,7 @@ import { defaulted } from "../values";
 import { overlap, prefixOf, privateRange } from "../values/addresses";
 import { routes } from "../values/routes";
 import { MAX_SERVERS, ZONES } from "./fleet";
-import { allPools, countNodes, needsGateway, POOL_KEYS, withoutOpenList } from "./pools";
+import { allPools, mostNodes, mostOf, needsGateway, POOL_KEYS, sizeKeyOf, withoutOpenList } from "./pools";
 import { rule, type Rule } from "./rule";
 
 export const network = defaulted({
@@ -45,12 +45,12 @@ const oneZone = rule([...POOL_KEYS, "loadBalancers"], function* (config) {
 
 const serversFitTheNetwork = rule([...POOL_KEYS, "network", "access"], function* (config) {
   const pools = allPools(config);
-  const nodes = countNodes(pools);
+  const nodes = mostNodes(pools);
   const servers = nodes + (needsGateway(withoutOpenList(config)) ? 1 : 0);
   if (servers > MAX_SERVERS) {
-    const { key, count } = pools.reduce((a, b) => (b.count > a.count ? b : a));
+    const largest = pools.reduce((a, b) => (mostOf(b) > mostOf(a) ? b : a));
     const fix = `which makes ${servers} servers, but a network holds ${MAX_SERVERS}; remove ${servers - MAX_SERVERS}`;
-    yield { key: `${key}.count`, value: count, fix };
+    yield { key: sizeKeyOf(largest), value: mostOf(largest), fix };
   }
   const { podCidr } = config.network;
   if (2 ** (24 - prefixOf(podCidr)) < nodes) {

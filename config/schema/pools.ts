@@ -72,6 +72,7 @@ export const autoscaledPools = (config: PoolConfig): AutoscaledPool[] =>
 
 /** How many nodes a pool can come to have. */
 export const mostOf = ({ count, autoscale }: Pool): number => autoscale?.max ?? count;
+export const sizeKeyOf = ({ key, autoscale }: NamedPool): string => `${key}.${autoscale ? "autoscale.max" : "count"}`;
 export const mostNodes = (pools: Pool[]): number => pools.reduce((sum, pool) => sum + mostOf(pool), 0);
 
 /** How many nodes Pulumi makes, which are always there. */

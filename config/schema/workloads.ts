@@ -2,7 +2,7 @@
 import { defaulted, integer, word } from "../values";
 import { suggest } from "../values/problems";
 import { cpu, memory, showCpu, showMib } from "../values/quantities";
-import { allPools, countNodes, POOL_KEYS, poolsFor } from "./pools";
+import { allPools, countNodes, mostOf, POOL_KEYS, poolsFor, RUNS_AGENTS } from "./pools";
 import { rule, type Rule } from "./rule";
 
 function size(cpuMilli: number, memoryMib: number) {
@@ -35,11 +35,17 @@ const workloadsHaveNodes = rule([...POOL_KEYS, "workloads"], function* (config) 
   // Longhorn's controllers, cluster DNS and users' instances run only on such nodes, whatever else is pinned.
   if (countNodes(poolsFor(pools, undefined)) === 0) {
     const where = config.app.agentPools.length > 0 ? " outside app.agentPools" : "";
-    const fix = `and no untainted node is left for workloads${where}; add a pool without taints, or open the control plane`;
+    const fixed = pools.some(({ autoscale }) => autoscale) ? " or autoscale" : "";
+    const fix = `and no untainted node is left for workloads${where}; add a pool without taints${fixed}, or open the control plane`;
     yield { key: "controlPlane.schedulable", value: config.controlPlane.schedulable, fix };
   }
-  const names = pools.filter(({ count }) => count > 0).map(({ name }) => name);
+  const names = pools.filter((pool) => mostOf(pool) > 0).map(({ name }) => name);
   for (const [name, { pool }] of Object.entries(config.workloads)) {
+    if (!RUNS_AGENTS.includes(name) && pools.some((one) => one.name === pool && one.autoscale)) {
+      const fix =
+        "but that pool is autoscaled, and the site must not wait for a server to be bought; name a pool with a count";
+      yield { key: `workloads.${name}.pool`, value: pool, fix };
+    }
     if (pool === undefined || names.includes(pool)) continue;
     yield { key: `workloads.${name}.pool`, value: pool, fix: `but no such pool has nodes; ${suggest(pool, names)}` };
   }

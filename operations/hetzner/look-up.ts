@@ -111,7 +111,9 @@ async function readFleet(api: HetznerApi, fleet: string, config?: Config): Promi
 
 /** Whether every planned server is there, behind its firewall if it is public. */
 function isComplete(config: Config, live: LiveFleet, servers: Server[]): boolean {
-  const { nodes, gateway } = planFleet(config, live);
+  const { nodes, groups, gateway } = planFleet(config, live);
+  // An autoscaled pool always has servers still to be made.
+  if (groups.length > 0) return false;
   return [...nodes, ...(gateway ? [gateway] : [])].every((planned) => {
     const found = servers.find(({ name }) => name === planned.name);
     const isGuarded = !found?.public_net.ipv4 || found.public_net.firewalls.length > 0;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { autoscaledHosts, staleHosts, type WantedHost } from "../../plan/live/stale-hosts";
-import { LABELS } from "../../plan/names/labels";
+import { autoscaledLabel, SERVER_GROUP } from "../../plan/names/autoscaler";
 import type { StepLogic } from "../base/step";
 import type { HetznerApi } from "../hetzner/api";
 import { connect, type Kube } from "../kubernetes/client";
@@ -23,8 +23,8 @@ const server = z.object({ name: z.string(), created: z.coerce.date(), labels: z.
 
 /** Waits for the servers that these groups have now, until each is Ready, gone or too old. */
 async function awaitBoots(hetzner: HetznerApi, kube: Kube, { host, seconds }: Inputs, groups: string[]): Promise<void> {
-  const list = () => hetzner.list("servers", server, `${LABELS.autoscaled}=${host.fleet}`);
-  const servers = (await list()).filter(({ labels }) => groups.includes(labels["hcloud/node-group"] ?? ""));
+  const list = () => hetzner.list("servers", server, autoscaledLabel(host.fleet));
+  const servers = (await list()).filter(({ labels }) => groups.includes(labels[SERVER_GROUP] ?? ""));
   let askedAt = Date.now();
   let booting = servers.map(({ name, created }) => {
     const age = hetzner.now * 1000 - Number(created);

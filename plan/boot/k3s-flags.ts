@@ -138,8 +138,9 @@ function checksOf({ network, nodes }: FleetPlan, fewestCores: number): Record<st
 }
 
 /** A kubelet does not start if it reserves more than its node has, so this checks even nodes that no workload needs. */
-function* reservationProblems(config: Config, { nodes }: FleetPlan, catalog: Catalog): Iterable<Problem> {
-  for (const { role, serverType, typeKey } of nodes) {
+function* reservationProblems(config: Config, { nodes, groups }: FleetPlan, catalog: Catalog): Iterable<Problem> {
+  const autoscaled = groups.map((group) => ({ ...group, role: "agent" as const }));
+  for (const { role, serverType, typeKey } of [...nodes, ...autoscaled]) {
     const type = findType(catalog, serverType);
     if (!type) continue;
     const mib = type.memoryGb * 1024;
@@ -156,7 +157,9 @@ function* reservationProblems(config: Config, { nodes }: FleetPlan, catalog: Cat
 }
 
 export function* k3sFlagProblems(config: Config, fleet: FleetPlan, catalog: Catalog): Iterable<Problem> {
-  const cores = fleet.nodes.map(({ serverType }) => findType(catalog, serverType)?.cores ?? Infinity);
+  const cores = [...fleet.nodes, ...fleet.groups].map(
+    ({ serverType }) => findType(catalog, serverType)?.cores ?? Infinity,
+  );
   for (const [setting, checks] of Object.entries(checksOf(fleet, Math.min(...cores)))) {
     for (const flag of flagsOf(config, setting)) {
       const [, check = missingFile] =

@@ -4,6 +4,7 @@ import { eachOf } from "../../config/values";
 import type { Problem } from "../../config/values/problems";
 import { DEFAULT_ROUTE } from "../../config/values/routes";
 import type { FleetPlan } from "../fleet";
+import type { GroupPlan } from "../fleet/groups";
 import type { NodePlan } from "../fleet/nodes";
 import { privateServerRanges } from "../fleet/private-servers";
 import type { HetznerProject } from "../fleet/project";
@@ -11,8 +12,8 @@ import { withPlacingPlugins } from "../services/agents";
 import { toYaml } from "../kubernetes/yaml";
 import { planIssuer } from "./authentication";
 import { baseFiles, cloudConfig, envFile, file, METADATA, nftDefines, shipped, type HostFile } from "./cloud-config";
-import { hostFiles, type HostPlan } from "./host-files";
-import { k3sTokens, type JoinSecrets } from "./k3s-config";
+import { groupHost, hostFiles, type HostPlan } from "./host-files";
+import { k3sTokens, type HostNode, type JoinSecrets } from "./k3s-config";
 import { encryptForHosts, planRegistries } from "./registries";
 import { k3sSettingsOf } from "./snapshots";
 
@@ -76,8 +77,7 @@ function foundingFiles({ tlsFiles }: BootSecrets): HostFile[] {
   ];
 }
 
-export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecrets): string {
-  const founder = boot.founder?.id === node.id ? boot.founder : undefined;
+function hostUserData(boot: BootPlan, node: HostNode, secrets: BootSecrets, founder?: BootPlan["founder"]): string {
   const files = [
     ...hostFiles(withEncryptedLogins(boot.host, boot.fleet, secrets.agentToken), node, founder?.until),
     file("/etc/rancher/k3s/config.yaml.d/05-tokens.yaml", toYaml(k3sTokens(node, secrets))),
@@ -85,6 +85,12 @@ export function nodeUserData(boot: BootPlan, node: NodePlan, secrets: BootSecret
   ];
   return cloudConfig(files, "clawfleet-node.service");
 }
+
+export const nodeUserData = (boot: BootPlan, node: NodePlan, secrets: BootSecrets): string =>
+  hostUserData(boot, node, secrets, boot.founder?.id === node.id ? boot.founder : undefined);
+
+export const groupUserData = (boot: BootPlan, group: GroupPlan, secrets: BootSecrets): string =>
+  hostUserData(boot, groupHost(group), secrets);
 
 /** The gateway gets no secret and no SSH key, since only nodes can be updated after their first boot. */
 export function gatewayUserData({ network }: FleetPlan): string {
@@ -126,8 +132,10 @@ export const LARGEST_SECRETS: BootSecrets = {
 export function userDataProblems(boot: BootPlan): Problem[] {
   const problems = new Map<string, Problem>();
   // The first slot stands for its pool: it has the founder's files, and later names are only two digits longer.
-  for (const node of boot.fleet.nodes.filter(({ slot }) => slot === 1)) {
-    const bytes = Buffer.byteLength(nodeUserData(boot, node, LARGEST_SECRETS)) + 2;
+  for (const node of [...boot.fleet.nodes.filter(({ slot }) => slot === 1), ...boot.fleet.groups]) {
+    const isGroup = "max" in node;
+    const text = isGroup ? groupUserData(boot, node, LARGEST_SECRETS) : nodeUserData(boot, node, LARGEST_SECRETS);
+    const bytes = Buffer.byteLength(text) + 2;
     if (bytes <= MAX_USER_DATA_BYTES) continue;
     const parts = {
       "access.sshKeys": boot.host.sshKeys,
@@ -138,6 +146,7 @@ export function userDataProblems(boot: BootPlan): Problem[] {
       // Under the key `registries`, the message would hide the size as if it were a secret.
       "the registries section": [boot.host.registries, boot.fleet.secretRegistries],
       [`${node.key}.taints`]: node.taints,
+      ...(isGroup && { [`${node.key}.labels`]: node.labels }),
     };
     const { key, size } = Object.entries(parts)
       .map(([name, value]) => ({ key: name, size: JSON.stringify(value).length }))

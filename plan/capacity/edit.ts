@@ -3,10 +3,10 @@ import { ruleProblemsOf, type Config } from "../../config/schema";
 import { BALANCER_LIMITS, typeFor } from "../../config/schema/balancers";
 import { CONTROL_PLANE, MAX_SERVERS } from "../../config/schema/fleet";
 import { pool as POOL, type Pool } from "../../config/schema/node-pools";
-import { allPools, countNodes, poolsFor, type NamedPool } from "../../config/schema/pools";
+import { allPools, countNodes, mostOf, poolsFor, sizeKeyOf, type NamedPool } from "../../config/schema/pools";
 import { planFleet } from "../fleet";
 import { planCost } from "../fleet/cost";
-import { planNodes } from "../fleet/nodes";
+import { fullestNodes } from "../fleet/fullest";
 import { findType, type HetznerProject } from "../fleet/project";
 import { rollProblems, stockProblems } from "../fleet/stock";
 import type { Footprint } from "../services/add-on";
@@ -52,18 +52,22 @@ function withPool(config: Config, name: string, change: Partial<Pool>): Config {
   return { ...config, nodePools: { ...nodePools, [name]: { ...(nodePools[name] ?? newPool(config)), ...change } } };
 }
 
+/** Sets a pool's count, or its maximum if it is autoscaled. */
+function resized(config: Config, name: string, size: number): Config {
+  const autoscale = config.nodePools[name]?.autoscale;
+  return withPool(config, name, autoscale ? { autoscale: { ...autoscale, max: size } } : { count: size });
+}
+
 /** With the defaults, but where the control plane is. */
 const newPool = ({ controlPlane }: Config): Pool => POOL.parse({ locations: controlPlane.locations.slice(0, 1) });
 
 function settingsOf(config: Config): Edit["settings"] {
-  const pools = allPools(config).flatMap(
-    ({ key, serverType, count, volume, locations }): [string, string | number][] => [
-      [`${key}.serverType`, serverType],
-      [`${key}.count`, count],
-      [`${key}.volume`, `${volume ?? 0}Gi`],
-      [`${key}.locations`, locations.join()],
-    ],
-  );
+  const pools = allPools(config).flatMap((pool): [string, string | number][] => [
+    [`${pool.key}.serverType`, pool.serverType],
+    [sizeKeyOf(pool), mostOf(pool)],
+    [`${pool.key}.volume`, `${pool.volume ?? 0}Gi`],
+    [`${pool.key}.locations`, pool.locations.join()],
+  ]);
   return {
     ...Object.fromEntries(pools.filter(([, value]) => value !== "0Gi")),
     "storage.volumes.workspaces": `${config.storage.volumes.workspaces}Gi`,
@@ -95,36 +99,33 @@ class Search {
   }
 
   private meets(config: Config, aim: Aim): boolean {
-    const site = siteOf(config, planNodes(config), this.addOns, this.project.catalog);
+    const site = siteOf(config, fullestNodes(config), this.addOns, this.project.catalog);
     return holds(site, demandOf(config), aim);
   }
 
   /** Whether the planner has nothing else against it. */
   private isAllowed(config: Config): boolean {
     const { project, addOns } = this;
-    const { nodes, gateway } = planFleet(config, project.fleet);
+    const { nodes, groups, gateway } = planFleet(config, project.fleet);
     const servers = gateway ? [...nodes, gateway] : nodes;
     const problems = [
       ...ruleProblemsOf(config),
-      ...stockProblems(servers, project),
+      ...stockProblems([...servers, ...groups], project),
       ...rollProblems(config, servers, nodes, project),
     ];
     const fitting = [
-      ...requestProblems(config, nodes, planWorkloads(config), addOns, project.catalog),
+      ...requestProblems(config, fullestNodes(config), planWorkloads(config), addOns, project.catalog),
       ...volumeProblems(config, nodes, planStorage(config), addOns, project.catalog),
     ];
     return problems.length === 0 && (fitting.length === 0 || !this.meets(config, EVERYTHING));
   }
 
   /** The control plane keeps its count, which is etcd's affair. */
-  private grown(
-    config: Config,
-    { name, count }: Pick<NamedPool, "name" | "count">,
-    isEnough: (one: Config) => boolean,
-  ) {
+  private grown(config: Config, pool: Pool & Pick<NamedPool, "name">, isEnough: (one: Config) => boolean) {
+    const [name, count] = [pool.name, mostOf(pool)];
     const most = name === CONTROL_PLANE ? count : MAX_SERVERS;
-    const found = fewestNodes(count, most, (n) => isEnough(withPool(config, name, { count: n })));
-    return found === undefined ? [] : [withPool(config, name, { count: found })];
+    const found = fewestNodes(count, most, (n) => isEnough(resized(config, name, n)));
+    return found === undefined ? [] : [resized(config, name, found)];
   }
 
   /** More nodes, or larger Hetzner Volumes. These replace no server. */
@@ -160,10 +161,11 @@ class Search {
 
   /** What was added for one shortage may have been made needless by what was added for the next. */
   private trimmed(edited: Config, before: Config): Config {
-    const smaller = allPools(edited).flatMap(({ name, count, volume = 0 }) => {
+    const smaller = allPools(edited).flatMap((now) => {
+      const { name, volume = 0 } = now;
       const was = allPools(before).find((pool) => pool.name === name);
       return [
-        ...(count > (was?.count ?? 1) ? [withPool(edited, name, { count: count - 1 })] : []),
+        ...(mostOf(now) > (was ? mostOf(was) : 1) ? [resized(edited, name, mostOf(now) - 1)] : []),
         ...(volume > (was?.volume ?? 0) ? [withPool(edited, name, { volume: volume - 1 })] : []),
       ];
     });

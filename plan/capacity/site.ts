@@ -55,7 +55,11 @@ export function siteOf(config: Config, nodes: NodePlan[], addOns: Footprint[], c
     platform: [
       ...ours.map(([, workload]) => ({ ...sizeOf(workload), count: workload.replicas })),
       ...added.map(({ requests, replicas = 1 }) => ({ ...requests, pools: open, count: replicas })),
-      { ...K3S_POD, pools: open, count: dnsReplicas(nodes) + 1 },
+      {
+        ...K3S_POD,
+        pools: open,
+        count: dnsReplicas(nodes.filter(({ pool }) => !config.nodePools[pool]?.autoscale)) + 1,
+      },
       { ...LONGHORN_PODS, pools: open },
     ],
     surge: [workloads.app, workloads.openclaw].map((workload) => ({ ...sizeOf(workload), count: 1 })),

@@ -143,6 +143,11 @@ export function* balancerProblems(config: Config, fleet: FleetPlan, live: LiveFl
     for (const pool of targets.pools.filter((name) => !pools.includes(name))) {
       yield { key: `${key}.targets.pools`, value: pool, fix: `but there is no such pool; ${suggest(pool, pools)}` };
     }
+    for (const pool of targets.pools.filter((name) => fleet.groups.some((group) => group.pool === name))) {
+      const fix =
+        "but that pool is autoscaled, and its servers are deleted without leaving a balancer first; name another";
+      yield { key: `${key}.targets.pools`, value: pool, fix };
+    }
     if (!plan.public && targets.addresses.length > 0) {
       const fix = "but a target by address is reached over the public interface; make the balancer public";
       yield { key: `${key}.targets.addresses`, value: targets.addresses, fix };

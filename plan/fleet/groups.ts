@@ -58,3 +58,23 @@ function planPool(fleet: string, pool: AutoscaledPool): GroupPlan[] {
 
 export const planGroups = (config: PoolConfig & Pick<Config, "name">): GroupPlan[] =>
   autoscaledPools(config).flatMap((pool) => planPool(config.name, pool));
+
+/** How many servers the groups can have together. A fallback only stands in for its pool's first type. */
+export const mostServers = (groups: GroupPlan[]): number =>
+  groups.reduce((sum, { max, fallback }) => sum + (fallback ? 0 : max), 0);
+
+/** An autoscaled pool, as the stack output `autoscaled` lists it. Its nodes are not in the output `nodes`. */
+export interface AutoscaledOutput {
+  pool: string;
+  min: number;
+  max: number;
+  groups: string[];
+}
+
+export function describeGroups(groups: GroupPlan[]): AutoscaledOutput[] {
+  return [...new Set(groups.map(({ pool }) => pool))].map((pool) => {
+    const own = groups.filter((group) => group.pool === pool);
+    const min = own.reduce((sum, group) => sum + group.min, 0);
+    return { pool, min, max: mostServers(own), groups: own.map(({ name }) => name) };
+  });
+}

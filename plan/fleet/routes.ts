@@ -1,6 +1,6 @@
 /** The network's routes: the user's, and the one that leads private nodes to the gateway. */
 import type { Config } from "../../config/schema";
-import { allPools } from "../../config/schema/pools";
+import { allPools, mostOf } from "../../config/schema/pools";
 import { contains, overlap } from "../../config/values/addresses";
 import type { Problem } from "../../config/values/problems";
 import { DEFAULT_ROUTE, routesClash, type Route } from "../../config/values/routes";
@@ -9,7 +9,7 @@ import type { LiveFleet } from "./project";
 
 const PUBLIC_GATEWAY = "172.31.1.1";
 
-const privatePool = (config: Config) => allPools(config).find((pool) => pool.private && pool.count > 0);
+const privatePool = (config: Config) => allPools(config).find((pool) => pool.private && mostOf(pool) > 0);
 
 /** The routes are sorted by destination, so that their order in config does not matter. */
 export function planRoutes(config: Config, network: NetworkPlan): Route[] {

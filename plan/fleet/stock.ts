@@ -4,6 +4,7 @@ import { webTargetProblems } from "../../config/schema/balancers";
 import { MAX_SERVERS } from "../../config/schema/fleet";
 import { suggest, type Problem } from "../../config/values/problems";
 import { LABELS } from "../names/labels";
+import { mostServers, planGroups, type GroupPlan } from "./groups";
 import type { NodePlan, ServerPlan } from "./nodes";
 import { findType, type Catalog, type HetznerProject, type ServerType } from "./project";
 
@@ -19,7 +20,7 @@ function alternative(catalog: Catalog, location: string, least: Pick<ServerType,
   return `use ${type.name} (${size}, ${price(type).toFixed(2)} ${catalog.currency} a month), which is in stock`;
 }
 
-function typeProblem(server: ServerPlan, { catalog, fleet }: HetznerProject): string | undefined {
+function typeProblem(server: ServerPlan | GroupPlan, { catalog, fleet }: HetznerProject): string | undefined {
   // A server that already runs needs no stock.
   if (fleet.servers.some(({ name }) => name === server.name)) return undefined;
   const { location } = server;
@@ -29,14 +30,16 @@ function typeProblem(server: ServerPlan, { catalog, fleet }: HetznerProject): st
     return `which Hetzner does not offer; ${suggest(server.serverType, names)}`;
   }
   const state = type.stock[location] ?? "not offered";
-  if (state !== "available" && state !== "unknown")
+  const isGroup = "max" in server;
+  // The autoscaler buys later, when the stock is another.
+  if (state !== "available" && state !== "unknown" && !(isGroup && state === "sold out"))
     return `which is ${state} in ${location}; ${alternative(catalog, location, type)}`;
-  if (!("role" in server) || type.memoryGb >= MIN_NODE_MEMORY_GB) return undefined;
+  if (!("role" in server || isGroup) || type.memoryGb >= MIN_NODE_MEMORY_GB) return undefined;
   const larger = alternative(catalog, location, { cores: 1, memoryGb: MIN_NODE_MEMORY_GB });
   return `whose ${type.memoryGb} GB cannot hold k3s and Longhorn; ${larger}`;
 }
 
-export function stockProblems(servers: ServerPlan[], project: HetznerProject): Problem[] {
+export function stockProblems(servers: (ServerPlan | GroupPlan)[], project: HetznerProject): Problem[] {
   const problems = new Map<string, Problem>();
   for (const server of servers) {
     const fix = typeProblem(server, project);
@@ -57,7 +60,7 @@ export function rollProblems(
   if (!arriving) return [];
   const targets = nodes.filter(({ web }) => web).length + leaving.filter(({ labels }) => LABELS.web in labels).length;
   const problems = webTargetProblems(config, targets, " until the old ones have left");
-  const total = servers.length + leaving.length;
+  const total = servers.length + leaving.length + mostServers(planGroups(config));
   if (total > MAX_SERVERS) {
     const fix =
       `but old and new servers would be ${total} together, and a network holds ${MAX_SERVERS}; ` +

@@ -2,9 +2,10 @@
  * Finds where the cluster is not as planned. Pulumi keeps a step's old inputs when its update fails, so to the engine
  * undoing the edit is no change, whatever that update had done. These functions make such a step run anyway.
  */
+import type { V1Node } from "@kubernetes/client-node";
 import { showTaint, type Taint } from "../../config/values/scheduling";
 import { unconfirmed, type Risks } from "../checks/risks";
-import { isHeld } from "../kubernetes/autoscaled";
+import { groupOf, isHeld } from "../kubernetes/autoscaled";
 import { limitEdits, type PoolLimits } from "../kubernetes/leaving-limit";
 import { hasSettings, managedTaints, type NodeSettings } from "../kubernetes/node-settings";
 import { nameOf } from "../kubernetes/objects";
@@ -68,10 +69,16 @@ export function countDiffers(seen: LiveCluster, classes: string[], replicas: num
 export function withLeavingTaints(seen: LiveCluster | undefined, planned: Taint[], staying?: string[]): Taint[] {
   if (!seen || !staying) return planned;
   const tolerations = seen.manager?.spec?.template.spec?.tolerations ?? [];
-  const isTolerated = ({ key, effect }: Taint) => tolerations.some((one) => one.key === key && one.effect === effect);
+  const isTolerated = ({ key, value, effect }: Taint) =>
+    tolerations.some((one) => one.key === key && (one.value ?? "") === value && one.effect === effect);
+  // No Member has noted which taints of an autoscaled node are ours.
+  const taintsOf = (node: V1Node): Taint[] =>
+    groupOf(node) === undefined
+      ? managedTaints(node)
+      : (node.spec?.taints ?? []).map(({ key, value = "", effect }) => ({ key, value, effect }));
   const needed = seen.nodes
     .filter((node) => !staying.includes(nameOf(node)))
-    .flatMap((node) => managedTaints(node).filter((taint) => holdsReplica(seen, node) || isTolerated(taint)))
+    .flatMap((node) => taintsOf(node).filter((taint) => holdsReplica(seen, node) || isTolerated(taint)))
     .filter(({ effect }) => effect !== "PreferNoSchedule");
   return [...new Map([...planned, ...needed].map((taint) => [showTaint(taint), taint])).values()];
 }

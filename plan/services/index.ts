@@ -1,5 +1,6 @@
 /** The settings of what runs on the cluster, as the components take them. */
 import type { Config, VolumeName, WorkloadName } from "../../config/schema";
+import { autoscaledPools } from "../../config/schema/pools";
 import type { Images } from "../../config/schema/release";
 import { hostRanges, type NetworkPlan } from "../fleet/network";
 import { PORTS } from "../names/labels";
@@ -22,6 +23,8 @@ export interface LonghornPlan extends Omit<StoragePlan, "volumesGib"> {
   metricsReaders?: PodsOf[];
   /** Set on a cluster that the user brings. There every node holds data, and the default class stays what it was. */
   guest?: boolean;
+  /** Whether an autoscaler removes nodes, which Longhorn then allows where they have no volume. @default false */
+  autoscaled?: boolean;
   /** How long to wait for Longhorn to be ready. */
   timeoutSeconds: number;
 }
@@ -132,7 +135,13 @@ export function planServices(
   return {
     ...planData(config),
     secrets: { supplied: config.secrets, generations: config.secretGenerations, encrypted: config.storage.encrypted },
-    longhorn: { version: release.longhorn, ...replication, hostRanges: network.hostRanges, timeoutSeconds },
+    longhorn: {
+      version: release.longhorn,
+      ...replication,
+      ...(autoscaledPools(config).length > 0 && { autoscaled: true }),
+      hostRanges: network.hostRanges,
+      timeoutSeconds,
+    },
     app: {
       images: release.images,
       workloads,

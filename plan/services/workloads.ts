@@ -3,6 +3,7 @@ import {
   AGENTS,
   allPools,
   countNodes,
+  mostNodes,
   platformStorage,
   poolsFor,
   poolsForAgents,
@@ -23,6 +24,8 @@ export interface WorkloadPlan {
   pools: string[];
   nodeSelector: Record<string, string>;
   tolerates: Taint[];
+  /** Set if it could land on an autoscaled node: whether it must keep off those, or keep its node from being removed. */
+  autoscaled?: "avoid" | "hold";
 }
 
 export interface StoragePlan {
@@ -49,9 +52,12 @@ export function planWorkloads(config: Config): Record<WorkloadName, WorkloadPlan
     const size: Config["workloads"]["app"] = config.workloads[name];
     const runsAgents = RUNS_AGENTS.includes(name);
     const isApart = runsAgents && all.some(({ agents }) => agents);
-    const pools = runsAgents && !size.pool ? poolsForAgents(all) : poolsFor(all, size.pool);
+    const allowed = runsAgents && !size.pool ? poolsForAgents(all) : poolsFor(all, size.pool);
+    // The web balancer has no autoscaled server as a target, and to move a runtime restarts its Lite instances.
+    const stance = name === "edge" ? "avoid" : runsAgents ? "hold" : undefined;
+    const pools = allowed.filter(({ autoscale }) => !autoscale || stance !== "avoid");
     return {
-      replicas: size.replicas ?? Math.min(MOST_REPLICAS[name] ?? 1, countNodes(pools)),
+      replicas: size.replicas ?? Math.min(MOST_REPLICAS[name] ?? 1, runsAgents ? mostNodes(pools) : countNodes(pools)),
       cpuMilli: size.cpu,
       memoryMib: size.memory,
       cpuLimitMilli: size.cpuLimit ?? Math.max(1000, size.cpu * 8),
@@ -59,6 +65,7 @@ export function planWorkloads(config: Config): Record<WorkloadName, WorkloadPlan
       pools: pools.map((pool) => pool.name),
       nodeSelector: { ...(size.pool && { [LABELS.pool]: size.pool }), ...(isApart && { [AGENTS.key]: AGENTS.value }) },
       tolerates: size.pool || isApart ? taintsOf(pools) : [],
+      ...(stance && allowed.some(({ autoscale }) => autoscale) && { autoscaled: stance }),
     };
   });
 }

@@ -2,7 +2,7 @@ import type { StackValidationPolicy } from "@pulumi/policy";
 import { z } from "zod";
 import { outputOf } from "./resources";
 
-const monthlyCost = z.object({ currency: z.string(), total: z.number() });
+const monthlyCost = z.object({ currency: z.string(), total: z.number(), least: z.number().optional() });
 
 export const monthlyBudget: StackValidationPolicy = {
   name: "monthly-budget",
@@ -14,9 +14,10 @@ export const monthlyBudget: StackValidationPolicy = {
     if (!cost) {
       report("The stack has no monthlyCost output to compare with the budget; export it from the program.");
     } else if (cost.total > limit) {
+      const [upTo, fewer] = cost.least === undefined ? ["", "use fewer"] : ["up to ", "lower autoscale.max, use fewer"];
       report(
-        `The stack costs ${cost.total.toFixed(2)} ${cost.currency} a month, over its budget of ${limit}; ` +
-          "use fewer or smaller servers, or raise monthly-budget.limit in the policy config.",
+        `The stack costs ${upTo}${cost.total.toFixed(2)} ${cost.currency} a month, over its budget of ${limit}; ` +
+          `${fewer} or smaller servers, or raise monthly-budget.limit in the policy config.`,
       );
     }
   },

@@ -114,6 +114,11 @@ export const CATALOG: Record<string, Advice> = {
     followedBy: { [ACCESS]: ["in which edit could take a node", "gains single sign-on"] },
     otherwise: "No test stops the API in the middle of this step, which writes everything again when it is repeated.",
   },
+  "operations/autoscaler/servers.ts": {
+    mentions: 2,
+    followedBy: { "components/autoscaler/steps": ["ends once its protection is lifted"] },
+    otherwise: "The sweep's timeout is not provoked. To run it again is the same as after a protected server.",
+  },
   "operations/backups/kit.ts": { mentions: 1, followedBy: { [BACKUPS]: ["comes back in a new stack"] } },
   "operations/checks/final-check.step.ts": {
     mentions: 2,
@@ -127,7 +132,7 @@ export const CATALOG: Record<string, Advice> = {
       [BACKUPS]: ["a load that broke off is undone"],
     },
   },
-  "operations/csi/steps.ts": {
+  "operations/checks/token.step.ts": {
     mentions: 1,
     followedBy: { "e2e/stack/csi": ["restarts only the controller for a new token"] },
   },

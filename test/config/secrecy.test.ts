@@ -40,6 +40,8 @@ describe("an encrypted value", () => {
     const keys = (name: string) => ({ accessKey: `hunter-${name}-id`, secretKey: `hunter-${name}-key` });
     const fleet = {
       registries: { "ghcr.io": { username: "hunter-user", password: "hunter-login" } },
+      nodePools: { workers: { count: 3 }, burst: { autoscale: { max: 1 } } },
+      autoscaler: { token: "hunter".padEnd(64, "1") },
       csi: { token: "hunter".padEnd(64, "0") },
       objectStorage: { ...BACKUPS, ...keys("skills") },
       app: { env: { LDAP_BIND_PASSWORD: "hunter-ldap" } },
