@@ -32,7 +32,7 @@ describe("the command line", () => {
   it("names a command in its help as the user typed it", async () => {
     expect(await helpFor("backup", "list", "--help")).to.include("Usage: npm run backup -- list [options] [folder]");
     expect(await helpFor("help", "pin"))
-      .to.include("Usage: npm run pin -- [options] <stack>")
+      .to.include("Usage: npm run pin -- [options] [stack]")
       .and.include("--check");
     expect(clawfleet("report", "--help").stdout).to.include("Usage: npx clawfleet report [options]");
   });
