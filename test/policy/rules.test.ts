@@ -131,6 +131,9 @@ describe("policies", () => {
     };
     expect(await judge({ monthlyCost: { currency: "EUR", total: 100 } })).to.equal("");
     expect(await judge({ monthlyCost: { currency: "EUR", total: 100.01 } })).to.include("100.01 EUR");
+    expect(await judge({ monthlyCost: { currency: "EUR", least: 50, total: 150 } })).to.match(
+      /up to 150.00 .*autoscale.max/,
+    );
     expect(await judge({})).to.include("no monthlyCost output");
   });
 });

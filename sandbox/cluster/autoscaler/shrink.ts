@@ -38,7 +38,7 @@ function holdsNode({ kube, settings }: Scan, pod: PodObject): boolean {
 const podsToMove = ({ kube }: Scan, node: NodeObject): PodObject[] =>
   podsOn(kube, node).filter((pod) => !isDaemon(pod) && !pod.metadata.deletionTimestamp);
 
-function isUnneeded(scan: Scan, node: NodeObject): boolean {
+export function isUnneeded(scan: Scan, node: NodeObject): boolean {
   const { kube, settings, times } = scan;
   const { name, annotations } = node.metadata;
   if (annotations?.["cluster-autoscaler.kubernetes.io/scale-down-disabled"] === "true") return false;

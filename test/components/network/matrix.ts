@@ -68,6 +68,15 @@ export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
     },
     rows: [...USUAL, [[BUCKET], ["internet"], ANY]],
   },
+  "with an autoscaled pool": {
+    settings: { nodePools: { workers: { count: 3 }, burst: { autoscale: { max: 2 } } } },
+    rows: [
+      ...USUAL,
+      BUILT_IN_STORE,
+      [["cluster-autoscaler"], ["internet"], "443"],
+      [["cluster-autoscaler"], ["node"], "6443"],
+    ],
+  },
   "with backups": {
     settings: { backups: BACKUPS },
     rows: [
@@ -96,5 +105,5 @@ export const STACKS: Record<string, { settings: Settings; rows: Row[] }> = {
 };
 
 export const isFenced = ({ pod }: Endpoint): boolean =>
-  /^(clawmanager-system|clawmanager-user-\d+|clawfleet-(dumps|edge|ingress))$/.test(pod?.namespace ?? "");
+  /^(clawmanager-system|clawmanager-user-\d+|clawfleet-(autoscaler|dumps|edge|ingress))$/.test(pod?.namespace ?? "");
 export const isGuarded = (party: Endpoint): boolean => isFenced(party) || party.pod?.namespace === "longhorn-system";

@@ -8,7 +8,7 @@ interface Templated {
   template: { metadata: { labels: Labels } };
 }
 
-const FENCED = ["clawmanager-system", "clawfleet-dumps", "clawfleet-edge", "clawfleet-ingress"];
+const FENCED = ["clawmanager-system", "clawfleet-dumps", "clawfleet-edge", "clawfleet-ingress", "clawfleet-autoscaler"];
 const USERS = ["7", "8", "9"];
 
 /** The declared policies, and the one that a step puts in the namespace of each user. */

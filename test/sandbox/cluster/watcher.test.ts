@@ -54,6 +54,21 @@ describe("the sandbox's watcher", () => {
     expect(incidents()).to.deep.equal(["deleted-undrained"]);
   });
 
+  it("accepts that the autoscaler deletes several servers, but only those that it has tainted and emptied", () => {
+    const spec = { providerID: "hcloud://1", taints: [{ key: "ToBeDeletedByClusterAutoscaler" }] };
+    const scaleAway = (name: string) => {
+      objects.put(Node, { metadata: { name }, spec });
+      watcher.diskLost({ name, diskId: name }, "deleted");
+      hosts.set(name, { live: false });
+      watcher.checkPower();
+    };
+    for (const name of ["a", "b"]) scaleAway(name);
+    expect(incidents()).to.deep.equal([]);
+    run("c", "ReplicaSet");
+    scaleAway("c");
+    expect(incidents()).to.deep.equal(["deleted-undrained"]);
+  });
+
   it("records a Node deleted under its pods, unless its server was dead", () => {
     for (const name of ["a", "b"]) run(name, "ReplicaSet");
     hosts.set("a", { live: false });
