@@ -172,8 +172,9 @@ export function showOffers(offers: Offer[], currency: string): string[] {
   return alignColumns(rows, [2, 3, 4, 5]).map(indent);
 }
 
-export function showCost({ items, total, currency }: MonthlyCost): string[] {
+export function showCost({ items, total, least, currency }: MonthlyCost): string[] {
   const row = (label: string, amount: number) => [label, `${amount.toFixed(2)} ${currency}`];
   const rows = items.map((one) => row(`${one.quantity} x ${one.item}`, one.total));
-  return alignColumns([...rows, row("Total a month, net of VAT", total)], [1]).map(indent);
+  const idle = least === undefined ? [] : [row("With the autoscaled pools at their minimum", least)];
+  return alignColumns([...rows, row("Total a month, net of VAT", total), ...idle], [1]).map(indent);
 }

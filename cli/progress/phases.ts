@@ -41,6 +41,7 @@ export function phaseOf({ types }: Resource): string {
 const GOALS: Partial<Record<string, string>> = {
   ApiReady: "the first server to boot and the Kubernetes API to answer",
   Hosts: "the nodes to take their settings",
+  AutoscaledNodes: "the autoscaled nodes to take their labels, or to leave",
   StorageReady: "Longhorn to be ready on every node",
   RestoredVolumes: "the volumes to be restored",
   UpgradeDump: "a dump of the database",

@@ -1,9 +1,11 @@
 /** Deletes the objects of one name that no state has, such as those of a stack whose state is lost. */
 import { z } from "zod";
 import { commandLine } from "../../config/environment/invocation";
+import { listAutoscaled, sweepAutoscaled } from "../../operations/autoscaler/servers";
 import { retry, waitFor } from "../../operations/base/wait";
 import { HetznerError, type HetznerApi } from "../../operations/hetzner/api";
 import { COLLECTIONS, readInventory, type FoundObject } from "../../operations/hetzner/inventory";
+import { objectKey } from "../../plan/fleet/project";
 import { LABELS } from "../../plan/names/labels";
 import { ownerOf, stands } from "./compare";
 import type { Repair } from "./mend";
@@ -47,12 +49,16 @@ export async function sweep({ api, store, fleet, dryRun, say }: Repair): Promise
 
   const isDoomed = (one: FoundObject) => one.own && !resources.some((held) => stands(held, one));
   const doomed = found.filter(isDoomed);
-  if (doomed.length === 0) {
+  // While the state has the step that deletes the autoscaled servers, they are left to `destroy`.
+  const isLeftToStep = isOurs && resources.some(({ type }) => type.endsWith(":AutoscaledServers"));
+  const bought = isLeftToStep ? [] : await listAutoscaled(api, fleet);
+  const keys = [...doomed.map(({ key }) => key), ...bought.map(({ name }) => objectKey("Server", name))];
+  if (keys.length === 0) {
     say(`Hetzner has nothing of the name ${fleet} that the state lacks.`);
     return;
   }
   const verb = dryRun ? "would delete" : "deletes";
-  say([`This ${verb} at Hetzner, with all the data on them:`, ...doomed.map(({ key }) => key)].join("\n  - "));
+  say([`This ${verb} at Hetzner, with all the data on them:`, ...keys].join("\n  - "));
   if (dryRun) {
     say(`Nothing was deleted. To do it, run \`${commandLine("repair", "--sweep", fleet, "--yes")}\`.`);
     return;
@@ -62,6 +68,8 @@ export async function sweep({ api, store, fleet, dryRun, say }: Repair): Promise
   for (const collection of Object.values(COLLECTIONS)) {
     const objects = doomed.filter(({ own }) => own?.collection === collection);
     protectedKeys.push(...(await removeAll(api, fleet, collection, objects)).map(({ key }) => key));
+    // The autoscaler has ended with the servers, so it replaces none of these.
+    if (collection === COLLECTIONS.Server && !isLeftToStep) await sweepAutoscaled(api, fleet);
   }
   if (protectedKeys.length > 0) {
     throw new Error(

@@ -63,6 +63,7 @@ export function compose(preview: Preview, options: ReportOptions): Report {
       ...capacitySection(outputs),
       ...sections.nodeSection(nodes),
       ...(nodes.length > 0 ? [{ mermaid: picture(nodes) }] : []),
+      ...sections.autoscaledSection(outputs),
       ...sections.workloadSection(steps),
       ...sections.releaseSection(outputs),
       ...sections.resourceSection(changes, outputs),

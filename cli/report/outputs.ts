@@ -6,6 +6,7 @@ import { at } from "./preview";
 const cost = z.object({
   currency: z.string().regex(/^[A-Z]{3}$/),
   total: z.number(),
+  least: z.number().optional(),
   items: z.array(z.object({ item: z.string(), quantity: z.number(), total: z.number() })),
   unpriced: z.array(z.string()).default([]),
 });

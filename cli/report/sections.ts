@@ -1,5 +1,7 @@
 /** The report's sections. One with nothing to say is left out. */
+import { amountOf } from "../shared/cost";
 import { accessChanges } from "./access";
+import { poolChanges } from "./autoscaled";
 import { quote, type Block, type Text } from "./markup";
 import { isTouched, type NodeChange } from "./nodes";
 import { costChanges, costIn, releaseChanges } from "./outputs";
@@ -43,20 +45,23 @@ export function costSection({ before, after }: Preview["outputs"]): Block[] {
   const [old, next] = [costIn(before), costIn(after)];
   const heading = { heading: "Monthly cost" };
   if (!next) {
-    const now = old ? `${old.total.toFixed(2)} ${old.currency} now. ` : "";
+    const now = old ? `${amountOf(old)} ${old.currency} now. ` : "";
     const setting = quote(Object.entries(STREAMING).flat().join("="));
     return [heading, { paragraph: [`${now}The new cost and release are only in a preview made with `, setting, "."] }];
   }
   const was = old?.total ?? 0;
   const changes = costChanges(old, next);
-  const total = `${next.total.toFixed(2)} ${next.currency}`;
+  const total = `${amountOf(next)} ${next.currency}`;
+  const atMost = (next.least ?? old?.least) === undefined ? "" : " at the maxima";
   const rows = changes.map((row) => [quote(row.item), String(row.before), String(row.after), signed(row.difference)]);
   const blocks: Block[] =
-    changes.length === 0
+    changes.length === 0 && old?.least === next.least
       ? [{ paragraph: `${total}, unchanged, net of VAT.` }]
       : [
-          { paragraph: `${was.toFixed(2)} → ${total} (${signed(next.total - was)}), net of VAT.` },
-          { header: ["Item", "Before", "After", next.currency], rows },
+          {
+            paragraph: `${amountOf(old ?? { total: 0 })} → ${total} (${signed(next.total - was)}${atMost}), net of VAT.`,
+          },
+          ...(rows.length > 0 ? [{ header: ["Item", "Before", "After", next.currency], rows }] : []),
         ];
   if (next.unpriced.length > 0) {
     blocks.push({ paragraph: ["Not counted, for want of a price: ", quote(next.unpriced.join(", "))] });
@@ -73,6 +78,12 @@ function nodeFate({ fate, successor, work, pool }: NodeChange): Text {
 export function nodeSection(nodes: NodeChange[]): Block[] {
   const rows = nodes.filter(isTouched).map((node) => [quote(node.name), nodeFate(node)]);
   return table("Nodes", ["Node", "Change"], rows);
+}
+
+export function autoscaledSection({ before, after }: Preview["outputs"]): Block[] {
+  if (!after) return [];
+  const rows = poolChanges(before, after).map(({ pool, change }) => [quote(pool), change]);
+  return table("Autoscaled pools", ["Pool", "Change"], rows);
 }
 
 export function workloadSection(steps: EngineStep[]): Block[] {

@@ -7,8 +7,11 @@ export const costOutput = z.object({
   unpriced: z.array(z.string()).optional(),
 });
 
-export function describeCost({ currency, total, least, unpriced }: z.output<typeof costOutput>): string {
+/** The total, or the range of a stack with autoscaled pools. */
+export const amountOf = ({ total, least = total }: { total: number; least?: number }): string =>
+  least < total ? `${least.toFixed(2)} to ${total.toFixed(2)}` : total.toFixed(2);
+
+export function describeCost({ currency, unpriced, ...amounts }: z.output<typeof costOutput>): string {
   const without = unpriced ? `, without ${unpriced.join(", ")}, for which Hetzner lists no price` : "";
-  const from = least !== undefined && least < total ? `${least.toFixed(2)} to ` : "";
-  return `${from}${total.toFixed(2)} ${currency} a month at Hetzner, net of VAT${without}`;
+  return `${amountOf(amounts)} ${currency} a month at Hetzner, net of VAT${without}`;
 }

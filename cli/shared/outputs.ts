@@ -4,6 +4,7 @@ import { fromJson, isRecord } from "../../config/values";
 import { kitContent } from "../../operations/backups/kit";
 import { backupsOutput } from "../../operations/backups/output";
 import { capacityOutput } from "../../plan/capacity/output";
+import { autoscaledOutput } from "../../plan/fleet/groups";
 import { addOnsOutput } from "../../plan/services/add-ons-output";
 import { pulumi } from "./pulumi";
 
@@ -18,6 +19,7 @@ export const stackOutputs = z.object({
   adminPassword: z.string(),
   ownCluster: z.object({ longhorn: z.boolean() }).optional(),
   addOns: addOnsOutput,
+  autoscaled: autoscaledOutput.optional(),
   capacity: capacityOutput.optional(),
   backups: backupsOutput.optional(),
   recoveryKit: kitContent.optional(),

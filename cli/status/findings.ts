@@ -34,8 +34,11 @@ export const unreachable = (where: string): Finding =>
     `Check that access.apiCidrs holds this machine's address, and that the control plane runs. ${see("the-api-does-not-answer")}`,
   );
 
-function* ofNode({ name, planned, registered, ready, version, unsettled }: NodeReport, wanted: string): Findings {
-  if (!planned) {
+function* ofNode(node: NodeReport, wanted: string): Findings {
+  const { name, planned, registered, ready, version, unsettled, autoscaled } = node;
+  if (!planned && autoscaled) {
+    yield problem(`node ${name} is of an autoscaled group that a run which has not ended adds or removes`, FINISH);
+  } else if (!planned) {
     yield problem(`node ${name} is registered, but is not one of the stack's`, see("a-node-is-not-one-of-the-stacks"));
   }
   if (unsettled === "joining" && !ready) {
@@ -51,9 +54,21 @@ function* ofNode({ name, planned, registered, ready, version, unsettled }: NodeR
   if (version && version !== wanted) yield problem(`node ${name} runs k3s ${version}, not ${wanted}`, FINISH);
 }
 
+/** Such a node is the autoscaler's to replace, so it holds up no deployment. */
+function* ofPassingNode({ name, autoscaled }: NodeReport): Findings {
+  if (autoscaled?.state !== "stuck") return;
+  yield warning(
+    `the autoscaled node ${name} has been down for over half an hour, and has not been removed`,
+    "Its server may still bill. See docs/autoscaling.md#a-node-does-not-go.",
+  );
+}
+
 function* ofFleet({ nodes, versions: { k3s }, etcd }: ClusterReport): Findings {
   if (!k3s || !etcd) return;
-  for (const node of nodes) yield* ofNode(node, k3s.wanted);
+  for (const node of nodes) {
+    const isPassing = node.autoscaled && node.autoscaled.state !== "in service";
+    yield* isPassing ? ofPassingNode(node) : ofNode(node, k3s.wanted);
+  }
   const members = `${etcd.healthy} of ${etcd.members} members are healthy`;
   const advice = `Bring the control plane's nodes back before you change anything else. ${see("a-node-is-down")}`;
   if (!etcd.quorum) yield problem(`etcd has no quorum: ${members}`, advice);

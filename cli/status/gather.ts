@@ -15,6 +15,7 @@ import { claimOf } from "../../plan/live/longhorn";
 import { CONTROL_PLANE_ROLE, ETCD_ROLE, REMOVED_FROM_ETCD } from "../../plan/names/k3s";
 import { LONGHORN_API } from "../../plan/names/longhorn";
 import { stackOutputs } from "../shared/outputs";
+import { autoscaledNode, isUnsettled } from "./autoscaled";
 import { edgeCertificates, expiryOf, kubeconfigCertificates } from "./certificates";
 import { instancesIn } from "./instances";
 import {
@@ -38,6 +39,7 @@ export const statusOutputs = stackOutputs.pick({
   webCa: true,
   ownCluster: true,
   addOns: true,
+  autoscaled: true,
   capacity: true,
   backups: true,
 });
@@ -60,7 +62,7 @@ async function probe({ config }: Kube): Promise<{ status: number; certificate: B
   });
 }
 
-function describeNode(node: V1Node): ObservedNode {
+function describeNode(node: V1Node, now: number): ObservedNode {
   const labels = node.metadata?.labels ?? {};
   const isMember = ETCD_ROLE in labels;
   const removed = REMOVED_FROM_ETCD in (node.metadata?.annotations ?? {});
@@ -72,6 +74,7 @@ function describeNode(node: V1Node): ObservedNode {
     cordoned: node.spec?.unschedulable ?? false,
     version: node.status?.nodeInfo?.kubeletVersion ?? "unknown",
     voter: isMember ? !removed && !learner : undefined,
+    autoscaled: autoscaledNode(node, now),
   };
 }
 
@@ -103,14 +106,17 @@ async function readCluster(kube: Kube, outputs: StatusOutputs, etcdReadyz: numbe
   ]);
   const uses = claimUse(summaries);
   const volumes = await longhornVolumes(kube, uses);
+  const unsettled = nodes.filter((node) => isUnsettled(node, now)).map(nameOf);
   return {
     nodes: nodes.map((node, i) => {
       const disks = storage.find((one) => nameOf(one) === nameOf(node));
-      return { ...describeNode(node), usage: nodeUsage(node, summaries[i] ?? "", listed.pods, disks) };
+      return { ...describeNode(node, now), usage: nodeUsage(node, summaries[i] ?? "", listed.pods, disks) };
     }),
     etcdReadyz,
     longhorn,
-    workloads: namespacesToObserve(outputs).flatMap((namespace) => workloadsIn(namespace, listed, volumes, uses, now)),
+    workloads: namespacesToObserve(outputs).flatMap((namespace) =>
+      workloadsIn(namespace, listed, volumes, uses, now, unsettled),
+    ),
     volumes,
     instances: instancesIn(listed, now),
     room: outputs.capacity && liveHeadroom(outputs.capacity, { nodes, ...listed }),
@@ -119,13 +125,13 @@ async function readCluster(kube: Kube, outputs: StatusOutputs, etcdReadyz: numbe
 }
 
 export async function gather(outputs: StatusOutputs): Promise<Observation> {
-  const { kubeconfig, nodes: planned, release, url, webCa, ownCluster, addOns } = outputs;
+  const { kubeconfig, nodes: planned, release, url, webCa, ownCluster, addOns, autoscaled } = outputs;
   const kube = await connect(kubeconfig).catch(() => {
     // The parser's own message would quote the key.
     throw new Error("The stack's kubeconfig output is not a kubeconfig.");
   });
   const certificates = [...(ownCluster ? [] : kubeconfigCertificates(kube)), expiryOf("web CA", webCa)];
-  const known = { url, planned, release, ownCluster, addOns, certificates };
+  const known = { url, planned, release, ownCluster, addOns, autoscaled, certificates };
   try {
     const { status, certificate } = await probe(kube);
     if (!ownCluster) certificates.push(expiryOf("API server", certificate));

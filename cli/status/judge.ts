@@ -1,5 +1,6 @@
 /** Compares what was observed with the stack's plan. */
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
+import { poolSizes } from "./autoscaled";
 import { certificateFindings, clusterFindings, problem, see, tenantFindings, unreachable } from "./findings";
 import type { Observation, ObservedCertificate, ObservedCluster, StateServer } from "./observation";
 import type {
@@ -18,6 +19,7 @@ function compareNodes(
   planned: Observation["planned"],
   { nodes }: ObservedCluster,
   servers: StateServer[] = [],
+  groups: string[] = [],
 ): NodeReport[] {
   const isIn = (all: { name: string }[], name: string) => all.some((one) => one.name === name);
   const unsettled = servers.filter(({ name }) => !isIn(planned, name));
@@ -25,16 +27,17 @@ function compareNodes(
   return [...ours, ...nodes.filter(({ name }) => !isIn(ours, name))].map(({ name, role }) => {
     const node = nodes.find((candidate) => candidate.name === name);
     const server = unsettled.find((candidate) => candidate.name === name);
-    const { ready = false, cordoned = false, version = null, usage } = node ?? {};
+    const { ready = false, cordoned = false, version = null, usage, autoscaled } = node ?? {};
     const report = {
       name,
       role,
-      planned: isIn(ours, name),
+      planned: isIn(ours, name) || groups.includes(autoscaled?.group ?? ""),
       registered: node !== undefined,
       ready,
       cordoned,
       version,
       usage,
+      ...(autoscaled && { autoscaled }),
     };
     return server ? { ...report, unsettled: server.joined ? "joined" : "joining" } : report;
   });
@@ -51,7 +54,8 @@ function compareAddOns({ addOns }: Observation, { workloads }: ObservedCluster):
   }));
 }
 
-function summarise({ planned, servers, release, ownCluster }: Observation, cluster: ObservedCluster): ClusterReport {
+function summarise(observed: Observation, cluster: ObservedCluster): ClusterReport {
+  const { planned, servers, release, ownCluster, autoscaled } = observed;
   const { nodes, etcdReadyz, longhorn, workloads, volumes } = cluster;
   const storage = { longhorn: { wanted: release.longhorn, running: longhorn ? [longhorn] : [] } };
   if (ownCluster) {
@@ -64,7 +68,13 @@ function summarise({ planned, servers, release, ownCluster }: Observation, clust
   const voters = members.filter(({ voter }) => voter);
   const healthy = voters.filter(({ ready }) => ready).length;
   return {
-    nodes: compareNodes(planned, cluster, servers),
+    nodes: compareNodes(
+      planned,
+      cluster,
+      servers,
+      autoscaled?.flatMap(({ groups }) => groups),
+    ),
+    ...(autoscaled && { autoscaled: poolSizes(autoscaled, nodes) }),
     versions: {
       k3s: { wanted: release.k3s, running: [...new Set(nodes.map(({ version }) => version))].sort() },
       ...storage,

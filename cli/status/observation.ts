@@ -1,6 +1,7 @@
 /** What `gather` observes, for `judge` to compare with the plan. None of it is secret. */
 import type { TenantRoom } from "../../plan/live/tenants";
 import type { Headroom } from "../../plan/capacity/output";
+import type { AutoscaledOutput } from "../../plan/fleet/groups";
 import type { RebootLock } from "../../plan/live/reboots";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { EDGE } from "../../plan/names/edge";
@@ -22,6 +23,12 @@ export interface NodeUsage {
   unmeasured?: string;
 }
 
+export interface AutoscaledNode {
+  group: string;
+  /** `passing` while it boots, is scaled away or has vanished, and `stuck` once that has taken too long. */
+  state: "in service" | "passing" | "stuck";
+}
+
 export interface ObservedNode {
   name: string;
   role: string;
@@ -30,6 +37,7 @@ export interface ObservedNode {
   version: string;
   /** Whether its etcd member votes; absent on a node that has none. */
   voter?: boolean;
+  autoscaled?: AutoscaledNode;
   usage?: NodeUsage;
 }
 
@@ -110,6 +118,7 @@ export interface Observation {
   /** Set if the user brought the cluster, whose nodes, version and etcd are then not ours to judge. */
   ownCluster?: { longhorn: boolean };
   addOns?: DeployedAddOn[];
+  autoscaled?: AutoscaledOutput;
   tenants?: TenantRoom;
   certificates: ObservedCertificate[];
   cluster: ObservedCluster | { unreachable: string };

@@ -44,17 +44,18 @@ function findingBlocks(findings: Finding[], severity: Finding["severity"], label
 }
 
 function stateOf(
-  { name, planned, registered, ready, cordoned, unsettled }: NodeReport,
+  { name, planned, registered, ready, cordoned, unsettled, autoscaled }: NodeReport,
   { reboots }: ClusterReport,
 ): string {
   if (reboots?.lock.state === "rebooting" && reboots.lock.node === name) return "rebooting";
   if (unsettled === "joining" && !ready) return "not joined";
+  if (autoscaled?.state === "passing") return ready ? "leaving" : "coming or going";
   const state = !registered ? "missing" : ready ? "Ready" : "not Ready";
   return [state, cordoned && "cordoned", !planned && "not planned"].filter(Boolean).join(", ");
 }
 
 function nodeBlock(cluster: ClusterReport): string {
-  const { nodes, versions, etcd } = cluster;
+  const { nodes, versions, etcd, autoscaled = [] } = cluster;
   const rows = nodes.map((node) => {
     const { cpu, memory, disk, unmeasured } = node.usage ?? {};
     const mark = unmeasured ? "*" : "";
@@ -67,6 +68,9 @@ function nodeBlock(cluster: ClusterReport): string {
     runs("k3s", versions.k3s),
     runs("Longhorn", versions.longhorn),
     etcd && `Healthy members of etcd: ${etcd.healthy} of ${etcd.members}.`,
+    ...autoscaled.map(
+      (one) => `The autoscaled pool ${one.pool} has ${countOf(one.nodes, "node")}, of ${one.min} to ${one.max}.`,
+    ),
   ];
   return lines(
     fitted(["NODE", "STATE", "CPU", "MEMORY", "DISK"], rows),
@@ -129,13 +133,16 @@ function claimBlock(cluster: ClusterReport): string {
   );
 }
 
-function userBlock({ instances, room }: ClusterReport): string {
+function userBlock({ instances, room, autoscaled }: ClusterReport): string {
   const counts =
     instances && Object.entries({ ...instances, stuck: instances.stuck.length }).filter(([, count]) => count > 0);
   return lines(
     counts &&
       sentence(`Users' Pro instances: ${counts.map(([state, count]) => `${count} ${state}`).join(", ") || "none"}.`),
     room && sentence(describeRoom(room)),
+    room &&
+      autoscaled?.some(({ nodes, max }) => nodes < max) &&
+      "That is without the nodes that the autoscaler can add.",
   );
 }
 

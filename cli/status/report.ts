@@ -1,6 +1,14 @@
 /** What `--json` prints. Scripts read it, so a released field stays as it is. */
 import type { Headroom } from "../../plan/capacity/output";
-import type { Instances, NodeUsage, ObservedCertificate, Reboots, Volume, Workload } from "./observation";
+import type {
+  AutoscaledNode,
+  Instances,
+  NodeUsage,
+  ObservedCertificate,
+  Reboots,
+  Volume,
+  Workload,
+} from "./observation";
 
 export interface NodeReport {
   name: string;
@@ -14,6 +22,7 @@ export interface NodeReport {
   /** Set if the last `up` that ended did not have it. `joining` lasts until an `up` has seen it Ready. */
   unsettled?: "joining" | "joined";
   usage?: NodeUsage;
+  autoscaled?: AutoscaledNode;
 }
 
 export interface ClusterReport {
@@ -25,6 +34,8 @@ export interface ClusterReport {
   workloads: Workload[];
   volumes: Volume[];
   addOns?: AddOnReport[];
+  /** The autoscaled pools, each with the number of its nodes that are in service. */
+  autoscaled?: { pool: string; min: number; max: number; nodes: number }[];
   instances?: Instances;
   /** How many more instances fit. */
   room?: Headroom;

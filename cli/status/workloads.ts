@@ -9,7 +9,7 @@ import type {
 } from "@kubernetes/client-node";
 import type { Kube } from "../../operations/kubernetes/client";
 import { quantity } from "../../plan/fleet/reservations";
-import { nameOf } from "../../plan/kubernetes/objects";
+import { isReady, nameOf } from "../../plan/kubernetes/objects";
 import { troubleOf } from "../../plan/live/pod-trouble";
 import type { Use, Volume, Workload } from "./observation";
 
@@ -52,6 +52,12 @@ function workloadOf({ metadata }: V1Pod): string {
   return kind === "ReplicaSet" ? `Deployment/${name.slice(0, -suffix.length)}` : `${kind}/${name}`;
 }
 
+/** Until it is scheduled, a DaemonSet's pod names its node only in its affinity. */
+function nodeOfDaemon({ spec }: V1Pod): string {
+  const [term] = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  return spec?.nodeName ?? term?.matchFields?.[0]?.values?.[0] ?? "";
+}
+
 export const podsOf = (kind: string, owner: Owner, pods: V1Pod[]): V1Pod[] =>
   pods.filter(
     (pod) =>
@@ -60,13 +66,17 @@ export const podsOf = (kind: string, owner: Owner, pods: V1Pod[]): V1Pod[] =>
       !pod.metadata?.deletionTimestamp,
   );
 
-/** @param volumes those of Longhorn */
+/**
+ * @param volumes those of Longhorn
+ * @param unsettled the autoscaled nodes on which a DaemonSet need not run, since they have just come or are going
+ */
 export function workloadsIn(
   namespace: string,
   listed: Listed,
   volumes: Volume[],
   uses: Map<string, Use>,
   now: number,
+  unsettled: string[] = [],
 ): Workload[] {
   const here = <T extends Pick<Owner, "metadata">>(all: T[]) =>
     all.filter(({ metadata }) => metadata?.namespace === namespace);
@@ -87,8 +97,13 @@ export function workloadsIn(
     );
   }
 
-  function describe(kind: string, object: Owner, ready = 0, wanted = 0): Workload {
-    const own = podsOf(kind, object, listed.pods);
+  function describe(
+    kind: string,
+    object: Owner,
+    ready = 0,
+    wanted = 0,
+    own = podsOf(kind, object, listed.pods),
+  ): Workload {
     const specs = [object.spec?.template.spec, ...own.map(({ spec }) => spec)];
     const nodes = distinct(own.flatMap(({ spec }) => spec?.nodeName ?? []));
     const images = object.spec?.template.spec?.containers.flatMap(({ image }) => image ?? []) ?? [];
@@ -101,11 +116,18 @@ export function workloadsIn(
     return { namespace, name: nameOf(object), kind, ready, wanted, images, nodes, volumes: mounted, ...why };
   }
 
+  function describeDaemons(daemons: V1DaemonSet): Workload {
+    const { numberReady, desiredNumberScheduled = 0 } = daemons.status ?? {};
+    if (unsettled.length === 0) return describe("DaemonSet", daemons, numberReady, desiredNumberScheduled);
+    const own = podsOf("DaemonSet", daemons, listed.pods).filter((pod) => !unsettled.includes(nodeOfDaemon(pod)));
+    // Its status does not say which of those nodes it counts.
+    const wanted = Math.max(own.length, desiredNumberScheduled - unsettled.length);
+    return describe("DaemonSet", daemons, own.filter(isReady).length, wanted, own);
+  }
+
   return [
     ...here(listed.deployments).map((o) => describe("Deployment", o, o.status?.readyReplicas, o.spec?.replicas)),
     ...here(listed.statefulSets).map((o) => describe("StatefulSet", o, o.status?.readyReplicas, o.spec?.replicas)),
-    ...here(listed.daemonSets).map((o) =>
-      describe("DaemonSet", o, o.status?.numberReady, o.status?.desiredNumberScheduled),
-    ),
+    ...here(listed.daemonSets).map(describeDaemons),
   ];
 }

@@ -10,11 +10,13 @@ import type {
   V1StorageClass,
 } from "@kubernetes/client-node";
 import type { Kube } from "../../operations/kubernetes/client";
+import { isInPassing } from "../../plan/kubernetes/autoscaled";
 import { nameOf } from "../../plan/kubernetes/objects";
 import { NAMESPACE } from "../../plan/names/clawmanager";
 import { LONGHORN_NAMESPACE } from "../../plan/names/longhorn";
 
 export interface ClusterSnapshot {
+  /** Without the autoscaled ones that are booting or going, whose pods are not in `slices` either. */
   nodes: V1Node[];
   /** ClawManager's and Longhorn's. */
   services: V1Service[];
@@ -33,7 +35,7 @@ const items = async <T>(...lists: Promise<{ items: T[] }>[]): Promise<T[]> =>
 
 export async function takeSnapshot({ core, apps, discovery, storage }: Kube): Promise<ClusterSnapshot> {
   const [ours, longhorn] = [{ namespace: NAMESPACE }, { namespace: LONGHORN_NAMESPACE }];
-  const [nodes, services, slices, deployments, claims, classes, volumes] = await Promise.all([
+  const [all, services, everySlice, deployments, claims, classes, volumes] = await Promise.all([
     items(core.listNode()),
     items(core.listNamespacedService(ours), core.listNamespacedService(longhorn)),
     items(discovery.listNamespacedEndpointSlice(ours), discovery.listNamespacedEndpointSlice(longhorn)),
@@ -42,6 +44,15 @@ export async function takeSnapshot({ core, apps, discovery, storage }: Kube): Pr
     items(storage.listStorageClass()),
     items(core.listPersistentVolume()),
   ]);
+  const passing = all.filter(isInPassing).map(nameOf);
+  const nodes = all.filter((node) => !isInPassing(node));
+  const slices = everySlice.map((slice) => ({
+    ...slice,
+    // The API gives null for an empty list.
+    endpoints: ((slice.endpoints as typeof slice.endpoints | null) ?? []).filter(
+      ({ nodeName = "" }) => !passing.includes(nodeName),
+    ),
+  }));
   return { nodes, services, slices, deployments, claims, classes, volumes };
 }
 

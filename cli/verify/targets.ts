@@ -47,8 +47,7 @@ function behind({ slices }: ClusterSnapshot, service: V1Service): Target[] {
     .filter(({ metadata }) => metadata?.namespace === service.metadata?.namespace)
     .filter(({ metadata }) => metadata?.labels?.["kubernetes.io/service-name"] === label)
     .flatMap(({ endpoints, ports }) =>
-      // The API gives null for an empty list.
-      ((endpoints as typeof endpoints | null) ?? [])
+      endpoints
         .filter(({ conditions }) => conditions?.ready)
         .flatMap(({ addresses: [host = ""], nodeName: node }) =>
           (ports ?? []).map(({ port = 0 }) => ({ label, host, port, node })),

@@ -1,4 +1,5 @@
 /** The autoscaler's node groups. A group has one server type and one location, so a pool can be several. */
+import { z } from "zod";
 import type { Config } from "../../config/schema";
 import { autoscaledPools, type AutoscaledPool, type PoolConfig } from "../../config/schema/pools";
 import type { Taint } from "../../config/values/scheduling";
@@ -63,15 +64,13 @@ export const planGroups = (config: PoolConfig & Pick<Config, "name">): GroupPlan
 export const mostServers = (groups: GroupPlan[]): number =>
   groups.reduce((sum, { max, fallback }) => sum + (fallback ? 0 : max), 0);
 
-/** An autoscaled pool, as the stack output `autoscaled` lists it. Its nodes are not in the output `nodes`. */
-export interface AutoscaledOutput {
-  pool: string;
-  min: number;
-  max: number;
-  groups: string[];
-}
+/** The stack output `autoscaled`, which lists such pools. Their nodes are not in the output `nodes`. */
+export const autoscaledOutput = z.array(
+  z.object({ pool: z.string(), min: z.number(), max: z.number(), groups: z.array(z.string()) }),
+);
+export type AutoscaledOutput = z.output<typeof autoscaledOutput>;
 
-export function describeGroups(groups: GroupPlan[]): AutoscaledOutput[] {
+export function describeGroups(groups: GroupPlan[]): AutoscaledOutput {
   return [...new Set(groups.map(({ pool }) => pool))].map((pool) => {
     const own = groups.filter((group) => group.pool === pool);
     const min = own.reduce((sum, group) => sum + group.min, 0);

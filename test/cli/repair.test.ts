@@ -286,6 +286,20 @@ describe("repair", () => {
       expect(hetzner.inventory()).to.include.members(["network net", "volume disk"]).and.not.include("server node");
     });
 
+    it("deletes the autoscaled servers too, unless the state has the step that will", async () => {
+      const order = { server_type: "cpx22", image: "ubuntu-24.04", location: "fsn1" };
+      for (const name of [FLEET, "theirs"])
+        await api.call("POST", "/servers", { ...order, name, labels: { "clawfleet/autoscaled": name } });
+      await api.call("DELETE", `/placement_groups/${one("PlacementGroup").id ?? ""}`);
+      lose("Server", "PlacementGroup").deployment.resources.push(declare("clawfleet:AutoscaledServers", "sweep"));
+      await sweep(settings({}));
+      expect(hetzner.inventory()).to.include(`server ${FLEET}`);
+      have([]);
+      await sweep(settings({}));
+      expect(said.join()).to.include(`Server ${FLEET}`);
+      expect(hetzner.inventory().filter((held) => held.startsWith("server"))).to.deep.equal(["server theirs"]);
+    });
+
     it("names what is protected, and so still bills", async () => {
       await api.act(`/volumes/${one("Volume").id ?? ""}/actions/change_protection`, { delete: true });
       have([]);

@@ -5,8 +5,10 @@ import { compose, type ReportOptions } from "../../cli/report/compose";
 import { MAX_MARKDOWN_LENGTH, toMarkdown, toTerminal } from "../../cli/report/markup";
 import { parsePreview } from "../../cli/report/preview";
 import { acknowledgedIn, risks } from "../../cli/report/risks";
+import { autoscaledSection, costSection } from "../../cli/report/sections";
 import { readPreview } from "../../cli/report/source";
 import { describeCapacity } from "../../plan/capacity/output";
+import { describeGroups } from "../../plan/fleet/groups";
 import { configOf, planOf } from "../support/stack";
 import { change, claim, outputs, previewOf, server, stream, type Event } from "./report-events";
 
@@ -18,6 +20,27 @@ function report(events: Event[], options: Partial<ReportOptions> = {}) {
 const error = (message: string, severity = "error"): Event => ({ diagnosticEvent: { message, severity } });
 
 describe("report", () => {
+  it("shows the cost of autoscaled pools as a range, and says when their nodes go", () => {
+    const stack = (autoscale?: object, serverType = "cpx32") => {
+      const { cost, fleet } = planOf({
+        nodePools: { a: { count: 3 }, ...(autoscale && { b: { serverType, autoscale } }) },
+      });
+      return { monthlyCost: cost, autoscaled: describeGroups(fleet.groups) };
+    };
+    const between = (before: object, after: object) =>
+      toTerminal([costSection, autoscaledSection].flatMap((section) => section({ before, after })));
+    const two = stack({ max: 2 });
+    expect(between(two, two))
+      .to.match(/[\d.]+ to [\d.]+ EUR, unchanged/)
+      .and.not.include("Autoscaled");
+    expect(between(stack(), two)).to.include("at the maxima").and.include("new, with 0 to 2 nodes");
+    expect(between(two, stack({ min: 1, max: 2 })))
+      .to.include("→ 1 to 2 nodes")
+      .and.not.match(/unchanged|deleted/);
+    for (const after of [stack(), stack({ max: 2 }, "cpx42")])
+      expect(between(two, after)).to.include("drained and deleted");
+  });
+
   describe("verdict", () => {
     const growth = [change("create", "Server", "new", undefined, server("workers-2"))];
 

@@ -1,10 +1,12 @@
 import type { V1DaemonSet, V1Node, V1Pod } from "@kubernetes/client-node";
 import { expect } from "chai";
+import { autoscaledNode, isUnsettled } from "../../cli/status/autoscaled";
 import { instancesIn } from "../../cli/status/instances";
 import { bar, fitted, wrap } from "../../cli/status/layout";
 import { rebootsOf } from "../../cli/status/reboots";
 import { serversIn } from "../../cli/status/servers";
 import { claimUse, kubeletSummary, nodeUsage } from "../../cli/status/usage";
+import { workloadsIn, type Listed } from "../../cli/status/workloads";
 import { LONGHORN_KINDS } from "../../plan/live/longhorn";
 import { KURED, REBOOT_NOTE } from "../../plan/names/reboots";
 
@@ -44,6 +46,45 @@ describe("status: use", () => {
       memory: { used: GIB, total: 7 * GIB },
       unmeasured: "HTTP 503",
     });
+  });
+});
+
+describe("status: autoscaled nodes", () => {
+  const node = (ready: string, minutes: number, key = "other"): V1Node => ({
+    metadata: { labels: { "clawfleet/group": "burst" }, creationTimestamp: ago(minutes) },
+    spec: { taints: [{ key, effect: "NoSchedule" }] },
+    status: { conditions: [{ type: "Ready", status: ready, lastTransitionTime: ago(minutes) }] },
+  });
+
+  it("are passing while they boot or go, and unsettled for their first minutes", () => {
+    const going = node("True", 60, "ToBeDeletedByClusterAutoscaler");
+    const all = [node("True", 60), node("True", 1), going, node("False", 29), node("Unknown", 31), {}];
+    expect(all.map((one) => [autoscaledNode(one, NOW)?.state, isUnsettled(one, NOW)])).to.deep.equal([
+      ["in service", false],
+      ["in service", true],
+      ["passing", true],
+      ["passing", true],
+      ["stuck", true],
+      [undefined, false],
+    ]);
+  });
+
+  it("excuse a DaemonSet only on themselves", () => {
+    const metadata = { name: "d", namespace: "ns" };
+    const ownerReferences = [{ kind: "DaemonSet", name: "d", controller: true }];
+    const pod = (nodeName: string, status: string) => ({
+      metadata: { ...metadata, ownerReferences },
+      spec: { nodeName },
+      status: { conditions: [{ type: "Ready", status }] },
+    });
+    const counts = (...pods: object[]) => {
+      const daemonSets = [{ metadata, status: { numberReady: 1, desiredNumberScheduled: 3 } }];
+      const listed = { deployments: [], statefulSets: [], claims: [], daemonSets, pods } as unknown as Listed;
+      return workloadsIn("ns", listed, [], new Map(), NOW, ["new"]).map(({ ready, wanted }) => `${ready}/${wanted}`);
+    };
+    expect(counts(pod("a", "True"), pod("b", "True"), pod("new", "False"))).to.deep.equal(["2/2"]);
+    expect(counts(pod("a", "True"), pod("b", "False"), pod("new", "True"))).to.deep.equal(["1/2"]);
+    expect(counts(pod("a", "True"))).to.deep.equal(["1/2"]);
   });
 });
 

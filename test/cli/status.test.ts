@@ -8,6 +8,7 @@ import { judge } from "../../cli/status/judge";
 import {
   NAMESPACES,
   namespacesToObserve,
+  type AutoscaledNode,
   type Observation,
   type ObservedCluster,
   type ObservedNode,
@@ -102,6 +103,22 @@ describe("status: judging", () => {
       inState("w-1", true),
     ];
     expect(reportAfter(...edits)).to.deep.include({ healthy: true, findings: [] });
+  });
+
+  it("counts autoscaled nodes as the stack's, and waits for none that comes or goes", () => {
+    const bought =
+      (name: string, state: AutoscaledNode["state"], more: Partial<ObservedNode> = {}, group = "burst-1"): Edit =>
+      (observed) => {
+        observed.autoscaled = [{ pool: "burst", min: 0, max: 4, groups: ["burst-1"] }];
+        observed.cluster.nodes.push({ ...nodeNamed(name), autoscaled: { group, state }, ...more });
+      };
+    const down = { ready: false, version: "v1.36.1+k3s1" };
+    const report = reportAfter(bought("a", "in service"), bought("b", "passing", down), bought("c", "stuck", down));
+    expect(report.problems).to.deep.equal([]);
+    expect(report.warnings.join()).to.match(/^the autoscaled node c has been down[^:]*$/);
+    expect(toText(report, now).replace(/\s+/g, " ")).to.include("pool burst has 1 node, of 0 to 4.");
+    expect(reportAfter(bought("a", "in service", { version: down.version })).problems.join()).to.include("runs k3s");
+    expect(reportAfter(bought("a", "in service", {}, "older")).problems.join()).to.include("an autoscaled group that");
   });
 
   const cases: [string, Edit][] = [

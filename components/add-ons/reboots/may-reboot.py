@@ -49,7 +49,8 @@ def is_ready(node):
 def obstacle():
     """The rule by which `pulumi up` removes a node: `mayPause` and `awaitHealthyVolumes`."""
     for node in each(NODES):
-        if not is_ready(node):
+        # An autoscaled node holds no data, and is not Ready while it boots and once its server is gone.
+        if not is_ready(node) and "clawfleet/group" not in node["metadata"].get("labels", {}):
             return f"node {node['metadata']['name']} is not Ready"
     whole = {}
     for replica in each(f"{LONGHORN}/replicas"):

@@ -4,7 +4,7 @@ import { removeRun } from "../../../cli/verify/clean-up";
 import { checkCluster } from "../../../cli/verify/cluster";
 import { describeError } from "../../../operations/base/wait";
 import { Api, refusal } from "./api";
-import { detailOf, resultsOf, SETTINGS, SYSTEM } from "./world";
+import { detailOf, node, resultsOf, SETTINGS, SYSTEM } from "./world";
 
 const EARLIER = "clawfleet-verify-0123abcd";
 
@@ -32,6 +32,16 @@ describe("verify, in the cluster", () => {
       expect(spec?.automountServiceAccountToken).to.equal(false);
       expect(spec?.containers[0]?.image).to.equal(SETTINGS.shellImage);
     }
+  });
+
+  it("passes over an autoscaled node that is not Ready and its pods, but over no other", async () => {
+    const gone = node("gone", "10.0.1.9", {}, "Unknown");
+    const { nodes, slices } = api.world.snapshot;
+    nodes.push(gone);
+    slices.at(-1)?.endpoints.push({ addresses: ["10.42.9.9"], nodeName: "gone", conditions: { ready: true } });
+    expect(resultsOf(await run())).to.include({ "nodes closed": "unchecked", "Longhorn closed": "unchecked" });
+    gone.metadata = { name: "gone", labels: { "clawfleet/group": "burst" } };
+    expect(new Set(Object.values(resultsOf(await run())))).to.deep.equal(new Set(["passed"]));
   });
 
   it("fails when the database is down, and says what it could not check", async () => {

@@ -14,7 +14,11 @@ import { HEALTHY, type Course } from "./alerts/series";
 import { scratchDirectory } from "./support/servers";
 
 const SETTINGS = { backups: BACKUPS, monitoring: { webhook: "https://alerts.example.com" } };
-const FILE = ruleFile({ ...planMonitoring(configOf(SETTINGS), planOf(SETTINGS)), cordoned: ["parked"] });
+const FILE = ruleFile({
+  ...planMonitoring(configOf(SETTINGS), planOf(SETTINGS)),
+  cordoned: ["parked"],
+  groups: ["burst-1a2b3"],
+});
 const RULES = new Map(
   FILE.groups.flatMap(({ rules }) => rules).map((rule) => [[rule.alert, rule.labels.part].join(" ").trim(), rule]),
 );

@@ -73,6 +73,16 @@ export function statusTests(stack: () => Stack): void {
     await mayReboot(false);
   });
 
+  it("reboots only while every node is Ready, but for autoscaled ones", async () => {
+    const absent = { apiVersion: "v1", kind: "Node", metadata: { name: "absent" }, spec: { unschedulable: true } };
+    await stack().kubectl("create", "-f", stack().file("node.json", absent));
+    expect(await mayReboot(true)).to.equal(1);
+    await stack().kubectl("label", "node/absent", "clawfleet/group=burst");
+    expect(await mayReboot(true)).to.equal(0);
+    await stack().kubectl("delete", "node/absent");
+    await mayReboot(false);
+  });
+
   it("has a step wait while kured holds its lock, and hold that lock while it works", async () => {
     const lock = async () => (await kured())?.metadata?.annotations?.[REBOOT_LOCK];
     const before = await stack().pods(KURED.namespace);

@@ -2,7 +2,9 @@ import { CONTROL_PLANE } from "../../../../config/schema/fleet";
 import type { MonitoringPlan } from "../plan";
 import type { Alert } from "./alert";
 
-export const NOT_READY = 'max by (node) (kube_node_status_condition{condition="Ready", status="true"}) == 0';
+const notReady = (more = "") =>
+  `max by (node) (kube_node_status_condition{condition="Ready", status="true"${more}}) == 0`;
+export const NOT_READY = notReady();
 
 /** The nodes that are cordoned although config does not ask for it. */
 export const cordonedNodes = ({ cordoned }: MonitoringPlan): string =>
@@ -31,14 +33,31 @@ const K3S: Alert[] = [
   },
 ];
 
-export const nodeAlerts = (plan: MonitoringPlan): Alert[] => [
-  {
+function nodeDown({ groups }: MonitoringPlan): Alert[] {
+  const fixed: Alert = {
     name: "NodeDown",
     severity: "warning",
     expr: NOT_READY,
     for: "15m",
     summary: "The node {{ $labels.node }} has not been ready for 15 minutes.",
-  },
+  };
+  if (groups.length === 0) return [fixed];
+  const autoscaled = `"(${groups.join("|")})-[0-9a-f]+"`;
+  return [
+    { ...fixed, expr: notReady(`, node!~${autoscaled}`) },
+    {
+      ...fixed,
+      part: "autoscaled",
+      expr: notReady(`, node=~${autoscaled}`),
+      // The autoscaler deletes such a server by itself after 20 minutes.
+      for: "30m",
+      summary: "The autoscaled node {{ $labels.node }} has not been ready for 30 minutes, and has not been removed.",
+    },
+  ];
+}
+
+export const nodeAlerts = (plan: MonitoringPlan): Alert[] => [
+  ...nodeDown(plan),
   {
     name: "NodeCordoned",
     severity: "warning",

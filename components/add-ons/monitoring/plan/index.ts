@@ -26,6 +26,8 @@ export interface MonitoringPlan {
   apiServers: { cidrs: string[]; ports: number[] };
   /** The nodes that config keeps cordoned. */
   cordoned: string[];
+  /** The autoscaled groups, with whose names those of their nodes begin. */
+  groups: string[];
   /** How long a node may stay cordoned while it reboots or leaves. */
   cordonSeconds: number;
   /** The ages in seconds from which a backup is late, if there are backups. */
@@ -77,6 +79,7 @@ export function planMonitoring(config: Config, plan: StackPlan | OwnClusterPlan)
     nodeCidrs: fleet ? [fleet.network.nodesSubnet] : plan.longhorn.hostRanges,
     apiServers: plan.app.apiServers,
     cordoned: fleet?.nodes.filter(({ actions }) => actions.cordon).map(({ name }) => name) ?? [],
+    groups: fleet?.groups.map(({ name }) => name) ?? [],
     cordonSeconds: 2 * config.timeouts.drainSeconds + HOUR,
     lateAfter: lateAfter(plan),
     recipesUrl: config.monitoring?.recipesUrl?.replace(/#.*/, "") ?? "docs/alerts.md",

@@ -252,6 +252,18 @@ export const CASES: Record<string, Cases> = {
     ],
     quiet: [{ name: "a worker is away for 12 minutes", world: node("workers-2", { down: [[1, 13]] }), minutes: 20 }],
   },
+  "NodeDown autoscaled": {
+    fires: [
+      {
+        name: "the autoscaler leaves a dead node",
+        world: node("burst-1a2b3-9f", { down: from(1) }),
+        minutes: 40,
+        labels: { node: "burst-1a2b3-9f" },
+        summary: "The autoscaled node burst-1a2b3-9f has not been ready for 30 minutes, and has not been removed.",
+      },
+    ],
+    quiet: [{ name: "one is down for 22 minutes", world: node("burst-1a2b3-9f", { down: [[1, 23]] }), minutes: 40 }],
+  },
   NodeCordoned: {
     fires: [
       {
