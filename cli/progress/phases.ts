@@ -44,6 +44,11 @@ const GOALS: Partial<Record<string, string>> = {
   AutoscaledNodes: "the autoscaled nodes to take their labels, or to leave",
   StorageReady: "Longhorn to be ready on every node",
   RestoredVolumes: "the volumes to be restored",
+  AdmissionSettled: "the admission policies to take effect",
+  Tenants: "the users' namespaces to be prepared",
+  CertManagerReady: "cert-manager to be ready",
+  LoadedDatabase: "the database",
+  Seal: "the final check",
   UpgradeDump: "a dump of the database",
 };
 

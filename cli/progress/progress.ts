@@ -8,6 +8,8 @@ import { goalOf, phaseOf, resourceOf } from "./phases";
 /** After this long without a line, one says what the run waits for. The same one is repeated less often. */
 const SILENCE_MS = 15_000;
 const REPEAT_MS = 60_000;
+/** A younger step is one of many that pass, and not what the run waits for. */
+const SLOW_MS = 10_000;
 /**
  * The Kubernetes provider gives the status of every starting Deployment as a warning, such as
  * MinimumReplicasUnavailable. Such a status is news only if its step is still waiting after this long.
@@ -42,6 +44,7 @@ export class Progress {
   private readonly told = new Set<string>();
   private last = { at: 0, text: "" };
   private warnings = 0;
+  private finished = 0;
   private changes: Record<string, number> = {};
 
   /** @param env holds secrets, which no line may show */
@@ -69,8 +72,7 @@ export class Progress {
     for (const { goal, since, trouble } of all) {
       if (trouble && this.now() - since >= PATIENCE_MS) this.sayOnce(`  ${goal} last reported: ${trouble}`);
     }
-    const others = all.length > 1 ? `, and ${all.length - 1} more` : "";
-    const text = all[0] ? `  waiting for ${all[0].goal}${others}` : "  waiting for Pulumi";
+    const text = `  ${this.activity(all)}`;
     if (this.now() - this.last.at >= (text === this.last.text ? REPEAT_MS : SILENCE_MS)) this.say(text);
   }
 
@@ -82,6 +84,13 @@ export class Progress {
     const warnings = this.warnings > 0 ? `, with ${countOf(this.warnings, "warning")} above` : "";
     if (code === 0) this.say(`Done: ${counts.join(", ") || "no changes"}${warnings}`);
     else this.say(`Failed: Pulumi ended with exit code ${code}`);
+  }
+
+  private activity([oldest, ...others]: Running[]): string {
+    if (oldest && this.now() - oldest.since >= SLOW_MS) {
+      return `waiting for ${oldest.goal}${others.length > 0 ? `, and ${others.length} more` : ""}`;
+    }
+    return this.finished > 0 ? `${countOf(this.finished, "step")} done` : "comparing the stack with its file";
   }
 
   private take(event: EngineEvent): void {
@@ -109,17 +118,19 @@ export class Progress {
       this.sayOnce(phaseOf(resource));
       this.running.set(urn, { goal: goalOf(resource, op), since: this.now() });
     }
+    if (stage === "done") this.finished++;
     if (resource.kind === "Seal" && op === "create") this.isFirst = true;
     this.write(this.sinks.log, `${nameOf(urn)}${op} ${stage}`);
   }
 
   private diagnose({ urn, message, severity, ephemeral }: Diagnostic): void {
-    if (!message) return;
+    // The SDK's debug messages hold resources' outputs, with their secrets in the clear.
+    if (!message || severity === "debug") return;
     const text = nameOf(urn) + message;
-    if (severity === "debug" || (ephemeral && severity !== "error")) {
+    if (ephemeral && severity !== "error") {
       const running = this.running.get(urn ?? "");
       if (running && severity === "warning") running.trouble = message;
-      this.write(this.sinks.log, `${ephemeral ? "status" : "message"} (${severity}) ${text}`);
+      this.write(this.sinks.log, `status (${severity}) ${text}`);
     } else if (severity === "warning") this.warn(text);
     else if (severity === "error") this.sayOnce(`Error: ${text}`);
     else this.say(text);

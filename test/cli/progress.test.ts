@@ -66,6 +66,21 @@ describe("the progress of an up", () => {
     ]);
   });
 
+  it("counts the steps while none of them is slow", () => {
+    const run = follow();
+    run.wait(15);
+    for (const one of [SERVER, `${SERVER}0`]) {
+      run.start(one);
+      run.wait(8);
+      run.finish(one);
+    }
+    expect(run.said()).to.deep.equal([
+      "  comparing the stack with its file",
+      "Network, load balancers and servers",
+      "  1 step done",
+    ]);
+  });
+
   it("keeps a passing status for the log, and shows one that lasts", () => {
     for (const [seconds, shown] of [
       [50, false],
@@ -102,6 +117,7 @@ describe("the progress of an up", () => {
     const run = follow({ HCLOUD_TOKEN: "the-token-itself" });
     run.tell("error", "the-token-itself is refused", { urn: SERVER });
     run.tell("error", "no such image", { urn: MYSQL, ephemeral: true });
+    run.tell("debug", "RegisterResource RPC finished: resp: result,,,an output");
     run.progress.read("error: the stack is currently locked");
     run.progress.read('{"sequence":7,"resourcePreEvent":{"metadata":{"new":{"inputs":"an input');
     run.progress.end(255);
@@ -112,7 +128,7 @@ describe("the progress of an up", () => {
       "Warning: One of Pulumi's events could not be read.",
       "Failed: Pulumi ended with exit code 255",
     ]);
-    expect(run.logged()).to.not.match(/the-token-itself|an input/);
+    expect(run.logged()).to.not.match(/the-token-itself|an input|an output/);
   });
 });
 
