@@ -20,7 +20,7 @@ import { describeFrontDoor } from "./front-door";
 import { expectMerge } from "./merge";
 import { expectMove, movedProject } from "./move";
 import { openSandbox, type OpenSandbox } from "./open-sandbox";
-import { blockOf, lockedVersion, newProject, publishWorkingTree, quickSettings, succeed } from "./support";
+import { blockOf, FOR_NPM, lockedVersion, newProject, publishWorkingTree, quickSettings, succeed } from "./support";
 
 const LIBRARY = "docs/library.md";
 const EXAMPLE = "Add resources of your own";
@@ -143,7 +143,7 @@ describe("clawfleet outside its checkout", () => {
   describe("as a copy that pulumi new made under another name", () => {
     let sandbox: Sandbox;
     const pulumiIn = async (dir: string, ...args: string[]) => {
-      const env = { PULUMI_SKIP_CHECKPOINTS: "true" };
+      const env = { PULUMI_SKIP_CHECKPOINTS: "true", ...(args[0] === "new" && FOR_NPM) };
       const { code, stdout, stderr } = await sandbox.run("pulumi", [...args, "--cwd", at(dir)], { env });
       expect(code, stdout.slice(-3000) + stderr).to.equal(0);
       return stdout;

@@ -17,9 +17,12 @@ export function quickSettings(dir: string): Record<string, string> {
   };
 }
 
+/** npm tells HTTPS from HTTP by its own stack trace, and downloads nothing with the short ones of less-cpu.cjs. */
+export const FOR_NPM = { NODE_OPTIONS: "" };
+
 /** Runs a command that must succeed, and returns its standard output. */
 export async function succeed(cwd: string, command: string, ...args: string[]): Promise<string> {
-  const { code, stdout, stderr } = await capture(command, args, { cwd });
+  const { code, stdout, stderr } = await capture(command, args, { cwd, env: { ...process.env, ...FOR_NPM } });
   expect(code, `${command} ${args.join(" ")}\n${stdout.slice(-3000)}${stderr.slice(-3000)}`).to.equal(0);
   return stdout;
 }
