@@ -96,6 +96,7 @@ export class HostUpdates {
     if (!files) return command?.(host, cluster.members);
 
     this.outcomes.set(uid, { phase: "Running" });
+    this.context.journal.event("update-begun", host.name);
     this.context.setRestarting(host, true);
     void sleep(Math.max(restartMs, this.context.delays.hostUpdate ?? 0), undefined, { ref: false }).then(async () => {
       this.outcomes.set(uid, await this.install(host, files, cluster));

@@ -25,6 +25,7 @@ export interface ClusterEvent {
     | "node-cordoned"
     | "node-uncordoned"
     | "node-deleted"
+    | "update-begun"
     | "host-updated"
     | "host-rolled-back"
     | "pod-evicted"

@@ -4,17 +4,32 @@ import type { V1DaemonSet } from "@kubernetes/client-node";
 import { expect } from "chai";
 import type { Report } from "../../../cli/status/report";
 import type { ReplicaObject } from "../../../sandbox/cluster/kube/longhorn";
+import { spreadOver } from "../../support/pool-workload";
 import { sshKey } from "../../support/problems";
 import { addUserClaim } from "./claims";
 import { APP, eventually, useStack } from "./harness";
+import { expectTwoAtATime } from "./several";
 
 describe("node pools", () => {
   const settings = {
     controlPlane: { serverType: "cpx22", schedulable: false },
-    nodePools: { workers: { count: 2, labels: { tier: "gold" } } },
+    nodePools: {
+      workers: { count: 2, labels: { tier: "gold" } },
+      agents: { count: 4, serverType: "cpx32", storage: false, taints: ["agents=only:NoSchedule"] },
+    },
     storage: { replicas: 2 },
   };
-  const stack = useStack("dev", (first) => first.up(settings));
+  const stack = useStack("dev", async (first) => {
+    await first.up(settings);
+    await first.kubectl("create", "-f", first.file("agents.json", spreadOver("agents", 4)));
+    await first.kubectl("create", "pdb", "agents", "--selector=app=agents", "--min-available=3");
+    await first.kubectl("rollout", "status", "deployment/agents");
+    // Any other two nodes that are out of service together are an incident.
+    first.cluster.allowDown(/-agents-/, 2);
+  });
+  const agents = () => [1, 2, 3, 4].map((slot) => stack().server(`agents-${slot}`).name);
+  /** The servers of that pool before it is rolled, and before it is removed. */
+  let firstAgents: string[], lastAgents: string[];
 
   async function node(slot: string) {
     return (await stack().nodes()).find(({ metadata }) => metadata?.name === stack().server(slot).name);
@@ -27,9 +42,8 @@ describe("node pools", () => {
   }
 
   it("grows, and gains a tainted Arm pool for MySQL, with a half-created server finished by the next up", async () => {
-    const before = stack()
-      .servers()
-      .map(({ id }) => id);
+    const before = ["control-1", "workers-1", "workers-2"].map((slot) => stack().server(slot).id);
+    firstAgents = agents();
     stack().hetzner.setStock("cax21", "nbg1", true);
     stack().hetzner.faults.add({ path: /attach_to_network$/, code: "ip_not_available", status: 422, times: 1 });
     await stack().upFails({
@@ -42,8 +56,8 @@ describe("node pools", () => {
         .servers()
         .filter(({ private_net }) => private_net.length === 0),
     ).to.have.length(1);
-    await stack().up();
-    await stack().expectFleet({ control: 1, workers: 3, db: 1 });
+    await stack().up({ "nodePools.agents.generation": 2, "nodePools.agents.maxUnavailable": "50%" });
+    await stack().expectFleet({ control: 1, workers: 3, db: 1, agents: 4 });
     expect(
       stack()
         .servers()
@@ -51,6 +65,15 @@ describe("node pools", () => {
     ).to.include.members(before);
     expect((await node("db-1"))?.metadata?.labels).to.include({ "kubernetes.io/arch": "arm64" });
     expect(await appsOn("db-1")).to.deep.equal(["mysql"]);
+  });
+
+  it("has rolled a pool in that run, at the same edit's maxUnavailable, evicting within a disruption budget", () => {
+    const { events } = stack().cluster;
+    expectTwoAtATime(events, firstAgents, "node-cordoned", "node-deleted");
+    const evicted = events.filter(
+      ({ kind, detail }) => kind === "pod-evicted" && detail?.startsWith("default/agents-"),
+    );
+    expect(evicted.map(({ name }) => name)).to.include.members(firstAgents);
   });
 
   it("takes labels and taints on live nodes, and cordons and drains single ones", async () => {
@@ -71,14 +94,29 @@ describe("node pools", () => {
   });
 
   it("undoes those when they are removed, and removes a pool", async () => {
+    // Long enough for two updates to overlap on a busy machine.
+    stack().cluster.delays.hostUpdate = 1500;
     await stack().up({
+      "release.k3s": "v1.36.6+k3s1",
+      k3s: { "kubelet-arg": ["max-pods=200"] },
+      // For the drain that is to fail below: a node leaves with the time limits of the last up that still had it.
+      "timeouts.drainSeconds": 15,
       nodes: undefined,
       "nodePools.workers.taints": undefined,
       "nodePools.db": undefined,
       workloads: undefined,
     });
     expect((await node("workers-1"))?.spec).to.not.have.any.keys("unschedulable", "taints");
-    await stack().expectFleet({ control: 1, workers: 3 });
+    delete stack().cluster.delays.hostUpdate;
+    await stack().expectFleet({ control: 1, workers: 3, agents: 4 });
+  });
+
+  it("has upgraded k3s and changed its settings in that run, with only that pool two at a time", async () => {
+    expectTwoAtATime(stack().cluster.events, agents(), "update-begun", "host-updated");
+    for (const { metadata, status } of await stack().nodes()) {
+      expect(status?.nodeInfo?.kubeletVersion).to.equal("v1.36.6+k3s1");
+      expect(stack().cluster.hostFile(metadata?.name ?? "", "/etc/rancher/k3s/config.yaml")).to.include("max-pods=200");
+    }
   });
 
   it("keeps a node whose drain a disruption budget blocks, in service", async () => {
@@ -94,8 +132,6 @@ describe("node pools", () => {
     await stack().kubectl("create", "pdb", "stubborn", "--selector=app=stubborn", "--min-available=1");
     await stack().kubectl("wait", "pod/stubborn", "--for=condition=Ready");
     const { id } = stack().server("workers-3");
-    // A node leaves with the limits of the last up that still had it.
-    await stack().up({ "timeouts.drainSeconds": 15 });
     const text = await stack().upFails({ "nodePools.workers.count": 2 });
     expect(text)
       .to.include(`Node ${name} was not removed`)
@@ -126,13 +162,19 @@ describe("node pools", () => {
         .filter(({ kind }) => /cordoned|deleted/.test(kind)),
     ).to.deep.equal([]);
     spare();
-    await stack().up({ "nodePools.workers.image": undefined, timeouts: undefined });
+    await stack().kubectl("delete", "deployment/agents", "pdb/agents");
+    lastAgents = agents();
+    await stack().up({ "nodePools.workers.image": undefined, timeouts: undefined, "nodePools.agents": undefined });
     expect(
       stack()
         .servers()
         .map(({ name }) => name),
-    ).to.have.members(old);
+    ).to.have.members(old.filter((name) => !lastAgents.includes(name)));
     await stack().expectFleet({ control: 1, workers: 3 });
+  });
+
+  it("has removed a pool in that run, at the last maxUnavailable that it had", () => {
+    expectTwoAtATime(stack().cluster.events, lastAgents, "node-cordoned", "node-deleted");
   });
 
   it("is unhealthy while a stopped instance's volume lacks a replica, and `status --wait` sees it come back", async () => {
@@ -264,12 +306,13 @@ describe("node pools", () => {
   });
 
   it("is caught by the watcher when the drain is switched off", async () => {
-    // The sandbox links the checkout's code, so the link gives way to a copy.
-    const components = path.join(stack().sandbox.dir, "components");
-    const original = realpathSync(components);
-    unlinkSync(components);
-    cpSync(original, components, { recursive: true });
-    const file = path.join(components, "cluster/leave.ts");
+    // The sandbox links the checkout's code, so the links on the way to the steps give way to copies.
+    for (const folder of ["components", "operations"].map((name) => path.join(stack().sandbox.dir, name))) {
+      const original = realpathSync(folder);
+      unlinkSync(folder);
+      cpSync(original, folder, { recursive: true });
+    }
+    const file = path.join(stack().sandbox.dir, "operations/nodes/leave.ts");
     const source = readFileSync(file, "utf8");
     const broken = source.replace("await drain(kube, name, member);", "");
     expect(broken).to.not.equal(source);
