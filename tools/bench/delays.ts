@@ -1,8 +1,18 @@
+import { eachOf } from "../../config/values";
 import type { ClusterDelays } from "../../sandbox/cluster";
 import type { Delays as HetznerDelays } from "../../sandbox/hetzner";
 
 /** Seconds. They are assumptions, not measurements of Hetzner. */
-export const REALISTIC = { serverCreate: 10, otherAction: 2, boot: 40, imagePull: 10, volumeAttach: 5 };
+export const REALISTIC = {
+  serverCreate: 10,
+  otherAction: 2,
+  boot: 40,
+  imagePull: 10,
+  volumeAttach: 5,
+  hostUpdate: 20,
+  // Kubernetes' default grace period.
+  podStop: 30,
+};
 
 export type Delays = typeof REALISTIC;
 
@@ -13,7 +23,7 @@ export function forSandbox(delays: Delays): { hetzner: { delays: HetznerDelays }
   const ms = (name: keyof Delays) => delays[name] * 1000;
   return {
     hetzner: { delays: { create_server: ms("serverCreate"), default: ms("otherAction") } },
-    delays: { boot: ms("boot"), imagePull: ms("imagePull"), volumeAttach: ms("volumeAttach") },
+    delays: eachOf(["boot", "imagePull", "volumeAttach", "hostUpdate", "podStop"], ms),
   };
 }
 
@@ -30,4 +40,12 @@ export const floorOf = ({ serverCreate, boot, imagePull, volumeAttach }: Delays)
   ["pull MySQL, which a kubelet does once the volume is mounted", imagePull],
   ["attach the app's volume; its pods may exist only after the migration", volumeAttach],
   ["pull the app, on a node where the migration did not run", imagePull],
+];
+
+/** From the autoscaler's order until a pod runs on the new node. */
+export const newNodeChain = ({ serverCreate, otherAction, boot, imagePull }: Delays): [string, number][] => [
+  ["create the server", serverCreate],
+  ["attach it to the subnet, and power it on", 2 * otherAction],
+  ["boot it", boot],
+  ["pull the pod's image", imagePull],
 ];

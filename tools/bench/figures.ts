@@ -13,6 +13,14 @@ export function figure(label: string, values: number[], unit = ""): number {
   return median(values);
 }
 
+/** Prints delays that follow one another, and returns their sum. */
+export function chain(label: string, links: [string, number][]): number {
+  for (const [what, seconds] of links) row(`  ${what}`, `${seconds.toFixed(1)} s`);
+  const sum = links.reduce((total, [, seconds]) => total + seconds, 0);
+  row(label, `${sum.toFixed(1)} s`);
+  return sum;
+}
+
 export function verdict(label: string, value: number, limit: number): void {
   const show = (number: number) => String(Number(number.toFixed(2)));
   row(label, `${show(value).padEnd(10)} ${value <= limit ? "holds" : "MISSED"}: at most ${show(limit)}`);

@@ -24,6 +24,7 @@ const program = new Command("npm run bench --")
   .addOption(new Option("--only <PART...>", "the parts to run").choices(names))
   .option("--small <SERVERS>", "the size of the small fleet", atLeast(7, true), 10)
   .option("--large <SERVERS>", "the size of the large fleet", atLeast(7, true), 100)
+  .option("--workers <SERVERS>", "the size of the pool that is upgraded and rolled", atLeast(8, true), 40)
   .option("--delay-factor <X>", "multiplies every delay", atLeast(0.01, false), 1)
   .option("--no-checkpoints", "have the engine write its state only at the end, to see what that costs")
   .option("--locked-anywhere", "in the faults part, answer reads and creates with `locked` too")
@@ -34,7 +35,7 @@ runCommand(async () => {
     .parse()
     .opts<
       { only?: Name[]; checkpoints: boolean; lockedAnywhere?: boolean } & Record<
-        "runs" | "small" | "large" | "delayFactor",
+        "runs" | "small" | "large" | "workers" | "delayFactor",
         number
       >
     >();

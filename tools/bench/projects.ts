@@ -2,11 +2,11 @@
 import { cpSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { parseDocument, stringify } from "yaml";
+import { parseDocument, stringify, type Document } from "yaml";
 import { CHECKOUT } from "../../sandbox/system/paths";
 import { removeOnExit } from "../../sandbox/system/watchdog";
 import { referencePath } from "../../test/e2e/reference";
-import { FIXTURES } from "../../test/support/fixtures";
+import { fixtureFile, FIXTURES, type FixtureStack } from "../../test/support/fixtures";
 
 export const LONGHORN = "longhorn-v1.12.0.yaml";
 
@@ -16,23 +16,35 @@ function scratchDir(): string {
   return dir;
 }
 
-/** Prod's stack file, with workers added to reach `servers`, and the project's polling in place of the sandbox's. */
-export function prodFile(servers?: number): string {
-  const read = (name: string) => parseDocument(readFileSync(path.join(FIXTURES, name), "utf8"));
-  const [project, stack] = [read("Pulumi.yaml"), read("Pulumi.prod.yaml")];
+/** One of the tests' stack files, with the project's polling in place of the sandbox's. */
+function stackFile(name: FixtureStack, edit: (stack: Document) => void): string {
+  const read = (file: string) => parseDocument(readFileSync(file, "utf8"));
+  const [project, stack] = [read(path.join(FIXTURES, "Pulumi.yaml")), read(fixtureFile(name))];
   for (const key of ["hcloud:pollFunction", "hcloud:pollInterval"]) {
     stack.setIn(["config", key], project.getIn(["config", key, "value"]));
   }
-  const controlPlane = Number(stack.getIn(["config", "clawfleet:controlPlane", "count"]));
-  if (servers) {
-    stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
-    // The default type takes 25 targets.
-    stack.setIn(["config", "clawfleet:loadBalancers", "web", "type"], "lb31");
-  }
-  const file = path.join(scratchDir(), "Pulumi.prod.yaml");
+  edit(stack);
+  const file = path.join(scratchDir(), `Pulumi.${name}.yaml`);
   writeFileSync(file, stack.toString());
   return file;
 }
+
+/** Prod's stack file, with workers added to reach `servers`. */
+export const prodFile = (servers?: number): string =>
+  stackFile("prod", (stack) => {
+    if (!servers) return;
+    const controlPlane = Number(stack.getIn(["config", "clawfleet:controlPlane", "count"]));
+    stack.setIn(["config", "clawfleet:nodePools", "workers", "count"], servers - controlPlane);
+    // The default type takes 25 targets.
+    stack.setIn(["config", "clawfleet:loadBalancers", "web", "type"], "lb31");
+  });
+
+/** Dev's stack file, with a pool `agents` that stores nothing and is tainted against the platform's pods. */
+export const agentsFile = (size: object): string =>
+  stackFile("dev", (stack) => {
+    const pool = { ...size, serverType: "cpx32", storage: false, taints: ["agents=only:NoSchedule"] };
+    stack.setIn(["config", "clawfleet:nodePools", "agents"], pool);
+  });
 
 /** A TypeScript project that, like ours, is compiled without a type check. */
 export function plainProject(main: "index.ts" | "providers.ts" = "index.ts"): string {

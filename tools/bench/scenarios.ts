@@ -1,22 +1,12 @@
 import type { Hetzner } from "../../sandbox/hetzner";
 import { criticalPath, type Link, type StateResource } from "./critical-path";
-import { floorOf, forSandbox, type Delays } from "./delays";
-import { figure, repeat, row, verdict } from "./figures";
+import { floorOf, forSandbox } from "./delays";
+import { autoscale, roll, upgrade } from "./elastic";
+import { chain, figure, repeat, row, verdict } from "./figures";
 import { plainProject, prodFile } from "./projects";
+import { WIDE, type Settings } from "./settings";
 import { Subject } from "./subject";
 
-export interface Settings {
-  runs: number;
-  delays: Delays;
-  checkpoints: boolean;
-  /** Whether reads and creates are answered `locked` too, though no action can be running on their object. */
-  lockedAnywhere?: boolean;
-  /** The sizes of the two fleets. */
-  small: number;
-  large: number;
-}
-
-const WIDE = ["--parallel", "128"];
 const MAX_UPS = 6;
 
 function printPath(runs: { seconds: number; path: Link[] }[]): void {
@@ -42,10 +32,7 @@ const delayedUp = (
 async function up(settings: Settings): Promise<void> {
   const { runs, delays } = settings;
   console.log("\nProd's first `up`, with delays, at the default parallelism");
-  const chain = floorOf(delays);
-  for (const [what, seconds] of chain) row(`  ${what}`, `${seconds.toFixed(1)} s`);
-  const floor = chain.reduce((sum, [, seconds]) => sum + seconds, 0);
-  row("floor", `${floor.toFixed(1)} s`);
+  const floor = chain("floor", floorOf(delays));
   const results = await repeat(runs, () => delayedUp(settings, undefined, []));
   const seconds = figure(
     "up",
@@ -177,4 +164,4 @@ async function faults({ runs, large, checkpoints, lockedAnywhere }: Settings): P
   verdict("objects that no state owns", results.flatMap(({ left }) => left).length, 0);
 }
 
-export const SCENARIOS = { up, preview, scale, faults };
+export const SCENARIOS = { up, preview, scale, faults, upgrade, roll, autoscale };

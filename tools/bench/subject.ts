@@ -52,8 +52,15 @@ export class Subject {
   }
 
   async resources(): Promise<StateResource[]> {
-    const { stdout } = await this.sandbox.run("pulumi", ["stack", "export"]);
+    const stdout = await this.run("pulumi", "stack", "export");
     return (JSON.parse(stdout) as { deployment: { resources?: StateResource[] } }).deployment.resources ?? [];
+  }
+
+  /** Runs a command that must succeed, and returns what it printed. */
+  async run(command: string, ...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.sandbox.run(command, args);
+    if (code !== 0) throw new SandboxError(`${command} ${args.join(" ")} failed:\n${stderr}`);
+    return stdout;
   }
 
   private async measure(args: string[]): Promise<Measured> {
