@@ -2,6 +2,7 @@ import * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import type { ServerRef } from "../../operations/hetzner/servers";
+import { compressed } from "../../plan/boot/cloud-config";
 import type { ServerPlan } from "../../plan/fleet/nodes";
 import { LABELS } from "../../plan/names/labels";
 import { identity, numericId, track, type FleetScope } from "./scope";
@@ -75,7 +76,8 @@ export function createServer(scope: FleetScope, server: ServerPlan, setting: Ser
       serverType: server.serverType,
       image: server.image,
       location: server.location,
-      userData: pulumi.secret(userData),
+      // The state holds it twice for each server, and is rewritten at every step.
+      userData: pulumi.secret(userData).apply(compressed),
       sshKeys: [key.id],
       ...(firewall
         ? { firewallIds: [numericId(firewall)] }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
+import { gzipSync } from "node:zlib";
 import { toYaml } from "../kubernetes/yaml";
 
 export interface HostFile {
@@ -62,3 +63,10 @@ export function cloudConfig(files: HostFile[], service: string): string {
   };
   return `#cloud-config\n${toYaml(document)}`;
 }
+
+/**
+ * Compresses a cloud-config, and leaves other user data alone. Hetzner takes only text, so cloud-init's source for it
+ * decodes base64 (sources/DataSourceHetzner.py), and any source's data is then unzipped (user_data.py).
+ */
+export const compressed = (userData: string): string =>
+  userData.startsWith("#cloud-config") ? gzipSync(userData).toString("base64") : userData;

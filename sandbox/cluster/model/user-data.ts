@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { z } from "zod";
 
@@ -24,8 +25,23 @@ export function parseYaml<T>(schema: z.ZodType<T>, text: string, what: string): 
   throw new Error(`${what} is invalid (${problems.join("; ")})`);
 }
 
+/**
+ * User data as cloud-init reads it at Hetzner: decoded if it is strictly base64, without even a line break
+ * (DataSourceHetzner.py, `maybe_b64decode`), and then unzipped if it can be (user_data.py, `convert_string`).
+ */
+export function unpacked(userData: string): string {
+  if (userData.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(userData)) return userData;
+  const bytes = Buffer.from(userData, "base64");
+  try {
+    return gunzipSync(bytes).toString();
+  } catch {
+    return bytes.toString();
+  }
+}
+
 /** The files that cloud-init would write. It ignores user data that lacks its header. */
-export function writtenFiles(userData: string): Files {
+export function writtenFiles(sent: string): Files {
+  const userData = unpacked(sent);
   if (!userData.startsWith("#cloud-config")) return new Map();
   return new Map(
     parseYaml(cloudConfig, userData, "the user data").write_files.map(({ path, content, encoding }) => [

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { unpacked } from "../../../sandbox/cluster/model/user-data";
 import { eventually, UP, useStack } from "./harness";
 
 describe("the control plane", () => {
@@ -34,7 +35,7 @@ describe("the control plane", () => {
     const later = stack()
       .servers()
       .filter(({ name }) => name !== stack().server("control-1").name);
-    for (const { user_data } of later) expect(user_data).to.not.match(/cluster-init|-ca\.key/);
+    for (const { user_data } of later) expect(unpacked(user_data)).to.not.match(/cluster-init|-ca\.key/);
   });
 
   it("refuses a shrink while a node that is to stay is down, which status reports", async () => {
@@ -83,7 +84,7 @@ describe("the control plane", () => {
       .and.include("The state is whole");
     await stack().up();
     expect(stack().server("control-1").id).to.not.equal(id);
-    expect(stack().server("control-1").user_data).to.not.match(/cluster-init|-ca\.key/);
+    expect(unpacked(stack().server("control-1").user_data)).to.not.match(/cluster-init|-ca\.key/);
     await stack().expectFleet({ control: 3 });
   });
 

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { V1ConfigMap, V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
+import { unpacked } from "../../../sandbox/cluster/model/user-data";
 import { APP, UP, type Stack } from "./harness";
 
 export async function expectNoChanges(stack: Stack): Promise<void> {
@@ -56,7 +57,7 @@ export async function expectNoLeaks(stack: Stack, supplied: string[] = []): Prom
   const inCluster = JSON.stringify(await stack.list<V1Secret>("secrets"));
   const userData = stack
     .servers()
-    .map(({ user_data }) => user_data)
+    .map(({ user_data }) => unpacked(user_data))
     .join();
   for (const form of spellings(stack.hetzner.token)) expect((inCluster + userData).includes(form)).to.equal(false);
 }

@@ -1,5 +1,6 @@
 import type { CoreV1Event } from "@kubernetes/client-node";
 import { expect } from "chai";
+import { unpacked } from "../../../sandbox/cluster/model/user-data";
 import { agentPoolCases, sharedNodeCases } from "./capacity";
 import { expectNoChanges, expectNoLeaks } from "./expectations";
 import { APP, eventually, UP, useStack } from "./harness";
@@ -61,7 +62,7 @@ describe("the prod stack", () => {
     const holding = (text: string) =>
       stack()
         .servers()
-        .filter(({ user_data }) => user_data.includes(text))
+        .filter(({ user_data }) => unpacked(user_data).includes(text))
         .map(({ name }) => name);
     expect(holding("server-ca.key")).to.deep.equal([stack().server("control-1").name]);
     expect(holding("::server:")).to.have.members([1, 2, 3].map((slot) => stack().server(`control-${slot}`).name));

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect } from "chai";
+import { compressed } from "../../../plan/boot/cloud-config";
 import { Etcd } from "../../../sandbox/cluster/k3s/etcd";
 import { joinProblem, type JoinTarget } from "../../../sandbox/cluster/k3s/join";
 import { nodeOf } from "../../../sandbox/cluster/kubelet/registration";
@@ -127,6 +128,14 @@ describe("simulated cloud-init", () => {
     const body = "write_files: [{path: /a, content: one}, {path: /b, encoding: b64, content: dHdvCg==}]";
     expect(Object.fromEntries(writtenFiles(`#cloud-config\n${body}`))).to.deep.equal({ "/a": "one", "/b": "two\n" });
     expect(writtenFiles(body).size).to.equal(0);
+  });
+
+  it("unpacks what clawfleet compresses, but not base64 with a line break", () => {
+    const packed = compressed("#cloud-config\nwrite_files: [{path: /a, content: één}]");
+    expect(packed).to.match(/^H4sI/);
+    expect(Object.fromEntries(writtenFiles(packed))).to.deep.equal({ "/a": "één" });
+    expect(compressed(packed)).to.equal(packed);
+    expect(writtenFiles(`${packed}\n`).size).to.equal(0);
   });
 
   it("reads quoted values as a shell does", () => {
