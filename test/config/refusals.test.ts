@@ -15,6 +15,10 @@ const REFUSED: [Settings, string][] = [
   [{ sso: { a: 1 } }, "sso is set, but there is no such key; use one of "],
   [{ tags: { a: 1 } }, "tags is set, but there is no such key; use one of "],
   [{ tsl: { a: 1 } }, "tsl is set, but there is no such key; did you mean tls?"],
+  [
+    { ingress: { namespaces: ["help", "clawmanager-user-7"] } },
+    'ingress.namespaces[1] is "clawmanager-user-7", which belongs to the platform; use a namespace of your own',
+  ],
   [pool({ cuont: 3 }), "nodePools.workers.cuont is 3, but there is no such key; did you mean count?"],
   [pool({ location: "fsn1" }), "nodePools.workers.location is set, but there is no such key; did you mean locations?"],
   [pool({ maxUnavailable: 2 }), "nodePools.workers.maxUnavailable is 2, but this pool stores volume replicas"],
