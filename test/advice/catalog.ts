@@ -14,11 +14,11 @@ export const ADVICE =
 
 const [MODEL, FOLLOWED, REPAIR] = ["model/ways-out", "advice/followed", "cli/repair"];
 const PINS_LONGHORN = "writes the checksum of a Longhorn patch release";
-const [KILLED, BACKUPS, PROMOTE] = ["e2e/stack/killed", "e2e/stack/backups", "e2e/delivery/promote"];
+const [KILLED, BACKUPS, PROMOTE] = ["e2e/stack/killed", "e2e/stack/backups", "e2e/delivery/production"];
 const ACCESS = "e2e/stack/access";
 const API_STOPS = { [MODEL]: ["wherever the API has stopped"] };
 const API_IS_BACK = { [MODEL]: ["runs it again once the cluster answers"] };
-const SETS_TOKEN = { [PROMOTE]: ["by the commands that init prints"] };
+const SETS_TOKEN = { [PROMOTE]: ["by the commands that init prints", "with the token in its file"] };
 const REFRESHES = { [BACKUPS]: ["takes the app back only with the database"] };
 const PREPARES_MORE = { "e2e/stack/dev": ["prepared more namespaces"] };
 const NO_WAY_OUT = "It only explains, or says where to look.";
