@@ -5,7 +5,7 @@ const path = require("node:path");
 /** Beginnings of paths, by how long their files take. Any other file is short. */
 const LONGEST_FIRST = [
   ...["stack/pools", "packaging/", "stack/killed", "stack/control-plane", "stack/prod", "delivery/production"],
-  ...["stack/containers", "stack/", "upgrade/", "delivery/", "sandbox/", "cluster/"],
+  ...["stack/autoscale", "stack/containers", "stack/", "upgrade/", "delivery/", "sandbox/", "cluster/"],
 ];
 const rank = (file) => [...LONGEST_FIRST, ""].findIndex((start) => file.startsWith(start));
 

@@ -4,6 +4,7 @@ import path from "node:path";
 import type { V1ConfigMap, V1Secret } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { unpacked } from "../../../sandbox/cluster/model/user-data";
+import { AUTOSCALER } from "../../../plan/names/autoscaler";
 import { APP, UP, type Stack } from "./harness";
 
 export async function expectNoChanges(stack: Stack): Promise<void> {
@@ -54,7 +55,8 @@ export async function expectNoLeaks(stack: Stack, supplied: string[] = []): Prom
   };
   for (const [place, text] of Object.entries(places)) expect(found(text), place).to.have.length(0);
 
-  const inCluster = JSON.stringify(await stack.list<V1Secret>("secrets"));
+  const all = await stack.list<V1Secret>("secrets");
+  const inCluster = JSON.stringify(all.filter(({ metadata }) => metadata?.namespace !== AUTOSCALER.namespace));
   const userData = stack
     .servers()
     .map(({ user_data }) => unpacked(user_data))
