@@ -79,7 +79,8 @@ jobs:
       - run: mkdir "$RUNNER_TEMP/report"
       - name: Deploy the base and preview the head
         run: >-
-          CONDA_EXE="$CONDA/bin/conda" npx ts-node .github/scripts/rehearse.ts --stack "$STACK" --policy "$POLICY"
+          CONDA_EXE="$CONDA/bin/conda" node -r ./cli/register.cjs .github/scripts/rehearse.ts
+          --stack "$STACK" --policy "$POLICY"
           --base "$RUNNER_TEMP/base" --head . --out "$RUNNER_TEMP/report" >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

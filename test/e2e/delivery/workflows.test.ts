@@ -64,7 +64,7 @@ describe("the workflows", () => {
 
     describe("with deploy.ts", () => {
       const at = (name: string) => path.join(scratch, name);
-      async function deploy(lastLine: string) {
+      before(() => {
         const index = path.join(stack().sandbox.dir, "index.ts");
         const program = `
           import * as pulumi from "@pulumi/pulumi";
@@ -73,14 +73,21 @@ describe("the workflows", () => {
           export const adminPassword = pulumi.secret("the admin's password");
           export const url = "https://claw.example.com";
           export const webAddresses = { ipv4: "203.0.113.7" };
-          new RandomPassword("one", { length: 20, keepers: { adminPassword } });
-          ${lastLine}`;
+          new RandomPassword("one", { length: 20, keepers: { adminPassword } });`;
         // It is a link to the checkout's.
         rmSync(index);
         writeFileSync(index, program);
-        const script = ["node", "-r", "./cli/register.cjs", ".github/scripts/deploy.ts", "--stack", "dev"];
-        const args = ["write", ...script, "--log", at("up.log"), "--summary", at("summary.md")];
-        const result = await stack().sandbox.run(WITH_STACK, args, { env: { STACK: "dev" } });
+      });
+
+      async function deploy(name: string) {
+        const script = ["-r", "./cli/register.cjs", ".github/scripts/deploy.ts", "--stack", name];
+        const result = await stack().sandbox.run("node", [
+          ...script,
+          "--log",
+          at("up.log"),
+          "--summary",
+          at("summary.md"),
+        ]);
         const log = readFileSync(at("up.log"), "utf8");
         for (const secret of ["the admin's password", stack().hetzner.token]) {
           expect(result.stdout + result.stderr + log).to.not.include(secret);
@@ -89,7 +96,7 @@ describe("the workflows", () => {
       }
 
       it("shows progress and each warning once, and ends with the address and the DNS record", async () => {
-        const { code, stdout, stderr, log } = await deploy("");
+        const { code, stdout, stderr, log } = await deploy("dev");
         expect(code, stderr).to.equal(0);
         expect(stderr.match(/Warning: .*/g)).to.deep.equal(["Warning: Mind [secret]"]);
         expect(stderr).to.match(/Your own resources\n[^]*Done: \d+ created, with 1 warning above\n$/);
@@ -99,10 +106,10 @@ describe("the workflows", () => {
         }
       });
 
-      it("fails with the program's error, and with no ending", async () => {
-        const { code, stdout, stderr } = await deploy('throw new Error("Out of luck");');
+      it("fails with Pulumi's error, and with no ending", async () => {
+        const { code, stdout, stderr } = await deploy("gone");
         expect(code).to.not.equal(0);
-        expect(stderr).to.match(/Error: [^]*Out of luck[^]*Failed: /);
+        expect(stderr).to.match(/no stack named 'gone'[^]*Failed: /);
         expect(stdout).to.not.include("is deployed");
       });
     });
@@ -114,6 +121,7 @@ describe("the workflows", () => {
       const dir = path.join(scratch, name);
       mkdirSync(path.join(dir, ".github"), { recursive: true });
       symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(dir, "node_modules"));
+      writeFileSync(path.join(dir, "package.json"), "{}");
       writeFileSync(path.join(dir, "Pulumi.yaml"), "name: clawfleet\nruntime: nodejs\n");
       const program = `
         const { Config } = require("@pulumi/pulumi");
@@ -136,11 +144,16 @@ describe("the workflows", () => {
       ];
       const args = [".github/scripts/rehearse.ts", "--stack", "dev", "--base", base, "--head", head, "--out", scratch];
       const env = { ...process.env, LONGHORN_MANIFEST: referencePath("longhorn-v1.12.0.yaml") };
-      const { code, stdout, stderr } = await capture("npx", ["ts-node", ...args], { cwd: CHECKOUT, env });
+      const { code, stdout, stderr } = await capture("node", ["-r", "./cli/register.cjs", ...args], {
+        cwd: CHECKOUT,
+        env,
+      });
 
       expect(stdout, stderr).to.include("## `dev`: 2 to replace; 1 destructive and not acknowledged");
       expect(stdout).to.match(/```text\ndev replace secret first \w{8}\n```/);
-      expect(stderr).to.match(/Done: \d+ created\n::group::[^]*RandomPassword kept: create done[^]*::endgroup::/);
+      expect(stderr, stderr).to.match(
+        /Done: \d+ created\n::group::[^]*RandomPassword kept: create done[^]*::endgroup::/,
+      );
       expect(code).to.equal(1);
     });
   });
