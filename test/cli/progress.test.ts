@@ -23,7 +23,10 @@ function follow(env: NodeJS.ProcessEnv = {}) {
     finish: (of: string, op = "create") => send({ resOutputsEvent: step(of, op) }),
     tell: (severity: string, message: string, more = {}) => send({ diagnosticEvent: { severity, message, ...more } }),
     wait(seconds: number) {
-      for (const end = now + seconds * 1000; now < end; progress.tick()) now += 1000;
+      for (let second = 0; second < seconds; second++) {
+        now += 1000;
+        progress.tick();
+      }
     },
     /** Without the first line, and without the times. */
     said: () => said.slice(1).map((line) => line.slice(8)),

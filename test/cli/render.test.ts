@@ -54,7 +54,9 @@ describe("render", () => {
 
   it("refuses a key in another namespace, which Pulumi would pass over", async () => {
     const stack = { project: "clawfleet", stack: "qa", config: { "clawflet:access": {} } };
-    expect(await declare(stack, OFFLINE, expect.fail).catch(String)).to.include("rename it to clawfleet:access");
+    expect(await declare(stack, OFFLINE, (line) => expect.fail(line)).catch(String)).to.include(
+      "rename it to clawfleet:access",
+    );
   });
 
   it("reads files as Windows saves them", () => {

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { expect } from "chai";
+import { StepProvider } from "../../components/base/step";
 import { Secrets, type SecretsArgs } from "../../components/secrets";
 
 const INHERITED = {
@@ -26,7 +27,8 @@ describe("secrets that come from a recovery kit", () => {
       },
       call: () => ({}),
     });
-    const { all } = new Secrets("new", { inherited: INHERITED, encrypted: true, ...args });
+    const providers = [new StepProvider("steps", {})];
+    const { all } = new Secrets("new", { inherited: INHERITED, encrypted: true, ...args }, { providers });
     return new Promise((resolve) => pulumi.output(all).apply(resolve));
   }
 

@@ -20,7 +20,7 @@ describe("the sandbox's choice of Longhorn manifest", () => {
   function choose(config = "clawfleet:protect: true", online = false) {
     writeFileSync(inTemp("stack.yaml"), `config: { ${config} }`);
     return longhornEnvironment(
-      readStackFile(inTemp("stack.yaml"), "clawfleet", expect.fail),
+      readStackFile(inTemp("stack.yaml"), "clawfleet", (line) => expect.fail(line)),
       inTemp(),
       (line) => said.push(line),
       (version) => {

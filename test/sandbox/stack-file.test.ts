@@ -79,7 +79,7 @@ config:
   });
 
   it("says what is wrong with a missing or malformed file", () => {
-    expect(() => readStackFile(inTemp("none.yaml"), "clawfleet", expect.fail)).to.throw(
+    expect(() => readStackFile(inTemp("none.yaml"), "clawfleet", (line) => expect.fail(line))).to.throw(
       /none\.yaml: there is no such file/,
     );
     expect(() => read("config:\n  a: 1\n  a: 2\n")).to.throw(/Pulumi\.a\.yaml is not valid YAML at line 3/);
