@@ -45,7 +45,7 @@ export const CATALOG: Record<string, Advice> = {
       [PROMOTE]: ["is pinned and deployed in dev"],
     },
   },
-  "cli/pin/newer/index.ts": { mentions: 3, followedBy: { "cli/pin-newer": ["gives steps that can each be pinned"] } },
+  "cli/pin/newer.ts": { mentions: 3, followedBy: { "cli/pin-newer": ["gives steps that can each be pinned"] } },
   "cli/promote/add-ons.ts": { mentions: 1, otherwise: NO_WAY_OUT },
   "cli/promote/index.ts": { mentions: 3, followedBy: { [PROMOTE]: ["but for the images", "reaches staging"] } },
   "cli/promote/source.ts": {

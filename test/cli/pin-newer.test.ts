@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { pin } from "../../cli/pin/commands";
 import { newer } from "../../cli/pin/newer";
-import { clusterPath } from "../../cli/pin/newer/cluster";
+import { clusterPath } from "../../cli/pin/newer-cluster";
 import { checkPath } from "../../cli/promote/target";
 import { CSI_IMAGES } from "../../config/schema/csi";
 import { DEFAULT_IMAGES, DEFAULT_K3S, LONGHORN_RELEASES, UPSTREAM_DESKTOPS } from "../../config/schema/release";

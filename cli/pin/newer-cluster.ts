@@ -1,7 +1,7 @@
 /** The order in which k3s, Longhorn and cert-manager can move, by the rules that `up` holds a stack to. */
-import { isOlder, longhornMinors, versionParts } from "../../../config/schema/release";
-import { minorOf } from "../../../plan/checks/upgrade";
-import { agree, oldestFirst, type Path } from "./offers";
+import { isOlder, longhornMinors, versionParts } from "../../config/schema/release";
+import { minorOf } from "../../plan/checks/upgrade";
+import { agree, oldestFirst, type Path } from "./newer-offers";
 
 const TITLES = { longhorn: "Longhorn", k3s: "k3s", certManager: "cert-manager" };
 export type Part = keyof typeof TITLES;

@@ -1,16 +1,16 @@
 /** `pin --newer`: what has been published since a stack's versions, and in which order it can be taken. */
-import { commandLine } from "../../../config/environment/invocation";
-import { fromJson, isRecord } from "../../../config/values";
-import type { StackFile } from "../../stack-file";
-import { readAddOnImages } from "../../stack-file/add-on-images";
-import { flatten, readConfig } from "../../stack-file/release";
-import { Unavailable } from "../http";
-import type { Mirrors } from "../mirrors";
-import { architecturesOf } from "../resolve";
-import { clusterPath, type Part } from "./cluster";
-import { imageOffers } from "./images";
-import type { Offer, Path } from "./offers";
-import { githubReleases, k3sReleases } from "./releases";
+import { commandLine } from "../../config/environment/invocation";
+import { fromJson, isRecord } from "../../config/values";
+import type { StackFile } from "../stack-file";
+import { readAddOnImages } from "../stack-file/add-on-images";
+import { flatten, readConfig } from "../stack-file/release";
+import { Unavailable } from "./http";
+import type { Mirrors } from "./mirrors";
+import { architecturesOf } from "./resolve";
+import { clusterPath, type Part } from "./newer-cluster";
+import { imageOffers } from "./newer-images";
+import type { Offer, Path } from "./newer-offers";
+import { githubReleases, k3sReleases } from "./newer-releases";
 
 const OF_CLAWMANAGER = /^release\.images\.(app|skillScanner|openclaw|hermes)/;
 

@@ -1,9 +1,9 @@
 /** The newer tags of an image. */
-import { isOlder, versionParts } from "../../../config/schema/release";
-import { parseReference } from "../../../plan/kubernetes/image-reference";
-import { Repository } from "../repository";
-import type { Request } from "../resolve";
-import { agree, oldestFirst, type Offer } from "./offers";
+import { isOlder, versionParts } from "../../config/schema/release";
+import { parseReference } from "../../plan/kubernetes/image-reference";
+import { Repository } from "./repository";
+import type { Request } from "./resolve";
+import { agree, oldestFirst, type Offer } from "./newer-offers";
 
 const isDate = (tag: string): boolean => (versionParts(tag)[0] ?? 0) >= 2000;
 

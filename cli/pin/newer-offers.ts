@@ -1,4 +1,4 @@
-import { isOlder, versionParts } from "../../../config/schema/release";
+import { isOlder, versionParts } from "../../config/schema/release";
 
 /** A newer value for a config key. */
 export interface Offer {

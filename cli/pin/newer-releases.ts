@@ -1,7 +1,7 @@
 /** The releases that k3s, Longhorn and cert-manager have published, without their candidates. */
 import { z } from "zod";
-import { get, read, Unavailable } from "../http";
-import { mirrored, type Mirrors } from "../mirrors";
+import { get, read, Unavailable } from "./http";
+import { mirrored, type Mirrors } from "./mirrors";
 
 async function ask<T>(url: string, schema: z.ZodType<T>, mirrors: Mirrors): Promise<T> {
   const reply = await get(mirrored(url, mirrors), { accept: "application/json" });
