@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
 import { DEFAULT_K3S } from "../../../config/schema/release";
-import { nodeUserData } from "../../../plan/boot/user-data";
+import { groupUserData, nodeUserData } from "../../../plan/boot/user-data";
 import { emptyProject } from "../../../plan/fleet/project";
+import { INSTANCE_ID } from "../../../sandbox/cluster/model/setup";
+import { planOf } from "../../support/stack";
 import { NETWORK, nodeOf, SECRETS, userDataOf } from "./fleet";
 import type { Machine } from "./machine";
 import { closeNamespaces, succeeded } from "./namespace";
@@ -40,6 +42,23 @@ describe("a node's first boot", () => {
     expectJoiner(machine);
     expect(machine.k3s()).to.include({ role: "server", "advertise-address": PRIVATE_IP });
     expect(machine.has(TLS)).to.equal(false);
+  });
+
+  it("gives an autoscaled node its server's provider id and its labels, and starts no k3s without that id", async () => {
+    const burst = { labels: { tier: "burst" }, autoscale: { max: 1 } };
+    const { boot, fleet } = planOf({ nodePools: { workers: { count: 3 }, burst } });
+    const secrets = await SECRETS;
+    const { machine } = await Site.attached(fleet.groups.map((group) => groupUserData(boot, group, secrets)).join());
+    machine.write(INSTANCE_ID, "4711\n");
+    succeeded(await machine.start());
+    expect(machine.k3s())
+      .to.deep.include({ "kubelet-arg+": ["provider-id=hcloud://4711"] })
+      .and.not.have.property("node-name");
+    expect(machine.k3s()?.["node-label"]).to.include("tier=burst");
+    machine.write(INSTANCE_ID, "iid-datasource-none\n");
+    await machine.run("systemctl start k3s.service");
+    expect(machine.k3s()).to.equal(undefined);
+    expect(machine.read("/run/test/k3s.log")).to.include("is not the id of a Hetzner server");
   });
 
   it("prepares an agent, loads the host rules before k3s, and tries a failed join again", async () => {

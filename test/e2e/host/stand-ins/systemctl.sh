@@ -5,7 +5,7 @@ set -euo pipefail
 cd /run/test
 
 shopt -s nullglob
-setting() { sed -n "s/^$1=//p" /etc/systemd/system/k3s.service /run/systemd/system/k3s.service.d/*.conf; }
+setting() { sed -n "s/^$1=//p" /etc/systemd/system/k3s.service /{etc,run}/systemd/system/k3s.service.d/*.conf; }
 
 start() {
   echo "$RANDOM$RANDOM" >InvocationID
