@@ -9,6 +9,7 @@ import { isWithin, liveRooms, nodeOf, type Scan } from "./scan";
 import type { Group } from "./settings";
 
 const BACKOFF_MS = 300_000;
+const NEW_POD_MS = 2000;
 
 interface Quota {
   spec: { selector: { matchExpressions: V1NodeSelectorRequirement[] }; limits: { resources: { nodes: number } } };
@@ -38,7 +39,7 @@ function upcoming(scan: Scan): Room[] {
   );
 }
 
-function waitingPods({ kube }: Scan): PodObject[] {
+export function waitingPods({ kube }: Scan): PodObject[] {
   const hasClaims = (pod: PodObject) =>
     claimNames(pod).every((name) => kube.get(Claim, name, pod.metadata.namespace)?.status?.phase === "Bound");
   return kube
@@ -86,17 +87,24 @@ function nodesFor(pods: PodObject[], template: Room): number {
   return rooms.length;
 }
 
-export async function grow(scan: Scan): Promise<void> {
+/** @returns whether a group has grown */
+export async function grow(scan: Scan): Promise<boolean> {
   const { cloud, settings, times } = scan;
   const rooms = [...liveRooms(scan), ...upcoming(scan)];
-  const homeless = waitingPods(scan).filter((pod) => !place(pod, rooms));
+  const unplaced = waitingPods(scan).filter((pod) => !place(pod, rooms));
+  // While all are new, more may be coming (allPodsAreNew in core/static_autoscaler.go).
+  const isNew = ({ metadata }: PodObject) =>
+    Date.now() - new Date(metadata.creationTimestamp ?? 0).getTime() < NEW_POD_MS;
+  const homeless = unplaced.every(isNew) ? [] : unplaced;
   const keepsMinimum = settings.flag("enforce-node-group-min-size") === "true";
   for (const group of byPriority(scan)) {
     const lacking = keepsMinimum ? group.min - cloud.serversOf(group).length : 0;
     const wanted = Math.max(lacking, nodesFor(homeless, templateOf(scan, group)));
     const count = wanted > 0 ? Math.min(wanted, await headroom(scan, group)) : 0;
     if (count <= 0) continue;
-    times.set((await cloud.buy(group, count)) ? "grown" : `failed ${group.name}`, Date.now());
-    return;
+    const hasGrown = await cloud.buy(group, count);
+    times.set(hasGrown ? "grown" : `failed ${group.name}`, Date.now());
+    return hasGrown;
   }
+  return false;
 }

@@ -6,7 +6,7 @@ import type { ClusterContext } from "../model/context";
 import { ClientError } from "../model/hetzner-client";
 import { runCleaner } from "./cleaner";
 import { Cloud } from "./cloud";
-import { grow } from "./grow";
+import { grow, waitingPods } from "./grow";
 import type { Scan } from "./scan";
 import { environmentOf, readSettings } from "./settings";
 import { shrink } from "./shrink";
@@ -61,11 +61,17 @@ export function clusterAutoscaler(
     }
     if (!scan) return;
     const isTime = () => context.elapsed(`scan ${uid} ${running?.scans ?? 0}`, scan.settings.ms("scan-interval"));
-    if (!isTime()) return;
+    // A pod that starts to wait begins a scan, and so also a whole new interval (loop/trigger.go).
+    const arrivals = waitingPods(scan)
+      .map(({ metadata }) => `waiting ${metadata.uid}`)
+      .filter((one) => !scan.times.has(one));
+    if (!isTime() && arrivals.length === 0) return;
+    for (const one of arrivals) scan.times.set(one, Date.now());
     running.scans++;
     try {
       await scan.cloud.refresh();
-      await grow(scan);
+      // After a group has grown, it looks again at once.
+      while (await grow(scan));
       await shrink(scan);
     } catch (error) {
       if (!(error instanceof ClientError)) throw error;

@@ -1,15 +1,17 @@
 /** Scaling down (core/scaledown, simulator/drainability), and the end of servers that never register. */
 import { setTimeout as sleep } from "node:timers/promises";
+import type { V1Taint } from "@kubernetes/client-node";
 import type { Server } from "../../hetzner";
 import { pathOf } from "../kube/http";
 import { Deployment, DisruptionBudget, Node, Pod, type NodeObject, type PodObject } from "../kube/kinds";
-import { DOOMED, isReady, ownerOf, quantity } from "../kube/objects";
+import { DOOMED, isDoomed, isReady, ownerOf, quantity } from "../kube/objects";
 import { isDaemon, place, podsOn, requested, RESOURCES } from "./fit";
 import { isWithin, liveRooms, nodeOf, type Scan } from "./scan";
 
 const UNREADY_MS = 1_200_000;
 const AFTER_TAINT_MS = 5000;
 const THRESHOLD = 0.5;
+const CANDIDATE = { key: "DeletionCandidateOfClusterAutoscaler", effect: "PreferNoSchedule" };
 
 /** The rules in the real one's order, of which the first that applies decides. */
 function holdsNode({ kube, settings }: Scan, pod: PodObject): boolean {
@@ -53,11 +55,23 @@ export function isUnneeded(scan: Scan, node: NodeObject): boolean {
   return false;
 }
 
-async function setDoomed({ request }: Scan, { metadata }: NodeObject, isDoomed: boolean): Promise<void> {
+async function setTaint({ request }: Scan, { metadata }: NodeObject, taint: V1Taint, isOn: boolean, more = {}) {
   const node = (await request("GET", pathOf(Node, metadata))) as NodeObject;
-  const others = node.spec?.taints?.filter(({ key }) => key !== DOOMED) ?? [];
-  const taints = isDoomed ? [...others, { key: DOOMED, effect: "NoSchedule" }] : others;
-  await request("PUT", pathOf(Node, metadata), { ...node, spec: { ...node.spec, taints, unschedulable: isDoomed } });
+  const others = node.spec?.taints?.filter(({ key }) => key !== taint.key) ?? [];
+  const taints = isOn ? [...others, { ...taint, value: String(Math.floor(Date.now() / 1000)) }] : others;
+  await request("PUT", pathOf(Node, metadata), { ...node, spec: { ...node.spec, taints, ...more } });
+}
+
+const setDoomed = (scan: Scan, node: NodeObject, isOn: boolean): Promise<void> =>
+  setTaint(scan, node, { key: DOOMED, effect: "NoSchedule" }, isOn, { unschedulable: isOn });
+
+/** While a node is unneeded, new pods are asked to go elsewhere (core/scaledown/actuation/softtaint.go). */
+async function markCandidate(scan: Scan, server: Server): Promise<void> {
+  const node = nodeOf(scan, server);
+  if (!node || isDoomed(node)) return;
+  const isOn = scan.times.has(`unneeded ${server.id}`);
+  if (isOn !== (node.spec?.taints ?? []).some(({ key }) => key === CANDIDATE.key))
+    await setTaint(scan, node, CANDIDATE, isOn);
 }
 
 async function remove(scan: Scan, server: Server, node?: NodeObject): Promise<void> {
@@ -96,6 +110,10 @@ export async function shrink(scan: Scan): Promise<void> {
     const servers = scan.cloud.serversOf(group).filter(({ id }) => !scan.times.has(`deleted ${id}`));
     return servers.filter((server) => isDue(scan, server)).slice(0, Math.max(0, servers.length - group.min));
   });
+  const staying = scan.settings.groups
+    .flatMap((group) => scan.cloud.serversOf(group))
+    .filter((one) => !due.includes(one));
+  for (const server of staying) await markCandidate(scan, server);
   const found = due.map((server) => ({ server, node: nodeOf(scan, server) }));
   // Empty nodes go together, and others one at a time.
   const drained = found.filter(({ node }) => node && podsToMove(scan, node).length > 0).slice(1);

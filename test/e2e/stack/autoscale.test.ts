@@ -86,7 +86,7 @@ describe("an autoscaled pool, beside a stack with a pool of the same name", () =
         "clawfleet/pool": "burst",
         "topology.kubernetes.io/zone": "hel1",
       });
-      expect(spec?.taints).to.deep.equal([TAINT]);
+      expect(spec?.taints).to.deep.include(TAINT);
       expect(status?.allocatable?.cpu).to.match(/^1\d00m$/);
       expect(stack().hetzner.rulesFor(server), "its firewall").to.not.equal(undefined);
     }

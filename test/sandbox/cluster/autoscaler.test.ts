@@ -1,4 +1,5 @@
 /** The stand-in's traps, with the flags and JSON that the program ships. */
+import { basename } from "node:path";
 import { expect } from "chai";
 import { autoscalerFlags, clusterConfig } from "../../../components/add-ons/autoscaler/settings";
 import { Cloud } from "../../../sandbox/cluster/autoscaler/cloud";
@@ -7,7 +8,7 @@ import type { Scan } from "../../../sandbox/cluster/autoscaler/scan";
 import { readSettings } from "../../../sandbox/cluster/autoscaler/settings";
 import { isUnneeded, shrink } from "../../../sandbox/cluster/autoscaler/shrink";
 import { Deployment, Node, Pod, Secret } from "../../../sandbox/cluster/kube/kinds";
-import type { Kube } from "../../../sandbox/cluster/kube/kube";
+import type { Kube, Manifest, Request } from "../../../sandbox/cluster/kube/kube";
 import { configOf, planOf } from "../../support/stack";
 import { simulators } from "../hetzner/api";
 import { FakeObjects } from "./objects";
@@ -36,7 +37,8 @@ describe("the sandbox's autoscaler", () => {
     const volumes = [{ name: "v", secret: { secretName: "s", items: [{ key: "groups", path: "groups" }] } }];
     const settings = readSettings(objects.put(Pod, { metadata: { name: "p" }, spec: { volumes } }), container, objects);
     const cloud = new Cloud(api.hetzner.endpoint, settings);
-    const request = () => Promise.reject(new Error("nothing is to be written"));
+    const request: Request = (method, path, body) =>
+      Promise.resolve(method === "PUT" ? objects.put(Node, body as Manifest) : objects.get(Node, basename(path)));
     const scan: Scan = { kube: objects as unknown as Kube, request, settings, cloud, times: new Map() };
     await cloud.refresh();
     return { scan, servers: () => [...api.hetzner.project.servers.values()] };
@@ -68,6 +70,18 @@ describe("the sandbox's autoscaler", () => {
     register("wrong", `k3s://${wrong?.name ?? ""}`);
     await shrink(scan);
     expect([servers(), objects.list(Node).length]).to.deep.equal([[right], 2]);
+    expect(objects.get(Node, "right")?.spec?.taints?.[0]?.key).to.equal("DeletionCandidateOfClusterAutoscaler");
+  });
+
+  it("buys for a pod only once it has waited for two seconds", async () => {
+    const { scan, servers } = await running(0);
+    const status = { conditions: [{ reason: "Unschedulable" }] };
+    for (const age of [0, 3000]) {
+      const metadata = { name: "waits", creationTimestamp: new Date(Date.now() - age).toISOString() };
+      objects.put(Pod, { metadata, spec: { containers: [] }, status });
+      await grow(scan);
+      expect(servers()).to.have.length(age > 0 ? 1 : 0);
+    }
   });
 
   it("would move a desktop, but for the flag that we ship", async () => {
