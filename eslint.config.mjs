@@ -15,9 +15,10 @@ const ABOVE_COMPONENTS = folders("cli", "policy", "sandbox", "tools", "test");
 const ABOVE_PLAN = [...folders("operations", "components"), ...ABOVE_COMPONENTS];
 const LIVE_SYSTEMS = ["node:http", "node:https", "node:net", "node:dns", "node:child_process", "minio"];
 
-const KUBERNETES_DATA = "Deployment DeploymentSpec Job Lease Node NodeSpec ObjectMeta PodTemplateSpec"
-  .split(" ")
-  .map((name) => `V1${name}`);
+const KUBERNETES_DATA =
+  "Deployment DeploymentSpec EndpointSlice Job Lease Node NodeSpec ObjectMeta PodTemplateSpec Taint"
+    .split(" ")
+    .map((name) => `V1${name}`);
 
 export default defineConfig(
   globalIgnores(["dist"]),

@@ -1,3 +1,4 @@
+import type { V1Taint } from "@kubernetes/client-node";
 import { expect } from "chai";
 import { describeCapacity } from "../../plan/capacity/output";
 import { EMPTY_CLUSTER, type LiveCluster } from "../../plan/live/cluster";
@@ -130,12 +131,12 @@ describe("an autoscaled pool", () => {
 describe("the nodes of an autoscaled group", () => {
   const taint = (key: string) => ({ key, value: "x", effect: "NoSchedule" as const });
   const group = { name: "g", labels: { tier: "new" }, taints: [taint("new")] };
-  const node = (labels: object, taints: object[], status = "True") => ({
+  const node = (labels: object, taints: V1Taint[], status = "True") => ({
     metadata: { name: "n", labels: { "clawfleet/group": "g", ...labels } },
-    spec: { taints: taints as ReturnType<typeof taint>[] },
+    spec: { taints },
     status: { conditions: [{ type: "Ready", status }] },
   });
-  const cluster = (...nodes: object[]) => ({ ...EMPTY_CLUSTER, nodes }) as LiveCluster;
+  const cluster = (...nodes: object[]): LiveCluster => ({ ...EMPTY_CLUSTER, nodes });
 
   it("differ from the plan only while they are in service", () => {
     const differs = (one: object, groups = [group]) => groupsDiffer(cluster(one), groups);

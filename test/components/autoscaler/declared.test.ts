@@ -51,6 +51,13 @@ describe("the autoscaler, as declared", () => {
       expect(JSON.stringify(find(kind, "autoscaler").inputs.rules)).to.not.match(/secrets|\*/);
   });
 
+  it("holds both types of a pool to one maximum", () => {
+    const quotas = ofKind(all, "CapacityQuota").map(({ inputs }) => JSON.stringify(inputs.spec));
+    expect(quotas.join())
+      .to.match(/"values":\["[^"]+","[^"]+"\]/)
+      .and.include('"nodes":4');
+  });
+
   it("gives private servers no public address", () => {
     const env = templateOf("autoscaler")?.spec?.containers[0]?.env ?? [];
     expect(env.filter(({ name }) => /PUBLIC|FIREWALL/.test(name)).map(({ value }) => value)).to.eql(["false", "false"]);

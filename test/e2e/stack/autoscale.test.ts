@@ -105,13 +105,15 @@ describe("an autoscaled pool, beside a stack with a pool of the same name", () =
     expect(await readableNamespaces(stack(), [APP, AUTOSCALER.namespace])).to.deep.equal([APP]);
   });
 
-  it("upgrades k3s on those nodes, through an up that is killed among them", async () => {
+  it("upgrades k3s and changes labels and taints on those nodes, through an up that is killed among them", async () => {
     const before = await uids();
     const isUpgraded = ({ name }: { name: string }) =>
       stack().cluster.hostFile(name, "/etc/clawfleet/node.env")?.includes(NEWER);
     const kill = new AbortController();
     const watch = setInterval(() => bought(stack()).some(isUpgraded) && kill.abort(), 10);
-    stack().edit({ "release.k3s": NEWER });
+    const taint = { ...TAINT, key: "example.com/other" };
+    const pool = { "nodePools.burst.labels": { ...TIER, added: "later" }, "nodePools.burst.taints": [taint] };
+    stack().edit({ "release.k3s": NEWER, ...pool });
     const { code, text } = await stack().attempt(UP, { signal: kill.signal });
     clearInterval(watch);
     expect(code, text.slice(-3000)).to.equal(137);
@@ -122,6 +124,10 @@ describe("an autoscaled pool, beside a stack with a pool of the same name", () =
     expect(repaired.code, repaired.stdout + repaired.stderr).to.equal(0);
     await stack().up();
     expect((await stack().nodes()).map(({ status }) => status?.nodeInfo?.kubeletVersion)).to.eql(Array(4).fill(NEWER));
+    for (const { metadata, spec } of await nodes()) {
+      expect(metadata?.labels).to.include({ added: "later" });
+      expect(spec?.taints).to.deep.include(taint).and.not.deep.include(TAINT);
+    }
     expect(await uids()).to.have.members(before);
   });
 
