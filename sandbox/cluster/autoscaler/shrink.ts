@@ -56,7 +56,7 @@ export function isUnneeded(scan: Scan, node: NodeObject): boolean {
 }
 
 async function setTaint({ request }: Scan, { metadata }: NodeObject, taint: V1Taint, isOn: boolean, more = {}) {
-  const node = (await request("GET", pathOf(Node, metadata))) as NodeObject;
+  const node = (await request("GET", pathOf(Node, metadata))) as { spec?: { taints?: V1Taint[] } };
   const others = node.spec?.taints?.filter(({ key }) => key !== taint.key) ?? [];
   const taints = isOn ? [...others, { ...taint, value: String(Math.floor(Date.now() / 1000)) }] : others;
   await request("PUT", pathOf(Node, metadata), { ...node, spec: { ...node.spec, taints, ...more } });
