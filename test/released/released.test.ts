@@ -12,7 +12,7 @@ const linesOf = (file: string): string[] =>
     .split("\n")
     .filter((line) => line && !line.startsWith("#"));
 
-/** Between them, these two stacks have every kind of resource that a release has deployed. */
+/** Between them, these three stacks have every kind of resource that a release has deployed. */
 const FLEET = {
   ...stackSettings("prod"),
   backups: BACKUPS,
@@ -22,12 +22,21 @@ const FLEET = {
   access: { apiCidrs: ["203.0.113.0/24"] },
 };
 const OWN = { cluster: { kubeconfig: "{}" }, storage: { encrypted: true } };
+/** What a program that was wired by hand for 0.2.0 does not have. */
+const LATER = {
+  nodePools: { workers: { count: 3 }, burst: { autoscale: { max: 2, fallbackType: "ccx33" } } },
+  monitoring: { webhook: "https://alerts.example.com" },
+  access: { operators: { "on-call": { role: "edit" } } },
+  ingress: { namespaces: ["wiki"] },
+  domain: "claw.example.com",
+  backups: BACKUPS,
+};
 
 const nameOf = ({ type, name, options }: Declared): string => `${type}::${name} < ${options.parent ?? "stack"}`;
 
 describe("what has been released", () => {
   let declared: Declared[][];
-  before(async () => (declared = [await declaredBy(FLEET), await declaredBy(OWN)]));
+  before(async () => (declared = [await declaredBy(FLEET), await declaredBy(OWN), await declaredBy(LATER)]));
 
   it("still has every config key, command, flag, export, output, step and stored path", async () => {
     const released = linesOf("surface.txt");

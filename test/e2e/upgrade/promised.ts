@@ -9,7 +9,7 @@ export const PROMISED = new Set([
   "RandomId",
   // Made anew, these would forget what the stack may not change, run a restore again, or delete what they clean up.
   ...["Guard", "Gate", "Origin", "FirstValues", "LoadedDatabase", "RestoredVolumes"],
-  ...["CsiVolumes", "UserNamespaces", "LonghornUninstall"],
+  ...["CsiVolumes", "UserNamespaces", "LonghornUninstall", "AutoscaledServers", "AutoscalerOff"],
 ]);
 
 export const kindOf = (urn: string): string => urn.split("::")[2]?.split(":").at(-1) ?? "";
