@@ -114,7 +114,9 @@ describe("the sandbox's cluster: booting, joining and leaving", () => {
     await fixture.addServer("gateway", userData, "gateway");
     const { id, public_net } = fixture.server("gateway");
     const rules = [{ direction: "in", protocol: "tcp", port: "6443", source_ips: ["192.0.2.0/24"] }];
-    await fixture.make("firewall", { name: "gateway", rules, apply_to: [{ type: "server", server: { id } }] });
+    const firewall = await fixture.make("firewall", { name: "gateway", rules });
+    const apply_to = [{ type: "server", server: { id } }];
+    await fixture.call("POST", `/firewalls/${firewall}/actions/apply_to_resources`, { apply_to });
 
     fixture.clusters.operatorAddress = "192.0.2.7";
     expect(await readyz(public_net.ipv4?.ip ?? "")).to.equal("yes");
