@@ -30,10 +30,17 @@ function withAgents<T>(settings: Settings, count: number, size: object, work: (s
 
 const podsRun = (subject: Subject) => subject.run("kubectl", "rollout", "status", "deployment/agents", "--timeout=10m");
 
+interface Change {
+  key: string;
+  valueOf: (edit: number) => string;
+  /** Whether the first such change bears costs that no later one does, and so is not counted. */
+  warmsUp?: boolean;
+}
+
 /** Times an `up` with one edit, at the share and at 1 in turn. */
-async function atBothLimits(settings: Settings, key: string, valueOf: (edit: number) => string): Promise<void> {
+async function atBothLimits(settings: Settings, { key, valueOf, warmsUp }: Change): Promise<void> {
   const { runs, workers } = settings;
-  const results = await withAgents(settings, workers, { count: workers }, (subject) => {
+  const results = await withAgents(settings, workers, { count: workers }, async (subject) => {
     let edits = 0;
     async function timed(limit: string, nodes: number): Promise<number> {
       const pairs = [`clawfleet:nodePools.agents.maxUnavailable=${limit}`, `clawfleet:${key}=${valueOf(++edits)}`];
@@ -44,6 +51,7 @@ async function atBothLimits(settings: Settings, key: string, valueOf: (edit: num
       await podsRun(subject);
       return seconds;
     }
+    if (warmsUp) await timed("100%", workers);
     return repeat(runs, async () => ({
       several: await timed(SHARE, Math.floor(workers / 4)),
       single: await timed("1", 1),
@@ -61,12 +69,13 @@ async function atBothLimits(settings: Settings, key: string, valueOf: (edit: num
 export function upgrade(settings: Settings): Promise<void> {
   console.log(`\nA k3s upgrade of dev with ${settings.workers} workers that store nothing, with delays`);
   const later = (edit: number) => DEFAULT_K3S.replace(/\d+(?=\+)/, (patch) => String(Number(patch) + edit));
-  return atBothLimits(settings, "release.k3s", later);
+  // Each node pulls the update's image only once.
+  return atBothLimits(settings, { key: "release.k3s", valueOf: later, warmsUp: true });
 }
 
 export function roll(settings: Settings): Promise<void> {
   console.log(`\nA roll of ${settings.workers} workers that store nothing and run a pod each, with delays`);
-  return atBothLimits(settings, "nodePools.agents.generation", (edit) => String(1 + edit));
+  return atBothLimits(settings, { key: "nodePools.agents.generation", valueOf: (edit) => String(1 + edit) });
 }
 
 export async function autoscale(settings: Settings): Promise<void> {
