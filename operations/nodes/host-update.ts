@@ -77,11 +77,12 @@ async function update(
 /** After a failure it begins no further node, and lets those that are under way end. */
 async function updatePool(hetzner: HetznerApi, kube: Kube, inputs: HostUpdates, stale: WantedHost[], limit: number) {
   const failures: string[] = [];
+  const hasFailed = () => failures.length > 0;
   const judge = (node: WantedHost) => (all: V1Node[]) =>
-    failures.length > 0 ? ({ go: true } as const) : mayUpdate(node, all, inputs.nodes);
+    hasFailed() ? ({ go: true } as const) : mayUpdate(node, all, inputs.nodes);
   const work = (node: WantedHost) => async (turn: Turn) => {
     turn.isProof = false;
-    if (failures.length > 0) return;
+    if (hasFailed()) return;
     try {
       if (!node.group) await update(kube, inputs, node);
       turn.isProof =
@@ -93,15 +94,15 @@ async function updatePool(hetzner: HetznerApi, kube: Kube, inputs: HostUpdates, 
   };
   const queue = [...stale];
   async function takeNodes(): Promise<void> {
-    for (let node = queue.shift(); node && failures.length === 0; node = queue.shift()) {
+    for (let node = queue.shift(); node && !hasFailed(); node = queue.shift()) {
       const { name, pool } = node;
       const company = { node: name, task: `update ${pool}`, limit };
       const refusal = await inTurn(kube, `update ${name}`, judge(node), work(node), company).catch(describeError);
-      if (refusal !== undefined && failures.length === 0) failures.push(`Node ${name} was not updated. ${refusal}`);
+      if (refusal !== undefined && !hasFailed()) failures.push(`Node ${name} was not updated. ${refusal}`);
     }
   }
   await Promise.all(stale.slice(0, limit).map(takeNodes));
-  if (failures.length > 0) throw new Error(failures.join("\n"));
+  if (hasFailed()) throw new Error(failures.join("\n"));
 }
 
 /** @param stale the hosts to update. Their pools take turns in the order in which they first appear. */
