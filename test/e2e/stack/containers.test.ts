@@ -160,13 +160,18 @@ describe("the dev stack in real containers", function () {
   });
 
   it("counts the users every hour, deleted ones too, and fails once their namespaces run low", async () => {
+    const counter = ["-n", APP, "cronjob/clawmanager-user-count"];
+    // Its own schedule must not report the shortage to the later cases.
+    await stack.kubectl("patch", ...counter, "--patch", '{"spec":{"suspend":true}}');
+    const limit = '{.spec.jobTemplate.spec.template.spec.containers[0].env[?(@.name=="LOW_ABOVE")].value}';
+    const id = Number(await stack.kubectl("get", ...counter, "-o", `jsonpath=${limit}`)) + 1;
     await sql(
-      "INSERT INTO users (id, username, password_hash) VALUES (15, 'gone', ''); DELETE FROM users WHERE id = 15",
+      `INSERT INTO users (id, username, password_hash) VALUES (${id}, 'gone', ''); DELETE FROM users WHERE id = ${id}`,
     );
     await stack.kubectl("create", "job", "count", "-n", APP, "--from=cronjob/clawmanager-user-count");
     await eventually(async () => {
       const [pod] = (await stack.pods()).filter(({ metadata }) => metadata?.labels?.["job-name"] === "count");
-      expect(pod?.status?.containerStatuses?.[0]?.state?.terminated).to.include({ exitCode: 1, message: "15" });
+      expect(pod?.status?.containerStatuses?.[0]?.state?.terminated).to.include({ exitCode: 1, message: String(id) });
     });
     await stack.kubectl("delete", "job", "count", "-n", APP, "--cascade=foreground");
   });
