@@ -80,12 +80,16 @@ export function statusTests(stack: () => Stack): void {
     await stack().kubectl("label", "node/absent", "clawfleet/group=burst");
     expect(await mayReboot(true)).to.equal(0);
     await stack().kubectl("delete", "node/absent");
+    // The DaemonSets have put pods there, which Kubernetes would collect only a minute later.
+    await stack().kubectl("delete", "pods", "-A", "--field-selector=spec.nodeName=absent", "--force");
     await mayReboot(false);
   });
 
   it("has a step wait while kured holds its lock, and hold that lock while it works", async () => {
     const lock = async () => (await kured())?.metadata?.annotations?.[REBOOT_LOCK];
-    const before = await stack().pods(KURED.namespace);
+    const pods = async () => (await stack().pods(KURED.namespace)).filter(({ spec }) => spec?.nodeName === node());
+    const before = await pods();
+    expect(before).to.have.length(1);
     const held = JSON.stringify({ nodeID: node(), metadata: { unschedulable: false }, created: new Date(), TTL: 0 });
     await stack().kubectl("annotate", "-n", KURED.namespace, "ds/kured", `${REBOOT_LOCK}=${held}`);
     const said: unknown[] = [];
@@ -97,6 +101,6 @@ export function statusTests(stack: () => Stack): void {
     expect(await lock()).to.equal(held);
     await stack().kubectl(...RELEASE_LOCK.split(" ").slice(1));
     expect(await working).to.include('"nodeID":"pulumi up"');
-    expect([await lock(), await stack().pods(KURED.namespace)]).to.deep.equal([undefined, before]);
+    expect([await lock(), await pods()]).to.deep.equal([undefined, before]);
   });
 }
