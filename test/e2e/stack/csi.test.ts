@@ -73,7 +73,6 @@ describe("a stack with Hetzner's CSI driver", () => {
   });
 
   it("keeps the class from users' instances, and Secrets from the driver", async () => {
-    await stack().kubectl("create", "namespace", "clawmanager-user-1");
     const { stderr } = await stack().sandbox.run("kubectl", applying("user", claim("clawmanager-user-1")));
     expect(stderr).to.include("is not for users' instances");
     const as = `--as=system:serviceaccount:${NAMESPACE}:hcloud-csi-controller`;
