@@ -46,14 +46,25 @@ async function thoseThatPass(attempts: Attempt[]): Promise<Attempt[]> {
   return passed;
 }
 
-/** A busy machine can lose a packet, but cannot make one up. So only what should have passed is tried again. */
+/** Those that do not pass in three more tries, since a busy machine can lose a packet. */
+async function stillClosed(attempts: Attempt[]): Promise<Attempt[]> {
+  let closed = attempts;
+  for (let round = 0; round < 3; round++) {
+    const passed = new Set(await thoseThatPass(closed));
+    closed = closed.filter((attempt) => !passed.has(attempt));
+  }
+  return closed;
+}
+
 async function expectExactly(attempts: Attempt[], shouldPass: (attempt: Attempt) => boolean): Promise<void> {
   const passed = new Set(await thoseThatPass(attempts));
-  const missing = () => attempts.filter((attempt) => shouldPass(attempt) && !passed.has(attempt));
-  for (let round = 0; round < 3; round++) for (const attempt of await thoseThatPass(missing())) passed.add(attempt);
-  expect(missing().slice(0, 40).map(describeAttempt), "closed").to.deep.equal([]);
+  const missing = await stillClosed(attempts.filter((attempt) => shouldPass(attempt) && !passed.has(attempt)));
+  expect(missing.slice(0, 40).map(describeAttempt), "closed").to.deep.equal([]);
   const extra = [...passed].filter((attempt) => !shouldPass(attempt));
-  expect(extra.slice(0, 40).map(describeAttempt), "open").to.deep.equal([]);
+  // A UDP packet that draws the source port of an earlier probe passes as part of that flow. A hole lets the next pass too.
+  const byChance = new Set(await stillClosed(extra.filter(({ port }) => port.endsWith("/udp"))));
+  const open = extra.filter((attempt) => !byChance.has(attempt));
+  expect(open.slice(0, 40).map(describeAttempt), "open").to.deep.equal([]);
 }
 
 export function itHoldsTheTrafficMatrix(stack: () => Stack, node: () => RealNode): void {
