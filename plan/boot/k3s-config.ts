@@ -39,7 +39,7 @@ export function k3sTokens(
 
 /** No `up` is there when an autoscaled node joins, so it brings its labels along. */
 function groupLabels({ group }: HostNode): string[] {
-  const labels = group ? { ...group.labels, [LABELS.group]: group.name } : {};
+  const labels: Record<string, string> = group ? { ...group.labels, [LABELS.group]: group.name } : {};
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)
     .sort();
